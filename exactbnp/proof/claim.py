@@ -1,0 +1,119 @@
+"""A claim as text, its meaning, and the verdict on it. Trusted."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from exactbnp.errors import InputError, LimitError
+from exactbnp.proof import expression as ex
+from exactbnp.proof.budget import Stuck
+from exactbnp.proof.expansion import Scope
+from exactbnp.proof.parser import NAME, Relation, parse, parse_relations
+from exactbnp.proof.rational import Ring
+from exactbnp.proof.region import Region
+from exactbnp.proof.terms import INDEX
+
+MAX_INTEGERS = 12
+MAX_NAMES = 60
+MAX_HYPOTHESES = 30
+
+
+@dataclass(frozen=True)
+class Claim:
+    """lhs = rhs whenever the `integers` are 0, 1, 2, ... and meet the `hypotheses`.
+
+    At each such point both sides are defined, and equal, as functions of the other names.
+    """
+
+    lhs: str
+    rhs: str
+    integers: tuple[str, ...] = ()
+    hypotheses: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in self.integers:
+            if not NAME.fullmatch(name) or self.integers.count(name) > 1:
+                raise InputError(f"integers must be distinct names; {name[:40]!r} is not")
+        if len(self.integers) > MAX_INTEGERS or len(self.hypotheses) > MAX_HYPOTHESES:
+            raise LimitError(f"the limits are {MAX_INTEGERS} integers and {MAX_HYPOTHESES} hypotheses")
+        if len(self.parameters) + len(self.indices) > MAX_NAMES:
+            raise LimitError(f"the claim has more than {MAX_NAMES} parameters and indices")
+
+    @cached_property
+    def sides(self) -> tuple[ex.Expr, ex.Expr]:
+        return parse(self.lhs), parse(self.rhs)
+
+    @cached_property
+    def difference(self) -> ex.Expr:
+        return ex.subtract(*self.sides)
+
+    @cached_property
+    def relations(self) -> list[Relation]:
+        return [relation for text in self.hypotheses for relation in parse_relations(text)]
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        names = ex.free_names(ex.add(*self.sides, *(r.difference for r in self.relations)))
+        return tuple(sorted(names.difference(self.integers)))
+
+    @cached_property
+    def indices(self) -> tuple[str, ...]:
+        """Names that serve only as the index of a sum."""
+        names = {node.index for node in ex.walk(self.difference) if isinstance(node, ex.Sum)}
+        return tuple(sorted(names.difference(self.integers, self.parameters)))
+
+    @cached_property
+    def region(self) -> Region:
+        """All points of the claim. A hypothesis that is not affine is left out, which only adds points."""
+        ring = Ring((INDEX, *self.integers, *self.indices), self.parameters)
+        region = Region(ring).where(*(ring.symbols[name] for name in self.integers))
+        scope = Scope({name: ring.symbols[name] for name in (*self.integers, *self.parameters)}, region)
+        for difference, sign in sorted(self.relations, key=lambda relation: relation.sign == "!="):
+            with suppress(Stuck):
+                value = scope.rational(difference)
+                value *= value.affine[1] if value.affine else 1
+                if sign == "!=":
+                    sides = [side for side in (value, -value) if region.implies(side)]
+                    region = region.where(*(side - 1 for side in sides))
+                else:
+                    region = region.where(*{">=": [value], ">": [value - 1], "==": [value, -value]}[sign])
+        return region
+
+    def __str__(self) -> str:
+        return f"{self.lhs} = {self.rhs}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The outcome of `prove` or `check`.
+
+    proved: `certificate` and `conditions` are set. refuted: `counterexample` maps each name to an exact
+    value, at which the sides are `lhs_value` and `rhs_value`. undecided: see `reason`.
+    """
+
+    status: Literal["proved", "refuted", "undecided"]
+    claim: Claim | None = None
+    certificate: dict[str, Any] | None = None
+    conditions: tuple[str, ...] = ()
+    counterexample: dict[str, Any] | None = None
+    lhs_value: Any = None
+    rhs_value: Any = None
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        """True only when proved, so that `assert prove(...)` means what it says."""
+        return self.status == "proved"
+
+    def _lines(self) -> Iterator[str]:
+        yield f"{self.status}: {self.claim}" if self.claim else self.status
+        yield from (f"  where {condition}" for condition in self.conditions)
+        if self.counterexample is not None:
+            point = ", ".join(f"{name} = {value}" for name, value in self.counterexample.items())
+            yield f"  {f'at {point}: ' if point else ''}left side {self.lhs_value}, right side {self.rhs_value}"
+        if self.reason:
+            yield f"  {self.reason}"
+
+    def __repr__(self) -> str:
+        return "\n".join(self._lines())

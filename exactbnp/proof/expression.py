@@ -1,0 +1,132 @@
+"""The tree of a formula. Nothing here simplifies, so m/m stays undefined at m = 0. Trusted."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    value: Fraction
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """`head` is "+" or "*" (any number of arguments), "^", or a key of FUNCTIONS."""
+
+    head: str
+    args: tuple["Expr", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Sum:
+    body: "Expr"
+    index: str
+    lower: "Expr"
+    upper: "Expr"
+
+
+Expr = Number | Symbol | Call | Sum
+
+# Name -> number of arguments.
+FUNCTIONS = {
+    "rf": 2,
+    "ff": 2,
+    "grf": 3,
+    "binomial": 2,
+    "factorial": 1,
+    "gamma": 1,
+    "rgamma": 1,
+    "S": 4,
+    "V": 2,
+}
+
+
+def number(value: int | Fraction) -> Number:
+    return Number(Fraction(value))
+
+
+def call(head: str, *args: Expr) -> Call:
+    return Call(head, args)
+
+
+def _flat(head: str, parts: Sequence[Expr], neutral: int) -> Expr:
+    args: list[Expr] = []
+    for part in parts:
+        if isinstance(part, Call) and part.head == head:
+            args.extend(part.args)
+        elif not (isinstance(part, Number) and part.value == neutral):
+            args.append(part)
+    return Call(head, tuple(args)) if len(args) > 1 else args[0] if args else number(neutral)
+
+
+def add(*terms: Expr) -> Expr:
+    return _flat("+", terms, 0)
+
+
+def multiply(*factors: Expr) -> Expr:
+    return _flat("*", factors, 1)
+
+
+def negate(expr: Expr) -> Expr:
+    return Number(-expr.value) if isinstance(expr, Number) else multiply(number(-1), expr)
+
+
+def subtract(left: Expr, right: Expr) -> Expr:
+    return add(left, negate(right))
+
+
+def divide(left: Expr, right: Expr) -> Expr:
+    return multiply(left, call("^", right, number(-1)))
+
+
+def children(expr: Expr) -> tuple[Expr, ...]:
+    if isinstance(expr, Sum):
+        return expr.body, expr.lower, expr.upper
+    return expr.args if isinstance(expr, Call) else ()
+
+
+def with_children(expr: Expr, parts: Sequence[Expr]) -> Expr:
+    if isinstance(expr, Sum):
+        return Sum(parts[0], expr.index, parts[1], parts[2])
+    return Call(expr.head, tuple(parts)) if isinstance(expr, Call) else expr
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    """Every node, parents first, in reading order."""
+    stack = [expr]
+    while stack:
+        node = stack.pop()
+        yield node
+        stack.extend(reversed(children(node)))
+
+
+def free_names(expr: Expr) -> set[str]:
+    if isinstance(expr, Symbol):
+        return {expr.name}
+    if isinstance(expr, Sum):
+        return free_names(expr.body) - {expr.index} | free_names(expr.lower) | free_names(expr.upper)
+    return set().union(*map(free_names, children(expr)))
+
+
+def fresh_name(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
+    """Replace free names, all at once. An index that would capture a name is renamed."""
+    if isinstance(expr, Symbol):
+        return values.get(expr.name, expr)
+    if isinstance(expr, Sum):
+        taken = (free_names(expr.body) - {expr.index}).union(*map(free_names, values.values()))
+        index = fresh_name(expr.index, taken)
+        body = substitute(expr.body, {**values, expr.index: Symbol(index)})
+        return Sum(body, index, substitute(expr.lower, values), substitute(expr.upper, values))
+    return with_children(expr, [substitute(child, values) for child in children(expr)])

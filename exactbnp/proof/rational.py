@@ -1,0 +1,191 @@
+"""Rational functions over Q in lowest terms, with guards on their size. Trusted."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from math import comb
+
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from exactbnp.proof.budget import require, tick
+
+MAX_DEGREE = 400
+MAX_MONOMIALS = 200_000
+MAX_PRODUCTS = 5_000_000
+MAX_BITS = 200_000
+MAX_FACTORED_MONOMIALS = 5_000
+TOO_LARGE = "a polynomial in the proof is past the size limit"
+
+# Integer coefficients of the integer variables, then the constant.
+Form = tuple[int, ...]
+
+
+def _times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
+    tick()
+    require(len(a) * len(b) <= MAX_PRODUCTS, TOO_LARGE)
+    product = a * b
+    require(len(product) <= MAX_MONOMIALS and product.total_degree() <= MAX_DEGREE, TOO_LARGE)
+    require(product.leading_coefficient().height_bits() <= MAX_BITS, TOO_LARGE)
+    return product
+
+
+class Ring:
+    """The integer variables and the parameters of one claim."""
+
+    def __init__(self, integers: Iterable[str], parameters: Iterable[str]) -> None:
+        self.integers = tuple(integers)
+        self.names = (*self.integers, *parameters)
+        self.context = fmpq_mpoly_ctx.get(("x", len(self.names)), "lex")
+        self.unit = self.context.constant(1)
+        self.symbols = {
+            name: Rational(self, gen, self.unit) for name, gen in zip(self.names, self.context.gens(), strict=True)
+        }
+
+    def constant(self, value: int | fmpq) -> "Rational":
+        return Rational(self, self.context.constant(value), self.unit)
+
+    def polynomial(self, value: fmpq_mpoly) -> "Rational":
+        return Rational(self, value, self.unit)
+
+    def from_form(self, form: Form) -> "Rational":
+        return self.polynomial(
+            sum((c * gen for c, gen in zip(form[:-1], self.context.gens(), strict=False)), self.unit * form[-1])
+        )
+
+
+class Rational:
+    """num/den, coprime, with den monic: equal functions have equal text."""
+
+    def __init__(self, ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> None:
+        self.ring, self.num, self.den = ring, num, den
+
+    @cached_property
+    def text(self) -> str:
+        return f"{self.num}|{self.den}"
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rational) and self.num == other.num and self.den == other.den
+
+    def __bool__(self) -> bool:
+        return not self.num.is_zero()
+
+    def __neg__(self) -> "Rational":
+        return Rational(self.ring, -self.num, self.den)
+
+    def __add__(self, other: "Rational | int") -> "Rational":
+        if isinstance(other, int):
+            return Rational(self.ring, self.num + self.den * other, self.den)
+        if self.den.is_one() and other.den.is_one():
+            return Rational(self.ring, self.num + other.num, self.den)
+        shared = self.den.gcd(other.den)
+        left, right = self.den / shared, other.den / shared
+        num = _times(self.num, right) + _times(other.num, left)
+        if num.is_zero():
+            return self.ring.constant(0)
+        common = num.gcd(shared)
+        return Rational(self.ring, num / common, _times(left, other.den / common))
+
+    def __sub__(self, other: "Rational | int") -> "Rational":
+        return self + -other
+
+    def __mul__(self, other: "Rational | int") -> "Rational":
+        if isinstance(other, int):
+            other = self.ring.constant(other)
+        if self.den.is_one() and other.den.is_one():
+            return Rational(self.ring, _times(self.num, other.num), self.den)
+        first, second = self.num.gcd(other.den), other.num.gcd(self.den)
+        num = _times(self.num / first, other.num / second)
+        return Rational(self.ring, num, _times(self.den / second, other.den / first))
+
+    def __truediv__(self, other: "Rational") -> "Rational":
+        return self * other**-1
+
+    def __pow__(self, exponent: int) -> "Rational":
+        if exponent < 0:
+            require(bool(self), "division by zero")
+            lead = self.num.leading_coefficient()
+            return Rational(self.ring, self.den / lead, self.num / lead) ** -exponent
+        if exponent <= 1:
+            return self if exponent else self.ring.constant(1)
+        require(exponent <= MAX_BITS, TOO_LARGE)
+        root = self ** (exponent // 2)
+        return root * root * self if exponent % 2 else root * root
+
+    def rising(self, length: int) -> "Rational":
+        """x (x+1) ... (x+length-1); for a negative length, 1 / ((x-1) ... (x+length))."""
+        if length < 0:
+            return (self + length).rising(-length) ** -1
+        product = self if length else self.ring.constant(1)
+        for i in range(1, length):
+            product *= self + i
+        return product
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        degrees = zip(self.ring.names, self.num.degrees(), self.den.degrees(), strict=True)
+        return frozenset(name for name, above, below in degrees if above > 0 or below > 0)
+
+    def substitute(self, values: Mapping[str, "Rational"]) -> "Rational":
+        """Put polynomials in place of names, all at once."""
+        if self.names.isdisjoint(values):
+            return self
+        ring = self.ring
+        images = [values.get(name, symbol).num for name, symbol in ring.symbols.items()]
+        for part in (self.num, self.den):
+            growth = len(part)
+            for image, degree in zip(images, part.degrees(), strict=True):
+                if degree > 0 and len(image) > 1:
+                    growth *= comb(int(degree) + len(image) - 1, int(degree))
+            require(growth <= MAX_PRODUCTS, TOO_LARGE)
+        num = ring.polynomial(self.num.compose(*images))
+        return num if self.den.is_one() else num / ring.polynomial(self.den.compose(*images))
+
+    @cached_property
+    def affine(self) -> tuple[Form, int] | None:
+        """(form, scale) with self = form/scale and scale > 0, if self is affine in the integers alone."""
+        count = len(self.ring.integers)
+        if not self.den.is_one() or self.num.total_degree() > 1:
+            return None
+        row, scale = [fmpq(0)] * (count + 1), 1
+        for monomial, coefficient in self.num.terms():
+            if any(monomial[count:]):
+                return None
+            row[monomial.index(1) if any(monomial) else count] = coefficient
+            scale *= int((coefficient * scale).q)
+        return tuple(int((c * scale).p) for c in row), scale
+
+    @cached_property
+    def form(self) -> Form | None:
+        """The coefficients, if self is affine with integer coefficients and so always an integer."""
+        return self.affine[0] if self.affine and self.affine[1] == 1 else None
+
+    @cached_property
+    def integer(self) -> int | None:
+        return self.form[-1] if self.form and not any(self.form[:-1]) else None
+
+    @cached_property
+    def offset(self) -> int:
+        """An integer that grows by 1 when 1 is added, so self - offset names the class modulo Z."""
+        return int(self.num[self.den.monomial(0)].floor())
+
+    @cached_property
+    def factors(self) -> tuple[fmpq, list[tuple["Rational", int]]]:
+        """A constant, and irreducible polynomials with their exponents (negative in the denominator)."""
+        constant, found = fmpq(1), []
+        for part, sign in ((self.num, 1), (self.den, -1)):
+            require(len(part) <= MAX_FACTORED_MONOMIALS, TOO_LARGE)
+            content, irreducibles = part.factor()
+            constant *= content**sign
+            found += [(self.ring.polynomial(p), sign * int(e)) for p, e in irreducibles]
+        return constant, found
+
+    def coefficients(self, names: Iterable[str]) -> dict[tuple[int, ...], "Rational"]:
+        """The numerator as a polynomial in `names`: exponents -> coefficient."""
+        places = [self.ring.names.index(name) for name in names]
+        groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = {}
+        for monomial, coefficient in self.num.terms():
+            rest = tuple(0 if i in places else e for i, e in enumerate(monomial))
+            groups.setdefault(tuple(int(monomial[i]) for i in places), {})[rest] = coefficient
+        return {key: self.ring.polynomial(self.ring.context.from_dict(g)) for key, g in groups.items()}

@@ -1,0 +1,115 @@
+"""From what a user passes, text or sympy, to a claim."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Rational
+from typing import TYPE_CHECKING, Any
+
+from exactbnp.errors import InputError
+from exactbnp.proof import expression as ex
+from exactbnp.proof.claim import Claim
+from exactbnp.proof.expression import Expr
+from exactbnp.proof.parser import parse
+from exactbnp.proof.printer import show
+
+if TYPE_CHECKING:
+    from exactbnp.proof.sympy_bridge import SympyReader
+
+INFINITY = frozenset({"oo", "inf", "infinity", "Infinity"})
+_INTEGER_ARGUMENTS = {"^": (1,), "rf": (1,), "ff": (1,), "grf": (1,), "binomial": (1,), "S": (0, 1)}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A claim, with the user's own sympy symbol for each name that has one."""
+
+    claim: Claim
+    symbols: dict[str, Any]
+
+    @property
+    def whole_numbers(self) -> frozenset[str]:
+        """Parameters that a counterexample must keep integral."""
+        return frozenset(name for name, symbol in self.symbols.items() if symbol.is_integer)
+
+
+def counting_names(expr: Expr, factorials: bool = False) -> set[str]:
+    """The free names in limits, lengths and exponents, which only integers can fill."""
+    inner = [counting_names(child, factorials) for child in ex.children(expr)]
+    if isinstance(expr, ex.Sum):
+        return inner[0] - {expr.index} | ex.free_names(expr.lower) | ex.free_names(expr.upper)
+    if isinstance(expr, ex.Call):
+        places = (0,) if factorials and expr.head == "factorial" else _INTEGER_ARGUMENTS.get(expr.head, ())
+        inner += [ex.free_names(expr.args[place]) for place in places]
+    return set().union(*inner)
+
+
+def _listed(values: Any) -> list[Any]:
+    if values is None:
+        return []
+    if isinstance(values, set | frozenset):
+        return sorted(values, key=str)
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+class _Texts:
+    """Loads sympy only if the user passed some of it."""
+
+    def __init__(self) -> None:
+        self.reader: SympyReader | None = None
+
+    def _sympy(self, value: Any, wanted: str) -> "SympyReader":
+        if "sympy" not in sys.modules or not isinstance(value, sys.modules["sympy"].Basic):
+            raise InputError(f"expected {wanted}, as text or in sympy, not {type(value).__name__}")
+        from exactbnp.proof.sympy_bridge import SympyReader
+
+        self.reader = self.reader or SympyReader()
+        return self.reader
+
+    def formula(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        if isinstance(value, Expr):
+            return show(value)
+        if isinstance(value, Rational) and not isinstance(value, bool):
+            if max(int(value.numerator).bit_length(), int(value.denominator).bit_length()) > 3000:
+                raise InputError("a number has too many digits")
+            return show(ex.number(Fraction(int(value.numerator), int(value.denominator))))
+        if isinstance(value, float) and value - value == 0:
+            return repr(float(value))
+        return show(self._sympy(value, "a formula").read(value))
+
+    def names(self, value: Any) -> list[str]:
+        if isinstance(value, str):
+            return [name for name in re.split(r"[,\s]+", value) if name]
+        reader = self._sympy(value, "the name of an integer")
+        if not value.is_Symbol:
+            raise InputError(f"integers must be names or symbols, not {value}")
+        return [reader.name(value)]
+
+    def hypotheses(self, value: Any) -> Iterator[str]:
+        if isinstance(value, str):
+            yield value
+            return
+        for left, sign, right in self._sympy(value, "a hypothesis").relations(value):
+            yield f"{show(left)} {sign} {show(right)}"
+
+
+def state(lhs: Any, rhs: Any, integers: Any = None, hypotheses: Any = ()) -> Statement:
+    """Without `integers`, they are the names in limits, lengths, exponents and factorials."""
+    texts = _Texts()
+    left, right = texts.formula(lhs), texts.formula(rhs)
+    assumed = [text for value in _listed(hypotheses) for text in texts.hypotheses(value)]
+    if integers is None:
+        names = sorted(counting_names(ex.add(parse(left), parse(right)), factorials=True) - INFINITY)
+    else:
+        names = [name for value in _listed(integers) for name in texts.names(value)]
+    for name, sign in texts.reader.signs().items() if texts.reader else ():
+        if not (name in names and sign == ">= 0"):
+            assumed.append(f"{name} {sign}")
+    claim = Claim(left, right, tuple(names), tuple(dict.fromkeys(assumed)))
+    if claim.region.is_empty:
+        raise InputError(f"no integers >= 0 meet the hypotheses {', '.join(claim.hypotheses)}")
+    return Statement(claim, texts.reader.symbols if texts.reader else {})
