@@ -1,0 +1,8 @@
+"""Exact and provable Bayesian nonparametric species sampling.
+
+The public names are listed in __init__.pyi. Each loads on first use, so sympy and numba cost nothing until then.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

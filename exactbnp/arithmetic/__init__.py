@@ -1,0 +1,1 @@
+"""The number systems that the formulas run in: exact fractions, balls and symbols."""

@@ -1,0 +1,85 @@
+"""Balls that contain the true value, on Arb. Use one only inside `certify.refine`, which sets the precision."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from flint import acb, arb, arb_poly
+from gmpy2 import mpq
+
+from exactbnp.arithmetic import product
+from exactbnp.arithmetic.convert import to_ball
+from exactbnp.arithmetic.numeric import Numeric, linear_product
+from exactbnp.arithmetic.protocol import Scalar, Size
+from exactbnp.arithmetic.rows import Row
+from exactbnp.recurrences.lattice import Raw, integer_step_cost
+
+
+class Balls(Numeric):
+    exact = False
+    advice = "ask for fewer values or fewer digits"
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def number(self, x: Scalar) -> arb:
+        return to_ball(x)
+
+    def _nonzero_rising(self, first: int, step: int, count: int, scale: int) -> Any:
+        return self.progression(first, step, count) / arb(scale) ** count
+
+    def _irreducible_quadratic_product(self, b: Scalar, c: Scalar, first: int, count: int) -> Any:
+        centre, root = acb(to_ball(first + mpq(b) / 2)), acb(to_ball(mpq(b * b) / 4 - c)).sqrt()
+        return ((centre - root).rising(count) * (centre + root).rising(count)).real
+
+    def harmonic(self, x: Scalar, count: Size, power: int) -> Any:
+        if count == 0:
+            return arb(0)
+        first, last = to_ball(x), to_ball(x + count)
+        if power == 1:
+            return last.digamma() - first.digamma()
+        return arb(power).zeta(first) - arb(power).zeta(last)
+
+    def row_of(self, values: Sequence[arb]) -> Row:
+        return Row(self, list(values), arb(1))
+
+    def integer(self, value: Any) -> Raw:
+        return value if isinstance(value, arb) else to_ball(value)
+
+    def divide(self, dividend: Raw, divisor: Raw) -> Raw:
+        return dividend / divisor
+
+    def progression(self, first: int, step: int, count: int) -> Raw:
+        if count <= 16:
+            return to_ball(product.progression(first, step, count))
+        if step == 0:
+            return arb(first) ** count
+        # Arb's rising factorial goes through gamma functions, so keep it away from their poles.
+        start = mpq(first, step)
+        negative = min(count, max(0, int(-(start // 1))))
+        below = to_ball(1 - start - negative).rising(negative) * (-1) ** (negative % 2) if negative else arb(1)
+        if negative == count:
+            return below * arb(step) ** count
+        if start + negative == 0:
+            return arb(0)
+        return below * to_ball(start + negative).rising(count - negative) * arb(step) ** count
+
+    def linear_product(self, constants: range, length: int) -> list[Raw]:
+        return linear_product(arb_poly, constants, length)
+
+    def times(self, raw: Raw, factor: arb) -> Any:
+        return raw * factor
+
+    def settled(self, value: arb, uses: int) -> arb:
+        return value
+
+    def common_factor(self, old: arb, new: arb) -> tuple[arb, Raw | None, Raw]:
+        return arb(1), None, new
+
+    def bit_length(self, raw: Raw) -> int:
+        return self.bits
+
+    def stored_bits(self, bits: float) -> float:
+        return self.bits + 700
+
+    def step_cost(self, bits: float, factor_bits: float = 1) -> float:
+        return 150 + integer_step_cost(self.bits, min(factor_bits, self.bits))

@@ -1,0 +1,168 @@
+"""Every crossing of number types. Equal values of different libraries do not mix safely elsewhere."""
+
+import numbers
+import re
+import sys
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, fmpq, fmpz
+from gmpy2 import mpq, mpz
+
+from exactbnp import limits
+from exactbnp.arithmetic.protocol import Scalar, Size
+from exactbnp.errors import InputError, LimitError
+
+_DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?", re.ASCII)
+_MAX_PARAMETER = mpz(10) ** limits.MAX_PARAMETER_DIGITS
+
+
+def is_sympy(x: object) -> bool:
+    """Whether x is a sympy expression, without importing sympy."""
+    core = sys.modules.get("sympy.core.basic")
+    return core is not None and isinstance(x, core.Basic)
+
+
+def any_symbols(*arguments: object) -> bool:
+    return any(map(is_sympy, arguments))
+
+
+def describe(x: object) -> str:
+    """A value as an error message shows it: short, whatever its size."""
+    text = str(mpq(x)) if isinstance(x, int | Fraction) and not isinstance(x, bool) else str(x)
+    if isinstance(x, str):
+        text = repr(x)
+    return text if len(text) <= 60 else f"{text[:25]}...{text[-25:]}"
+
+
+def exact_fraction(x: object) -> mpq | None:
+    """x as an mpq if its type is an exact one, otherwise None."""
+    if isinstance(x, mpq):
+        return x
+    if isinstance(x, bool):
+        return None
+    if isinstance(x, int | mpz):
+        return mpq(x)
+    if isinstance(x, Fraction):
+        return coprime_fraction(x.numerator, x.denominator)
+    if isinstance(x, numbers.Rational | fmpz | fmpq):
+        return mpq(int(x.numerator), int(x.denominator))
+    return None
+
+
+def rational(x: object, name: str) -> mpq:
+    """Any accepted kind of number as an exact fraction. A float means the decimal that it prints as."""
+    value = exact_fraction(x)
+    if value is None:
+        value = _inexact_type(x, name)
+    if abs(value.numerator) >= _MAX_PARAMETER or value.denominator >= _MAX_PARAMETER:
+        raise _too_long(name)
+    return value
+
+
+def _inexact_type(x: Any, name: str) -> mpq:
+    if type(x).__module__.startswith("mpmath") and hasattr(x, "_mpf_"):
+        sign, mantissa, exponent, _ = x._mpf_
+        if abs(exponent) > 4 * limits.MAX_PARAMETER_DIGITS:
+            raise _too_long(name)
+        if mantissa or not exponent:  # mpmath marks NaN and infinity by a zero mantissa with an exponent
+            return (-1) ** sign * mpq(mantissa) * mpq(2) ** exponent
+    elif isinstance(x, str | Decimal | numbers.Real) and not isinstance(x, bool) and not is_sympy(x):
+        top, slash, bottom = str(x).partition("/")
+        numerator, denominator = _decimal(top, name), _decimal(bottom if slash else "1", name)
+        if numerator is not None and denominator:
+            return numerator / denominator
+    raise InputError(f"{name} = {describe(x)} must be a finite rational number, such as 2, 0.67 or '67/100'")
+
+
+def _decimal(text: str, name: str) -> mpq | None:
+    match = _DECIMAL.fullmatch(text.strip())
+    if match is None:
+        return None
+    sign, whole, fraction, exponent = match.groups("")
+    power = mpz(exponent.lstrip("+") or "0") - len(fraction)
+    if len(text) > 2 * limits.MAX_PARAMETER_DIGITS or abs(power) > 2 * limits.MAX_PARAMETER_DIGITS:
+        raise _too_long(name)
+    return (-1 if sign == "-" else 1) * mpz(whole + fraction) * mpq(10) ** power
+
+
+def _too_long(name: str) -> LimitError:
+    return LimitError(f"{name} has more than {limits.MAX_PARAMETER_DIGITS:,} digits, which is the limit")
+
+
+def parameter(x: Any, name: str) -> Scalar:
+    """An exact fraction, or a sympy expression that has symbols and no Float."""
+    if is_sympy(x) and x.free_symbols:
+        import sympy
+
+        if not isinstance(x, sympy.Expr) or x.has(sympy.Float, sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
+            raise InputError(f"{name} = {describe(x)} must be a finite expression with no Float in it")
+        return x
+    return rational(x, name)
+
+
+def count(x: object, name: str, least: int = 0) -> int:
+    """A whole number of at least `least`."""
+    if type(x) is not int:
+        value = rational(x, name)
+        x = int(value) if value.denominator == 1 else x
+    if type(x) is not int or x < least:
+        raise InputError(f"{name} = {describe(x)} must be a whole number, {least} or more")
+    if x > limits.MAX_COUNT:
+        raise LimitError(f"{name} = {describe(x)} is past the limit of {limits.MAX_COUNT:.0e}")
+    return x
+
+
+def size(x: Any, name: str, least: int = 0) -> Size:
+    """A whole number, or a sympy expression that may stand for one."""
+    if is_sympy(x) and x.free_symbols:
+        if x.is_integer is False or (x - least).is_negative:
+            raise InputError(f"{name} = {describe(x)} must be a whole number, {least} or more")
+        return parameter(x, name)
+    return count(x, name, least)
+
+
+class _LowestTerms:
+    """Carries coprime parts into Fraction, which takes a numbers.Rational as already reduced."""
+
+    __slots__ = ("denominator", "numerator")
+
+    def __init__(self, numerator: int, denominator: int) -> None:
+        self.numerator, self.denominator = numerator, denominator
+
+
+numbers.Rational.register(_LowestTerms)
+
+
+def coprime_fraction(numerator: Any, denominator: Any) -> mpq:
+    """The mpq of coprime parts, denominator positive, in linear time: mpq(p, q) would repeat the gcd."""
+    parts: Any = _LowestTerms(int(numerator), int(denominator))
+    return mpq(Fraction(parts))
+
+
+def to_ball(x: Any) -> arb:
+    """An int, mpz or mpq at the working precision."""
+    if x.denominator == 1:
+        return +arb(int(x))
+    return arb(int(x.numerator)) / int(x.denominator)
+
+
+def to_sympy(x: Any) -> Any:
+    """A result as sympy: exact values stay exact, sequences become lists, and an Enclosure becomes a Float."""
+    import sympy
+
+    if is_sympy(x):
+        return x
+    if isinstance(x, mpq):
+        return (
+            sympy.Rational.from_coprime_ints(int(x.numerator), int(x.denominator))
+            if x.denominator > 1
+            else sympy.Integer(int(x))
+        )
+    if hasattr(x, "_sympy_") and hasattr(x, "radius"):
+        return x._sympy_()
+    if hasattr(x, "__iter__") and not isinstance(x, str):
+        return [to_sympy(entry) for entry in x]
+    exact = exact_fraction(x)
+    return to_sympy(rational(x, "x") if exact is None else exact)

@@ -1,0 +1,118 @@
+"""The part of Arithmetic that exact fractions and balls share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import accumulate, islice, repeat
+from operator import add, mul
+from typing import Any
+
+from gmpy2 import is_square, isqrt, mpq
+
+from exactbnp import limits
+from exactbnp.arithmetic.protocol import Scalar, Size, Value
+from exactbnp.arithmetic.rows import Index, Row, RowArithmetic
+from exactbnp.recurrences import routes
+from exactbnp.recurrences.lattice import Lattice, Raw
+
+
+class Numeric(RowArithmetic, ABC):
+    symbolic = False
+    advice: str
+
+    @abstractmethod
+    def number(self, x: Scalar) -> Value: ...
+
+    @abstractmethod
+    def harmonic(self, x: Scalar, count: Size, power: int) -> Value: ...
+
+    @abstractmethod
+    def row_of(self, values: Sequence[Value]) -> Row: ...
+
+    @abstractmethod
+    def _nonzero_rising(self, first: int, step: int, count: int, scale: int) -> Value: ...
+
+    @abstractmethod
+    def _irreducible_quadratic_product(self, b: Scalar, c: Scalar, first: int, count: int) -> Value: ...
+
+    def scalar(self, x: Scalar) -> Scalar:
+        return x
+
+    def is_zero(self, value: Value) -> bool:
+        return bool(value.is_zero())
+
+    def total(self, terms: Iterable[Value]) -> Value:
+        return reduce(add, terms, self.number(0))
+
+    def check_room(self, entries: int, bits: float) -> None:
+        limits.check_entries(entries)
+        limits.check_total(entries * self.stored_bits(bits), self.advice)
+
+    def rising(self, x: Scalar, count: Size, step: Scalar = 1) -> Value:
+        if isinstance(count, Index):
+            head = self.rising(x, count.least, step)
+            lattice = Lattice.of(step, x + count.least * step)
+            self.check_room(count.length, count.length * lattice.factor_bits(count.length) / 2)
+            factors = accumulate(repeat(lattice.step), initial=lattice.shift)
+            return self._running_product(head, factors, lattice.scale, count)
+        if count == 0 or (x == 1 and step == 0):
+            return self.number(1)
+        scale, stride, first = Lattice.of(step, x)
+        if first == 0 or (stride and first % stride == 0 and 0 < -first // stride < count):
+            return self.number(0)
+        return self._nonzero_rising(first, stride, count, scale)
+
+    def _running_product(self, head: Value, factors: Iterable[int], scale: int, count: Index) -> Row:
+        integers = list(islice(accumulate(factors, mul, initial=self.integer(1)), count.length))
+        return Row(self, integers, head, mpq(1, scale)).along(count)
+
+    def quadratic_product(self, b: Scalar, c: Scalar, first: Size, count: Size) -> Value:
+        discriminant = mpq(b * b - 4 * c)
+        if is_square(discriminant.numerator) and is_square(discriminant.denominator):
+            root = mpq(isqrt(discriminant.numerator), isqrt(discriminant.denominator))
+            return self.rising(first + (b - root) / 2, count) * self.rising(first + (b + root) / 2, count)
+        if not isinstance(count, Index):
+            return self._irreducible_quadratic_product(b, c, first, count)
+        lattice, start = Lattice.of(b, c), first + count.least
+        self.check_room(count.length, count.length * lattice.factor_bits(start + count.length))
+        head = self.quadratic_product(b, c, first, count.least)
+        return self._running_product(head, quadratic_factors(lattice, start, count.length), lattice.scale, count)
+
+    def binomial(self, n: Size, k: Size) -> Value:
+        if isinstance(k, Index):
+            self.check_room(k.length, n)
+            integers = [last := self.integer(1)]
+            integers += [last := self.divide(last * (n - t), t + 1) for t in range(k.least + k.length - 1)]
+            return Row(self, integers[k.least :], self.number(1)).along(k)
+        if not 0 <= k <= n:
+            return self.number(0)
+        k = min(k, n - k)
+        return self.rising(n - k + 1, k) / self.rising(1, k)
+
+    def stirling(self, n: Size, k: Size, alpha: Scalar, r: Scalar) -> Value:
+        if not isinstance(k, Index):
+            if k == 0:
+                return self.rising(r, n)
+            return self.stirling(n, Index(k, 1, 1), alpha, r)[0] if 0 < k <= n else self.number(0)
+        lattice = Lattice.of(alpha, r)
+        integers: list[Raw] = routes.entries(self, lattice, n, k.least, k.least + k.length - 1)
+        return Row(self, integers, self.rising(mpq(1, lattice.scale), n - k.least, 0), lattice.scale).along(k)
+
+
+def quadratic_factors(lattice: Lattice, first: int, count: int) -> list[int]:
+    """scale (i^2 + b i + c), for the lattice of b and c."""
+    scale, b, c = lattice
+    return [(scale * i + b) * i + c for i in range(first, first + count)]
+
+
+def linear_product(polynomial: Any, constants: range, length: int) -> list[Any]:
+    """`Ring.linear_product` in one of flint's polynomial types, by a product tree."""
+
+    def tree(part: range) -> Any:
+        if len(part) == 1:
+            return polynomial([part[0], 1])
+        whole = tree(part[: len(part) // 2]) * tree(part[len(part) // 2 :])
+        return whole if whole.length() <= length else polynomial(whole.coeffs()[:length])
+
+    result = tree(constants)
+    return [result[k] for k in range(length)]

@@ -1,0 +1,85 @@
+"""Symbols, on sympy. Importing this module imports sympy, so only a call with symbols does."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from exactbnp import limits
+from exactbnp.arithmetic.convert import to_sympy
+from exactbnp.arithmetic.protocol import Scalar, Size, Value
+from exactbnp.arithmetic.sympy_functions import GeneralizedRising, GibbsV, StirlingS, polynomial_rows
+
+
+class Symbolic:
+    symbolic = True
+
+    def scalar(self, x: Scalar) -> Scalar:
+        return to_sympy(x)
+
+    number = scalar
+
+    def rising(self, x: Scalar, count: Size, step: Scalar = 1) -> Value:
+        x, count, step = to_sympy([x, count, step])
+        x = sympy.expand_mul(x)
+        if step == 1 and count.is_Integer and count > limits.MAX_SYMBOLIC_ORDER and not x.is_Rational:
+            return sympy.rf(x, count, evaluate=False)
+        return GeneralizedRising(x, count, step)
+
+    def quadratic_product(self, b: Scalar, c: Scalar, first: Size, count: Size) -> Value:
+        if c == 0:
+            return self.rising(first, count) * self.rising(first + b, count)
+        return self._over(sympy.Product, sympy.Mul, lambda i: i * i + b * i + c, "i", first, first + count - 1)
+
+    def binomial(self, n: Size, k: Size) -> Value:
+        return sympy.binomial(*to_sympy([n, k]))
+
+    def harmonic(self, x: Scalar, count: Size, power: int) -> Value:
+        return self.sum(lambda i: 1 / (x + i) ** power, "i", 0, count - 1)
+
+    def stirling(self, n: Size, k: Size, alpha: Scalar, r: Scalar) -> Value:
+        return StirlingS(*to_sympy([n, k, alpha, r]))
+
+    def stirling_triangle(self, n: int, alpha: Scalar, r: Scalar) -> list[Value]:
+        """Rows 0..n, one after the other."""
+        limits.check_symbolic(n)
+        return [entry.as_expr() for row in polynomial_rows(n, *to_sympy([alpha, r])) for entry in row]
+
+    def count(self, i: Size) -> Value:
+        """c_i, the number of species seen i times, in a sample that is left open."""
+        return sympy.Function("c")(i)
+
+    def listed(self, length: int) -> range:
+        limits.check_symbolic(length - 1)
+        return range(length)
+
+    def settled(self, value: Value, uses: int) -> Value:
+        return value
+
+    def is_zero(self, value: Value) -> bool:
+        return bool(value == 0)
+
+    def is_abstract(self, value: Value) -> bool:
+        return bool(value.has(GibbsV, AppliedUndef))
+
+    def total(self, terms: Iterable[Value]) -> Value:
+        return sympy.Add(*terms)
+
+    def sum(self, term: Callable[[Any], Value], name: str, first: Size, last: Size) -> Value:
+        """The terms from first to last: written out if there are few, and otherwise a Sum with these limits."""
+        return self._over(sympy.Sum, sympy.Add, term, name, first, last)
+
+    def if_positive(self, size: Size, value: Value, otherwise: Value) -> Value:
+        return sympy.Piecewise((value, to_sympy(size) > 0), (otherwise, True))
+
+    @staticmethod
+    def _over(held: Any, written: Any, term: Callable[[Any], Value], name: str, first: Size, last: Size) -> Value:
+        first, last = to_sympy([first, last])
+        if (last - first).is_Integer and last - first <= limits.MAX_SYMBOLIC_ORDER:
+            return written(*(term(first + t) for t in range(last - first + 1)))
+        index = sympy.Dummy(name, integer=True)
+        return held(term(index), (index, first, last))
+
+
+SYMBOLIC = Symbolic()

@@ -1,0 +1,72 @@
+"""The `exactbnp` command: it finds its subcommands, and turns errors into exit statuses."""
+
+import pkgutil
+import signal
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from exactbnp.cli import commands
+from exactbnp.errors import ExactBNPError, UndecidedError
+
+BAD_INPUT, UNDECIDED = 2, 3
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"exactbnp {version('exactbnp')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Exact and provable Bayesian nonparametric species sampling.
+
+    Exit status: 0 done or proved; 1 refuted, or a check failed; 2 bad input or past a limit; 3 undecided.
+
+    \b
+    Examples:
+      exactbnp verify
+      exactbnp discover naegleria_aerobic -m 250,500 -k 0..4
+    """
+
+
+def build(wanted: str = "") -> typer.Typer:
+    """The application, with only the wanted command if there is one of that name."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_root)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line and return its exit status."""
+    try:
+        build(arguments[0] if arguments else "")(arguments, prog_name="exactbnp")
+    except ExactBNPError as error:
+        undecided = isinstance(error, UndecidedError)
+        print(f"exactbnp: {'undecided' if undecided else 'error'}: {error}", file=sys.stderr)
+        return UNDECIDED if undecided else BAD_INPUT
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0
+
+
+def main() -> None:
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""The mathematics: each formula once, for every number system. Equation numbers are those of Cerquetti's note."""

@@ -1,0 +1,29 @@
+"""Write a file whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from exactbnp.errors import InputError
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A temporary path to write to, with the same suffix. It replaces `path` only if the block succeeds."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"cannot write {path}: it is not a regular file")
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".exactbnp-") as folder:
+            draft = Path(folder, target.name)
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error

@@ -1,0 +1,125 @@
+"""Rows of results as a terminal table, JSON, CSV, LaTeX or HTML. Text stays text in each."""
+
+import csv
+import html
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, TextIO
+
+# Past these sizes rich would fold numbers across lines or take long, so the table is plain text.
+_MAX_RICH_ROWS = 500
+_MAX_RICH_WORD = 70
+
+_LATEX = str.maketrans(
+    {char: "\\" + char for char in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    LATEX = "latex"
+
+
+@dataclass(frozen=True)
+class Report:
+    """A cell is text (str), an int, None, or a number that prints itself: an mpq, an Enclosure or a float.
+
+    `facts` go into JSON beside the rows. `notes` say the same in words, for the other formats.
+    """
+
+    rows: Sequence[Mapping[str, Any]]
+    notes: Sequence[str] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for row in self.rows for name in row))
+
+    def write(self, form: Format, out: TextIO) -> None:
+        writers = {Format.TABLE: _table, Format.JSON: _json, Format.CSV: _csv, Format.LATEX: _latex}
+        writers[form](self, out)
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, cells: Sequence[Any]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{html.escape(abridge(cell))}</{tag}>" for cell in cells) + "</tr>"
+
+        columns = self.columns
+        body = "".join(line("td", [row.get(name) for name in columns]) for row in self.rows)
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        return f"{notes}<table><thead>{line('th', columns)}</thead><tbody>{body}</tbody></table>"
+
+
+def abridge(cell: Any) -> str:
+    """A cell with each long run of digits cut to its ends."""
+    return re.sub(r"\d{41,}", lambda run: f"{run[0][:8]}…({len(run[0])} digits)…{run[0][-8:]}", _plain(cell))
+
+
+def _plain(cell: Any) -> str:
+    if isinstance(cell, str):
+        return _CONTROL.sub(" ", cell)
+    return "" if cell is None else str(cell)
+
+
+def _json(report: Report, out: TextIO) -> None:
+    json.dump({**report.facts, "rows": list(report.rows)}, out, indent=1, default=str, allow_nan=False)
+    out.write("\n")
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return "'" + text if text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r") else text
+
+
+def _csv(report: Report, out: TextIO) -> None:
+    writer, columns = csv.writer(out, lineterminator="\n"), report.columns
+    writer.writerow(map(spreadsheet_text, columns))
+    for row in report.rows:
+        writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in map(row.get, columns))
+
+
+def latex_cell(cell: Any) -> str:
+    if cell is None or isinstance(cell, str | bool):
+        return _plain(cell).translate(_LATEX)
+    text = re.sub(r"^(-?)(\d+)/(\d+)$", r"\1\\frac{\2}{\3}", str(cell))
+    return "$" + re.sub(r"e\+?(-?\d+)$", r" \\times 10^{\1}", text) + "$"
+
+
+def _latex(report: Report, out: TextIO) -> None:
+    columns = report.columns
+    out.writelines(f"% {_plain(note)}\n" for note in report.notes)
+    out.write(f"\\begin{{tabular}}{{{'r' * len(columns)}}}\n{' & '.join(map(latex_cell, columns))} \\\\\n\\hline\n")
+    out.writelines(" & ".join(latex_cell(row.get(name)) for name in columns) + " \\\\\n" for row in report.rows)
+    out.write("\\end{tabular}\n")
+
+
+def _table(report: Report, out: TextIO) -> None:
+    columns = report.columns
+    out.writelines(_plain(note) + "\n" for note in report.notes)
+    lines = [[_plain(row.get(name)) for name in columns] for row in report.rows]
+    longest = max((len(word) for line in lines for cell in line for word in cell.split()), default=0)
+    if out.isatty() and len(lines) <= _MAX_RICH_ROWS and longest <= _MAX_RICH_WORD:
+        _rich_table(columns, lines, out)
+        return
+    lines.insert(0, list(map(_plain, columns)))
+    widths = [min(max(map(len, column)), 2 * _MAX_RICH_WORD) for column in zip(*lines, strict=True)]
+    out.writelines("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
+
+
+def _rich_table(columns: list[str], lines: list[list[str]], out: TextIO) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(Text(name), overflow="fold") for name in columns), box=box.SIMPLE_HEAD, pad_edge=False)
+    for line in lines:
+        table.add_row(*map(Text, line))
+    Console(file=out).print(table)

@@ -1,0 +1,1 @@
+"""What a prior and a sample say about further draws."""

@@ -1,0 +1,117 @@
+"""Results that hold several values."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from exactbnp.arithmetic.convert import describe, size
+from exactbnp.arithmetic.protocol import Result, Size
+from exactbnp.errors import InputError
+
+
+class Comparison(NamedTuple):
+    """The 2012 value beside the corrected one. The relative error is discrepancy / corrected, or 0 for 0 / 0."""
+
+    k: Size
+    published: Result
+    corrected: Result
+    discrepancy: Result
+    relative_error: Result
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Profile(Sequence[Result]):
+    """A sequence over k = 0..n+m. Only the k that some species can reach take memory."""
+
+    length: int
+    reachable: dict[int, Result]
+    zero: Result
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, k: Any) -> Any:
+        chosen = range(self.length)[k]
+        return [self[i] for i in chosen] if isinstance(chosen, range) else self.reachable.get(chosen, self.zero)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Profile):
+            return (self.length, self.reachable) == (other.length, other.reachable)
+        return isinstance(other, Sequence) and len(other) == self.length and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"Profile(k = 0..{self.length - 1}: {_preview(self)})"
+
+
+class Predictions(Protocol):
+    def new_species_probability(self, m: Any, l: Any, *, digits: int | None = None) -> Result: ...
+
+    def new_species_variance(self, m: Any, *, digits: int | None = None) -> Result: ...
+
+    def new_species_quantile(self, m: Any, level: Any) -> int: ...
+
+    def new_species_interval(self, m: Any, level: Any = 0.95, kind: str = "equal-tail") -> tuple[int, int]: ...
+
+    def expected_count(self, m: Size, start: int, digits: int | None) -> Result: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Law(Sequence[Result]):
+    """The law of `start` plus the number of new species in m draws, indexed by its value from 0.
+
+    With a symbol for m there is no list of probabilities, but law[x], the mean and the variance still work.
+    """
+
+    source: Predictions
+    m: Size
+    start: int
+    probabilities: tuple[Result, ...] | None
+    digits: int | None
+
+    def _listed(self) -> tuple[Result, ...]:
+        if self.probabilities is None:
+            raise InputError(f"a law over {describe(self.m + self.start)} draws has no fixed length; index it")
+        return self.probabilities
+
+    def __len__(self) -> int:
+        return len(self._listed())
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self._listed())
+
+    def __getitem__(self, x: Any) -> Any:
+        if isinstance(x, slice):
+            return list(self._listed()[x])
+        x = size(x, "the value x")
+        if isinstance(x, int) and self.probabilities is not None and x < len(self.probabilities):
+            return self.probabilities[x]
+        # Below the start, ask for a count that is impossible too.
+        below = isinstance(x, int) and x < self.start
+        return self.source.new_species_probability(self.m, self.m + 1 if below else x - self.start, digits=self.digits)
+
+    def index(self, value: Any, *bounds: Any) -> int:
+        return self._listed().index(value, *bounds)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def mean(self, *, digits: int | None = None) -> Result:
+        return self.source.expected_count(self.m, self.start, self.digits if digits is None else digits)
+
+    def variance(self, *, digits: int | None = None) -> Result:
+        return self.source.new_species_variance(self.m, digits=self.digits if digits is None else digits)
+
+    def quantile(self, level: Any) -> int:
+        """The least x with P(X <= x) >= level."""
+        return self.start + self.source.new_species_quantile(self.m, level)
+
+    def interval(self, level: Any = 0.95, kind: str = "equal-tail") -> tuple[int, int]:
+        low, high = self.source.new_species_interval(self.m, level, kind)
+        return self.start + low, self.start + high
+
+    def __repr__(self) -> str:
+        return f"Law(0..{self.m + self.start}{'' if self.probabilities is None else ': ' + _preview(self)})"
+
+
+def _preview(values: Sequence[Result]) -> str:
+    return ", ".join([*map(describe, values[:6]), *(["..."] if values[6:7] else [])])

@@ -1,0 +1,44 @@
+"""Seeded draws from the predictive process."""
+
+from collections import Counter
+from itertools import accumulate
+from random import Random
+
+from exactbnp import limits
+from exactbnp.arithmetic.convert import count
+from exactbnp.errors import InputError
+from exactbnp.posterior.model import Model
+from exactbnp.sample import Sample
+
+
+def extend(prior: Model, sample: Sample, m: int, seed: object) -> Sample:
+    """The sample after m more draws. The probabilities are rounded to doubles."""
+    if prior.symbolic:
+        raise InputError("a simulation needs numbers, but the prior has symbols")
+    limits.check_entries(m)
+    random = Random(count(seed, "seed"))
+    n, j, first_weight = sample.n, sample.j, float(1 - prior.alpha)
+    chance_of_new = prior.urn(n, j, random)
+    # A species of the original sample is (frequency, rank among those of that frequency); a new one is (0, rank).
+    frequencies = list(sample.frequencies.items())
+    original_weights = list(accumulate(c * float(i - prior.alpha) for i, c in frequencies))
+    repeats: list[tuple[int, int]] = []
+    new_species = 0
+    for draw in range(m):
+        if random.random() < chance_of_new(n + draw, j + new_species):
+            new_species += 1
+            continue
+        # A species has weight (its frequency) - alpha: a starting weight, and 1 for each repeat since.
+        weights = [original_weights[-1], new_species * first_weight, len(repeats)]
+        source = random.choices(range(3), weights)[0]
+        if source == 0:
+            i, c = random.choices(frequencies, cum_weights=original_weights)[0]
+            repeats.append((i, random.randrange(c)))
+        else:
+            repeats.append((0, random.randrange(new_species)) if source == 1 else random.choice(repeats))
+    table = Counter(sample.frequencies)
+    table[1] += new_species
+    for (i, _), gain in Counter(repeats).items():
+        table[max(i, 1)] -= 1
+        table[max(i, 1) + gain] += 1
+    return Sample.from_frequencies(table)

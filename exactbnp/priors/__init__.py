@@ -1,0 +1,1 @@
+"""Gibbs priors, one family to a file."""

@@ -1,0 +1,1 @@
+"""Stirling numbers with their denominators cleared: the routes, and the choice between them."""

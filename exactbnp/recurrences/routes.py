@@ -1,0 +1,106 @@
+"""Entries of a row of T by the cheapest route."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from exactbnp import limits
+from exactbnp.recurrences import across, triangle
+from exactbnp.recurrences.lattice import Lattice, Raw, Ring, integer_step_cost
+
+# Past this order the expanded recurrence is slower than the stages at every n.
+_MAX_EXPANDED_ORDER = 60
+
+
+class Route(NamedTuple):
+    name: str
+    cost: float
+    run: Callable[[], list[Raw]]
+
+
+def entries(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> list[Raw]:
+    """T(n, k) for k = low..high, where 0 <= low <= high <= n."""
+    if low == n:
+        return [ring.integer(1)]
+    ring.check_room(high - low + 1, (n - (low + high) / 2) * lattice.factor_bits(n))
+    if n < 16:
+        return _by_triangle(ring, lattice, n, low, high)
+    route = cheapest(ring, lattice, n, low, high)
+    limits.check_work(route.cost, "ask for a smaller size, or an alpha with fewer digits")
+    return route.run()
+
+
+def cheapest(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Route:
+    return min(routes(ring, lattice, n, low, high), key=lambda route: route.cost)
+
+
+def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterator[Route]:
+    """Every route that applies, with its cost in nanoseconds."""
+    factor = lattice.factor_bits(n)
+    depth = n - low
+    bits = depth * factor / 2
+    cells = (high + 1) * (depth + 1) - (high - low) ** 2 / 2
+    mean_bits = bits * (2 + (n - high) / (depth + 1)) / 3
+    yield Route(
+        "triangle",
+        cells * ring.step_cost(mean_bits, factor) + 900 * n,
+        lambda: _by_triangle(ring, lattice, n, low, high),
+    )
+    p, q = across.reduced_alpha(lattice)
+    if p == 0:
+        if (high + 1) * ring.stored_bits(n * factor) <= limits.MAX_TOTAL_BITS / 2:
+            constants = range(lattice.shift, lattice.shift + n * lattice.scale, lattice.scale)
+            size = (high + 1) * ring.stored_bits(n * factor)
+            cost = 1500 * n + 2 * integer_step_cost(size, size)
+            yield Route("polynomial", cost, lambda: ring.linear_product(constants, high + 1)[low:])
+        return
+    if low == high:
+        product = ring.step_cost(n * factor, n * factor) + (70 * n if ring.exact else 3000)
+        # The sum cancels about one factor's bits for each term, and balls pay for that in precision.
+        retries = 1 if ring.exact else 1 + (low * factor / 300) ** 1.5
+        yield Route("alternating", (low + 1) * product * retries, lambda: [_alternating(ring, lattice, n, low)])
+    if (p, q) == (-1, 1):
+        cost = depth * (2 * ring.step_cost(bits, factor) + 200)
+        yield Route("ratio", cost, lambda: _collect(ring, _lah(ring, lattice, n), n, low, high))
+        return
+    order, stages = abs(p) + q, 2 * abs(p) + q
+    if stages * bits <= limits.MAX_TOTAL_BITS / 8:
+        yield Route(
+            "stages",
+            depth * (2 * stages * (integer_step_cost(bits, factor) + 50) + 3000),
+            lambda: _collect(ring, across.by_stages(lattice, n), n, low, high),
+        )
+        if order <= _MAX_EXPANDED_ORDER:
+            step = integer_step_cost(bits, order * factor / 2) + 15 * order
+            yield Route(
+                "expansion",
+                depth * (order * step + 700) + 2500 * order**2,
+                lambda: _collect(ring, across.by_expansion(lattice, n), n, low, high),
+            )
+
+
+def _by_triangle(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> list[Raw]:
+    return deque(triangle.rows(ring.integer(1), lattice, n, low, high), maxlen=1)[0]
+
+
+def _collect(ring: Ring, downwards: Iterator[Raw], n: int, low: int, high: int) -> list[Raw]:
+    return list(map(ring.integer, islice(downwards, n - high, n - low + 1)))[::-1]
+
+
+def _lah(ring: Ring, lattice: Lattice, n: int) -> Iterator[Raw]:
+    """T(n, n), T(n, n-1), ... at alpha = -1, where S(n, k) = binomial(n, k) (r + k)_{n-k}."""
+    entry = ring.integer(1)
+    for k in range(n, -1, -1):
+        yield entry
+        entry = ring.divide(entry * (k * (lattice.shift + (k - 1) * lattice.scale)), n - k + 1)
+
+
+def _alternating(ring: Ring, lattice: Lattice, n: int, k: int) -> Raw:
+    """k! alpha^k S(n, k) = sum_i (-1)^i binomial(k, i) (r - i alpha)_n."""
+    scale, step, shift = lattice
+    total, binomial = ring.integer(0), ring.integer(1)
+    for i in range(k + 1):
+        total += binomial * ring.progression(shift - i * step, scale, n)
+        binomial = ring.divide(binomial * (i - k), i + 1)
+    return ring.divide(total, ring.progression(step, step, k))

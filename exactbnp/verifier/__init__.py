@@ -1,0 +1,1 @@
+"""Checks of Cerquetti's note: against enumeration, and by proof."""
