@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import plots as plots
 from .arithmetic.convert import to_sympy as to_sympy
 from .arithmetic.enclosure import Enclosure as Enclosure
 from .arithmetic.sympy_functions import GeneralizedRising as GeneralizedRising

@@ -12,6 +12,7 @@ from exactbnp.arithmetic.exact import EXACT, unscale
 from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.arithmetic.protocol import Result, Scalar, Size, Value
 from exactbnp.arithmetic.rows import Index, Row
+from exactbnp.progress import busy
 from exactbnp.recurrences import routes, triangle
 from exactbnp.recurrences.lattice import Lattice
 
@@ -43,6 +44,7 @@ def generalized_factorial_coefficient(n: Any, k: Any, alpha: Any, r: Any = 0, *,
     return evaluate(lambda ar: ar.stirling(n, k, alpha, r) * ar.rising(alpha, k, 0), digits, any_symbols(*arguments))
 
 
+@busy()
 def stirling_row(n: Any, alpha: Any, r: Any = 0, *, digits: int | None = None) -> list[Result]:
     """S(n, k, alpha, r) for k = 0..n."""
     n, alpha, r = count(n, "n"), parameter(alpha, "alpha"), parameter(r, "r")
@@ -56,6 +58,7 @@ def stirling_row(n: Any, alpha: Any, r: Any = 0, *, digits: int | None = None) -
     return unscale((integers.pop() for _ in range(n + 1)), lattice.scale)[::-1]
 
 
+@busy()
 def stirling_triangle(n: Any, alpha: Any, r: Any = 0, *, digits: int | None = None) -> list[list[Result]]:
     """Rows 0..n, by the defining recurrence."""
     n, alpha, r = count(n, "n"), parameter(alpha, "alpha"), parameter(r, "r")

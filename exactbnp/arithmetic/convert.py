@@ -3,8 +3,10 @@
 import numbers
 import re
 import sys
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from flint import arb, fmpq, fmpz
@@ -121,6 +123,17 @@ def size(x: Any, name: str, least: int = 0) -> Size:
             raise InputError(f"{name} = {describe(x)} must be a whole number, {least} or more")
         return parameter(x, name)
     return count(x, name, least)
+
+
+def sizes_of(values: Iterable[Any], name: str) -> list[Size]:
+    """Several sizes. An endless or huge sequence is refused before it is listed."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"{describe(values)} must be a list or a range of values of {name}")
+    if isinstance(values, range):
+        limits.check_entries((values.stop - values.start) // values.step)
+    listed = list(islice(values, limits.MAX_ENTRIES + 1))
+    limits.check_entries(len(listed))
+    return [size(value, name) for value in listed]
 
 
 class _LowestTerms:

@@ -7,8 +7,10 @@ from exactbnp.arithmetic.certify import certify
 from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.protocol import Result, Value
 from exactbnp.errors import InputError
+from exactbnp.progress import busy
 
 
+@busy()
 def evaluate_all(compute: Callable[[Any], Sequence[Value]], digits: int | None, symbolic: bool) -> list[Result]:
     """Exact fractions; with `digits`, enclosures; with symbols, sympy expressions."""
     if symbolic:

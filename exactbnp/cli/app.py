@@ -10,6 +10,7 @@ import typer
 
 from exactbnp.cli import commands
 from exactbnp.errors import ExactBNPError, UndecidedError
+from exactbnp.progress import interrupt_at_once
 
 BAD_INPUT, UNDECIDED = 2, 3
 
@@ -67,6 +68,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    interrupt_at_once()
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     sys.exit(run(sys.argv[1:]))

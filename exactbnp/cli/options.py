@@ -2,6 +2,7 @@
 
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,6 +11,7 @@ import exactbnp as eb
 from exactbnp import limits
 from exactbnp.errors import InputError
 from exactbnp.io.report import Format, Report
+from exactbnp.plots.canvas import check_path
 
 if TYPE_CHECKING:
     from exactbnp.priors.base import Prior
@@ -39,9 +41,19 @@ def _parameter(text: str) -> Any:
     return typer.Option(help=text, metavar="NUMBER", show_default=False)
 
 
+def _checked_figure(path: Path | None) -> Path | None:
+    if path is not None:
+        check_path(path)
+    return path
+
+
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the results.")]
 ExactOption = Annotated[bool, typer.Option("--exact", help="Print fractions.")]
 DigitsOption = Annotated[int | None, typer.Option(metavar="D", help="Print D certified digits.", show_default=False)]
+PlotOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", callback=_checked_figure, help="Also draw a figure: .png, .pdf or .svg."),
+]
 FamilyOption = Annotated[
     Family | None, typer.Option("--prior", case_sensitive=False, help="The prior; by default pitman-yor.")
 ]

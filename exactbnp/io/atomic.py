@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from exactbnp.errors import InputError
+from exactbnp.progress import graceful_interrupt
 
 
 @contextmanager
@@ -17,7 +18,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     if target.exists() and not target.is_file():
         raise InputError(f"cannot write {path}: it is not a regular file")
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".exactbnp-") as folder:
+        with graceful_interrupt(), tempfile.TemporaryDirectory(dir=target.parent, prefix=".exactbnp-") as folder:
             draft = Path(folder, target.name)
             yield draft
             with draft.open("rb+") as written:

@@ -18,6 +18,7 @@ from exactbnp.formulas.gibbs_sums import GibbsSums
 from exactbnp.posterior.model import Model
 from exactbnp.posterior.quantiles import LawBounds, increasing_order
 from exactbnp.posterior.results import Law
+from exactbnp.progress import busy
 from exactbnp.sample import Sample, SymbolicSample
 
 Rule = Callable[[LawBounds], tuple[int, ...] | None]
@@ -108,6 +109,7 @@ class NewSpecies:
         low, high = evaluate_all(lambda ar: [self.prior.ratio(ar, n, j + l, 1, 1) for l in ends], digits, False)
         return low, high
 
+    @busy()
     def _decide(self, m: int, rule: Rule, by_discovery: bool) -> tuple[int, ...]:
         """Apply a rule to the law of the new species, ordered by their number or by the discovery probability."""
         sample = self._numeric_sample("an interval")

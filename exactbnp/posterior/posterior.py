@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from exactbnp import limits
 from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.certify import sign
-from exactbnp.arithmetic.convert import count, describe, rational, size
+from exactbnp.arithmetic.convert import count, describe, rational, size, sizes_of
 from exactbnp.arithmetic.evaluate import evaluate, evaluate_all
 from exactbnp.arithmetic.protocol import Result, Size, Value
 from exactbnp.errors import InputError, LimitError
@@ -18,6 +17,7 @@ from exactbnp.formulas.gibbs_sums import GibbsSums
 from exactbnp.posterior import simulation
 from exactbnp.posterior.new_species import NewSpecies
 from exactbnp.posterior.results import Comparison, Profile
+from exactbnp.progress import busy, track
 from exactbnp.sample import Sample
 
 _DISCOVERY = {
@@ -48,7 +48,7 @@ class Posterior(NewSpecies):
 
     def discoveries(self, m: Any, ks: Iterable[Any], *, part: str = "all", digits: int | None = None) -> list[Result]:
         """`discovery` at several k, which share their work."""
-        m, wanted = size(m, "m"), _sizes(ks, "k")
+        m, wanted = size(m, "m"), sizes_of(ks, "k")
         if part not in _DISCOVERY:
             raise InputError(f"part = {describe(part)} must be 'all', 'old' or 'new'")
         return evaluate_all(lambda ar: self._at(ar, _DISCOVERY[part], m, wanted), digits, self._symbolic(m, *wanted))
@@ -90,7 +90,7 @@ class Posterior(NewSpecies):
 
     def flp_comparison(self, m: Any, ks: Iterable[Any], *, digits: int | None = None) -> list[Comparison]:
         """Published beside corrected, at several k."""
-        m, wanted = size(m, "m"), _sizes(ks, "k")
+        m, wanted = size(m, "m"), sizes_of(ks, "k")
 
         def compute(ar: Any) -> list[Value]:
             corrected, gaps = self._at(ar, _DISCOVERY["all"], m, wanted), self._shortfall(ar, m, wanted)
@@ -122,8 +122,12 @@ class Posterior(NewSpecies):
 
     def expected_species_seen(self, m: Any, k: Any, *, digits: int | None = None) -> Result:
         """The expected number of species seen exactly k >= 1 times after m more draws."""
-        m, k = size(m, "m"), size(k, "k", 1)
-        return evaluate(lambda ar: self._at(ar, _FREQUENCIES, m, [k], 0)[0], digits, self._symbolic(m, k))
+        return self.expected_frequencies(m, [k], digits=digits)[0]
+
+    def expected_frequencies(self, m: Any, ks: Iterable[Any], *, digits: int | None = None) -> list[Result]:
+        """`expected_species_seen` at several k, which share their work."""
+        m, wanted = size(m, "m"), [size(k, "k", 1) for k in sizes_of(ks, "k")]
+        return evaluate_all(lambda ar: self._at(ar, _FREQUENCIES, m, wanted, 0), digits, self._symbolic(m, *wanted))
 
     def expected_species_seen_at_least(self, m: Any, k: Any, *, digits: int | None = None) -> Result:
         """The expected number of species seen k >= 1 times or more after m more draws."""
@@ -147,8 +151,9 @@ class Posterior(NewSpecies):
                 return classical.rarefaction(sample, total, digits=digits)
             return self.expected_count(total - sample.n, sample.j, digits)
 
-        return [at(count(total, "size")) for total in _sizes(sizes, "size")]
+        return [at(count(total, "size")) for total in track(sizes_of(sizes, "size"), "sizes")]
 
+    @busy()
     def draws_for_coverage(self, target: Any) -> int:
         """The least m at which the expected coverage is `target` or more. The comparisons are certain."""
         sample, goal = self._numeric_sample("a search for m"), rational(target, "target")
@@ -177,16 +182,7 @@ class Posterior(NewSpecies):
             short, enough = (short, middle) if reached(middle) else (middle, enough)
         return enough
 
+    @busy()
     def simulate(self, m: Any, *, seed: int) -> Sample:
         """One Monte Carlo draw of the whole sample after m more individuals. The same seed gives the same one."""
         return simulation.extend(self.prior, self._numeric_sample("a simulation"), count(m, "m"), seed)
-
-
-def _sizes(values: Iterable[Any], name: str) -> list[Size]:
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise InputError(f"{describe(values)} must be a list or a range of values of {name}")
-    if isinstance(values, range):
-        limits.check_entries((values.stop - values.start) // values.step)
-    listed = list(islice(values, limits.MAX_ENTRIES + 1))
-    limits.check_entries(len(listed))
-    return [size(value, name) for value in listed]

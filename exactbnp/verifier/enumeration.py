@@ -95,7 +95,8 @@ class Outlook:
 
     def discovery(self, part: str) -> Mapping[int, mpq]:
         """For each k, the probability that the next draw is a species of this part that was seen k times."""
-        size, chances = self.n + self.m, defaultdict(mpq)
+        size = self.n + self.m
+        chances: dict[int, mpq] = defaultdict(mpq)
         if part == "new":
             chances[0] = sum(p * self.urn.new(size, self.j + l) for l, p in self.law.items())
         for (kind, l, k), expected in self.counts.items():

@@ -9,6 +9,7 @@ from exactbnp.arithmetic.convert import count, describe
 from exactbnp.errors import InputError, LimitError
 from exactbnp.io.report import Report, abridge
 from exactbnp.priors.base import Prior
+from exactbnp.progress import busy
 from exactbnp.sample import Sample, checked_sample
 from exactbnp.verifier import cases
 from exactbnp.verifier.cases import Case
@@ -90,6 +91,7 @@ class Verification:
         return self.report()._repr_html_()
 
 
+@busy("verifying")
 def verify(
     prior: Prior | None = None, sample: Sample | None = None, m: Any = None, *, proofs: bool = True
 ) -> Verification:

@@ -21,6 +21,7 @@ def command(
     exact: options.ExactOption = False,
     digits: options.DigitsOption = None,
     form: options.FormatOption = Format.TABLE,
+    plot: options.PlotOption = None,
 ) -> None:
     """Print generalized Stirling numbers: an entry, a row or a triangle. They are exact unless you give --digits.
 
@@ -36,6 +37,8 @@ def command(
     size, index, step, shift = stirling_arguments(n, k or 0, alpha, r)
     if k is not None and triangle:
         raise InputError("give K for one entry or --triangle for all of them, not both")
+    if plot is not None:
+        eb.plots.save(eb.plots.triangle(size, step, shift), plot)
     if k is not None:
         cells = [(size, index, eb.stirling(size, index, step, shift, digits=digits))]
     elif triangle:

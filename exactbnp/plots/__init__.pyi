@@ -1,0 +1,9 @@
+from .canvas import save as save
+from .species import accumulation_curve as accumulation_curve
+from .species import coverage_curve as coverage_curve
+from .species import discovery_curve as discovery_curve
+from .species import discovery_profile as discovery_profile
+from .species import fitted_frequencies as fitted_frequencies
+from .species import law as law
+from .species import published_against_corrected as published_against_corrected
+from .species import triangle as triangle
