@@ -33,3 +33,8 @@ from .priors.pitman_yor import SymmetricDirichlet as SymmetricDirichlet
 from .sample import Sample as Sample
 from .sample import SymbolicSample as SymbolicSample
 from .verifier.run import verify as verify
+from .fitting.fit import compare_fits as compare_fits
+from .fitting.fit import fit as fit
+from .fitting.results import Fit as Fit
+from .fitting.results import FitComparison as FitComparison
+from .fitting.calibration import calibrate as calibrate

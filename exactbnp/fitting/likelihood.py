@@ -1,0 +1,53 @@
+"""The logarithm of (1), in balls: floats would lose it to cancellation once n is in the billions."""
+
+from collections.abc import Callable
+from operator import mul
+
+from flint import arb
+from gmpy2 import mpq
+
+from exactbnp.arithmetic.ball import Balls
+from exactbnp.arithmetic.certify import refine
+from exactbnp.priors.base import Prior
+from exactbnp.sample import Sample
+
+# The search takes second differences of the log-likelihood, so it needs it to within 2^-90.
+_BITS = 90
+
+
+class Likelihood:
+    """log V(n, j) plus a term in alpha alone. That term is the only loop over the frequencies, so it is kept."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self._frequencies = [arb(i) for i, _ in sample.counts]
+        self._species = [c for _, c in sample.counts]
+        self._of_alpha: dict[tuple[mpq, int], arb] = {}
+        self._of_prior: dict[Prior, mpq] = {}
+
+    def ball(self, ar: Balls, prior: Prior) -> arb:
+        key = prior.alpha, ar.bits
+        if key not in self._of_alpha:
+            rest = ar.number(1 - prior.alpha)
+            logs = [(i - 1 + rest).lgamma() for i in self._frequencies]
+            self._of_alpha[key] = sum(map(mul, logs, self._species), -self.sample.j * rest.lgamma())
+        value: arb = prior.coefficient(ar, self.sample.n, self.sample.j).log() + self._of_alpha[key]
+        return value
+
+    def __call__(self, prior: Prior) -> mpq:
+        if prior not in self._of_prior:
+            self._of_prior[prior] = close_fraction(lambda ar: self.ball(ar, prior), self.sample.n)
+        return self._of_prior[prior]
+
+
+def close_fraction(compute: Callable[[Balls], arb], size: int) -> mpq:
+    """A fraction within 2^-90 of a value whose terms are about as large as `size`."""
+
+    def attempt(ar: Balls) -> mpq | None:
+        ball = compute(ar)
+        if not ball.is_finite() or not ball.rad() < 2.0**-_BITS:
+            return None
+        mantissa, exponent = map(int, ball.mid().man_exp())
+        return mantissa * mpq(2) ** exponent
+
+    return refine(attempt, _BITS - 48 + size.bit_length())

@@ -1,0 +1,106 @@
+"""A fitted prior, and several of them side by side."""
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Context, Decimal
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactbnp.arithmetic.enclosure import Enclosure
+from exactbnp.io.report import Format, Report
+from exactbnp.priors.base import Prior
+from exactbnp.sample import Sample
+
+KIND = (
+    "Parameters: fitted by maximum likelihood, with approximate standard errors. "
+    "Log-likelihood: certified at those parameters."
+)
+
+
+def as_written(value: mpq) -> Decimal | mpq:
+    """The same number as a decimal, if it is a short one."""
+    decimal = Context(prec=100).divide(int(value.numerator), int(value.denominator))
+    return Decimal(f"{decimal:f}") if mpq(*decimal.as_integer_ratio()) == value else value
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    """A prior fitted to a sample.
+
+    `standard_errors` has a key for each fitted parameter, with None where the usual approximation does not apply.
+    `boundary` is None for an interior maximum, and otherwise says which edge of `family` was reached.
+    """
+
+    prior: Any
+    log_likelihood: Enclosure
+    standard_errors: Mapping[str, float | None]
+    family: type[Prior]
+    sample: Sample
+    free_parameters: int
+    boundary: str | None = None
+
+    @property
+    def parameters(self) -> dict[str, Decimal | mpq]:
+        """The prior's parameters, exactly, as they print."""
+        return {name: as_written(value) for name, value in self.prior.parameters.items()}
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.free_parameters - 2 * float(self.log_likelihood)
+
+    def __str__(self) -> str:
+        arguments = ", ".join(f"{name}={value}" for name, value in self.parameters.items())
+        return f"{type(self.prior).__name__}({arguments}), fitted by maximum likelihood"
+
+    def __repr__(self) -> str:
+        errors = ", ".join(f"{name} {error:.3g}" for name, error in self.standard_errors.items() if error is not None)
+        parts = [str(self), f"log-likelihood {self.log_likelihood}", errors and f"standard errors: {errors}"]
+        return f"<{'; '.join(filter(None, [*parts, self.boundary]))}>"
+
+    def report(self) -> Report:
+        return FitComparison((self,)).report()
+
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_()
+
+
+@dataclass(frozen=True, repr=False)
+class FitComparison(Sequence[Fit]):
+    """Fits of one sample, from the lowest AIC to the highest."""
+
+    fits: tuple[Fit, ...]
+
+    @property
+    def best(self) -> Fit:
+        return self.fits[0]
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.fits[index]
+
+    def __len__(self) -> int:
+        return len(self.fits)
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        for fit in self.fits:
+            for name, value in fit.parameters.items():
+                error = fit.standard_errors.get(name)
+                row = {"family": fit.family.__name__, "parameter": name, "value": value}
+                row["standard_error"] = None if error is None else as_written(mpq(f"{error:.3g}"))
+                row["log_likelihood"] = fit.log_likelihood
+                if len(self.fits) > 1:
+                    row["delta_aic"] = Decimal(f"{fit.aic - self.best.aic:.2f}")
+                yield row
+
+    def report(self) -> Report:
+        edges = [f"{fit.family.__name__}: {fit.boundary}." for fit in self.fits if fit.boundary]
+        return Report(list(self._rows()), [KIND, *edges], {"kind": "fitted"})
+
+    def __repr__(self) -> str:
+        text = io.StringIO()
+        self.report().write(Format.TABLE, text)
+        return text.getvalue().rstrip()
+
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_()

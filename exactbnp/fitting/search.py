@@ -1,0 +1,78 @@
+"""One-dimensional search. Importing scipy.optimize would take several times as long as a whole fit."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from decimal import Context
+
+from gmpy2 import mpq
+
+# A search comes no nearer than e^-100 to an end of its range, and goes no further than e^100.
+REACH = 100.0
+_TOLERANCE = 1e-12
+_MAX_FIGURES = 80
+
+
+@dataclass(frozen=True)
+class Range:
+    """The values of a parameter, between `low` and `high` (None for infinity). Only `low` may be included."""
+
+    low: mpq
+    high: mpq | None = None
+    closed: bool = False
+
+    def __contains__(self, value: mpq) -> bool:
+        return bool((self.low < value or (self.closed and self.low == value)) and (not self.high or value < self.high))
+
+    def at(self, position: float) -> mpq:
+        """Maps the real line onto the range, so that a float resolves both ends."""
+        odds = mpq(math.exp(position))
+        return self.low + (odds if self.high is None else (self.high - self.low) * odds / (1 + odds))
+
+    def scale(self, value: mpq) -> mpq:
+        """The derivative of `at` where it gives this value: about the distance to the nearer end."""
+        if value == self.low:
+            return mpq(1)
+        return (value - self.low) * (1 if self.high is None else (self.high - value) / (self.high - self.low))
+
+    def roundings(self, value: mpq) -> Iterator[mpq]:
+        """Decimals in the range with more and more figures, and at last the value itself."""
+        for figures in range(1, _MAX_FIGURES):
+            decimal = Context(prec=figures).divide(int(value.numerator), int(value.denominator))
+            if (rounded := mpq(*decimal.as_integer_ratio())) in self:
+                yield rounded
+        yield value
+
+
+def descent_through_zero(f: Callable[[float], float], start: float = 0.0, step: float = 1.0) -> float:
+    """Where f falls from positive to negative, or -REACH or REACH if it has one sign all the way there."""
+    a, fa = start, f(start)
+    step = math.copysign(step, fa)
+    while fa != 0:
+        b = max(-REACH, min(REACH, a + step))
+        if b == a:
+            return a
+        fb = f(b)
+        if fb == 0 or (fb > 0) != (fa > 0):
+            return _root_between(f, a, fa, b, fb)
+        a, fa, step = b, fb, 2 * step
+    return a
+
+
+def _root_between(f: Callable[[float], float], a: float, fa: float, b: float, fb: float) -> float:
+    """Chandrupatla's method: inverse quadratic interpolation where it is monotone, and otherwise bisection."""
+    share = 0.5
+    while fa != 0 and fb != 0 and abs(b - a) > 2 * _TOLERANCE:
+        margin = _TOLERANCE / abs(b - a)
+        x = a + min(1 - margin, max(margin, share)) * (b - a)
+        fx = f(x)
+        if (fx > 0) == (fa > 0):
+            c, fc = a, fa
+        else:
+            c, fc, b, fb = b, fb, a, fa
+        a, fa = x, fx
+        xi, phi = (a - b) / (c - b), (fa - fb) / (fc - fb)
+        share = 0.5
+        if phi * phi < xi and (1 - phi) ** 2 < 1 - xi:
+            share = fa / (fb - fa) * fc / (fb - fc) + (c - a) / (b - a) * fa / (fc - fa) * fb / (fc - fb)
+    return a if abs(fa) < abs(fb) else b
