@@ -1,0 +1,66 @@
+"""DATA on the command line: a path, `-` or the name of a bundled data set."""
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from exactbnp.errors import InputError
+from exactbnp.io.reading.layout import Layout
+
+if TYPE_CHECKING:
+    from exactbnp.sample import Sample
+
+DataArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="DATA",
+        show_default=False,
+        help="A file (CSV, TSV, text, gzip or xlsx), - for standard input, or a bundled data set. "
+        "FILE::NAME picks a sheet or a mothur label.",
+    ),
+]
+LayoutOption = Annotated[
+    Layout | None,
+    typer.Option(
+        "--layout",
+        case_sensitive=False,
+        metavar="NAME",
+        show_default=False,
+        help=f"How to read DATA, where it could be read in two ways: {', '.join(Layout)}.",
+    ),
+]
+SiteOption = Annotated[
+    list[str] | None,
+    typer.Option("--site", metavar="NAME", show_default=False, help="Use only this site; repeat it for several."),
+]
+PoolOption = Annotated[bool, typer.Option("--pool", help="Add the sites together into one sample.")]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    samples: "dict[str, Sample]"
+    notes: list[str]
+    by_site: bool = False
+
+    def label(self, name: str) -> dict[str, str]:
+        """The start of each row of results for this sample."""
+        return {"site": name} if self.by_site else {}
+
+
+def load(data: str, layout: Layout | None = None, site: list[str] | None = None, pool: bool = False) -> Loaded:
+    from exactbnp import datasets
+
+    if data in datasets.names():
+        if os.path.isfile(data):
+            raise InputError(f"{data} is both a file and a bundled data set; write ./{data} for the file, or rename it")
+        if site or layout not in (None, Layout.FREQUENCIES):
+            raise InputError(f"{data} is a bundled frequency table of one site, so --site and --layout do not apply")
+        sample = datasets.load(data)
+        return Loaded({data: sample}, [f"Data: the bundled frequency table {data}; n = {sample.n}, j = {sample.j}."])
+
+    from exactbnp.io.reading.read import read_data
+
+    reading = read_data(data, layout=layout, site=site, pool=pool)
+    return Loaded(reading.samples, reading.notes, reading.by_site)
