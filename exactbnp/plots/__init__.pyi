@@ -1,4 +1,6 @@
 from .canvas import save as save
+from .population import posterior_of_size as posterior_of_size
+from .population import size_intervals as size_intervals
 from .species import accumulation_curve as accumulation_curve
 from .species import coverage_curve as coverage_curve
 from .species import discovery_curve as discovery_curve

@@ -1,0 +1,1 @@
+"""Estimators of N, the number of species in the population."""

@@ -1,0 +1,86 @@
+"""Estimates of N side by side."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from io import StringIO
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactbnp.arithmetic.protocol import Result
+from exactbnp.io.report import Format, Report
+from exactbnp.population.result import PopulationSize, percent, shown
+
+
+def _brief(value: Result) -> Any:
+    return Decimal(shown(value)) if isinstance(value, mpq | float) else value
+
+
+def _precise(value: Result) -> Any:
+    """JSON holds these as text, so that a reader's doubles cannot round them."""
+    if isinstance(value, mpq | float):
+        return Decimal(f"{float(value):.12g}")
+    return Decimal(value) if isinstance(value, int) else value
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Mapping[str, PopulationSize]):
+    """Maps each method that gave an answer to it. `failures` holds the reasons of the others."""
+
+    methods: tuple[str, ...]
+    results: Mapping[str, PopulationSize]
+    failures: Mapping[str, str]
+    level: mpq
+
+    def __getitem__(self, method: str) -> PopulationSize:
+        return self.results[method]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def _row(self, method: str, cell: Callable[[Result], Any], exact: bool) -> dict[str, Any]:
+        if method in self.failures:
+            return {"method": method, "kind": "no answer"}
+        size = self.results[method]
+        estimate = size.estimate if exact and isinstance(size.estimate, mpq) else cell(size.estimate)
+        lower, upper = map(cell, size.interval or (None, None))
+        row = {"method": method, "kind": size.kind, "estimate": estimate, "lower": lower, "upper": upper}
+        return row | ({"mean": size.mean} if exact and size.mean is not None else {})
+
+    def records(self, exact: bool = False) -> Report:
+        """Everything in columns, for programs. With `exact`, fractions stay fractions."""
+        rows = []
+        for method in self.methods:
+            row = self._row(method, _precise, exact)
+            if (size := self.results.get(method)) is None:
+                rows.append(row | {"notes": self.failures[method]})
+                continue
+            more = {"level": _precise(size.level), "prior": size.prior, "mean": row.get("mean", _precise(size.mean))}
+            row |= more | {"standard_error": _precise(size.standard_error)}
+            if size.heuristic_range is not None:
+                row |= zip(("heuristic_low", "heuristic_high"), map(_precise, size.heuristic_range), strict=True)
+            if size.monte_carlo_errors is not None:
+                row |= {"seed": size.seed, "draws": size.draws.size, "ess": size.ess, "r_hat": size.r_hat}
+                row |= zip(("lower_error", "estimate_error", "upper_error"), size.monte_carlo_errors, strict=True)
+            rows.append(row | {"notes": " ".join(size.notes)})
+        return Report(rows)
+
+    def report(self, exact: bool = False) -> Report:
+        """A narrow table with notes, for people."""
+        notes = [f"{method}: {' '.join(size.details())}" for method, size in self.items() if size.details()]
+        notes += [f"{method}: no answer: {reason}." for method, reason in self.failures.items()]
+        if any(size.interval for size in self.values()):
+            notes.append(f"lower, upper: {percent(self.level)} interval (credible; for frequentist rows, confidence).")
+        return Report([self._row(method, _brief, exact) for method in self.methods], notes)
+
+    def __repr__(self) -> str:
+        report, text = self.report(), StringIO()
+        Report(report.rows).write(Format.TABLE, text)
+        return "\n".join([text.getvalue(), *report.notes])
+
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_()

@@ -1,0 +1,102 @@
+"""An estimate of N, together with what kind of answer it is."""
+
+import html
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from gmpy2 import mpq
+
+from exactbnp.arithmetic.convert import count
+from exactbnp.arithmetic.protocol import Result
+from exactbnp.errors import ExactBNPError, InputError
+
+Kind = Literal["monte-carlo", "exact", "certified", "floating-point", "frequentist", "heuristic"]
+
+
+@dataclass(frozen=True, repr=False)
+class PopulationSize:
+    """`estimate` is a posterior median, or the value of a classical estimator.
+
+    `interval` has probability or confidence `level`. A heuristic has neither, only `heuristic_range`.
+    """
+
+    method: str
+    kind: Kind
+    seen: int
+    estimate: Result
+    interval: tuple[float, float] | None = None
+    level: mpq | None = None
+    prior: str | None = None
+    largest: int | None = None  # the bound max_species
+    mean: Result | None = None
+    standard_error: float | None = None
+    heuristic_range: tuple[float, float] | None = None
+    notes: tuple[str, ...] = ()
+    # Monte Carlo only. The errors are those of the lower limit, the median and the upper limit.
+    seed: int | None = None
+    ess: float | None = None
+    r_hat: float | None = None
+    monte_carlo_errors: tuple[float, ...] | None = None
+    draws: Any = field(default=None, compare=False)
+    # Finite models only: P(N = size) to so many digits, and in floats for a list of sizes, to draw it.
+    _probability: Callable[[int, int | None], Result] | None = field(default=None, compare=False)
+    curve: Callable[[list[int]], Any] | None = field(default=None, compare=False)
+
+    def probability(self, size: int, digits: int | None = None) -> Result:
+        """P(N = size | data), for the finite models: a fraction, or with `digits` an enclosure."""
+        if self._probability is None:
+            raise InputError(f"this {self.kind} result of {self.method} has no exact or certified law of N")
+        return self._probability(count(size, "size"), digits)
+
+    def to_arviz(self) -> Any:
+        """The draws of N, by chain, as ArviZ's posterior group."""
+        if self.draws is None:
+            raise InputError(f"{self.method} is not a Monte Carlo method, so it has no draws")
+        try:
+            import arviz
+        except ImportError as error:
+            raise ExactBNPError("ArviZ is not installed; run: pip install 'exactbnp[arviz]'") from error
+        return arviz.convert_to_inference_data({"N": self.draws})
+
+    def _repr_html_(self) -> str:
+        return "<br>".join(map(html.escape, repr(self).splitlines()))
+
+    def __repr__(self) -> str:
+        lines = [f"{self.method} ({self.kind}): N = {shown(self.estimate)}, with {self.seen} species seen"]
+        if self.interval is not None and self.level is not None:
+            name = "confidence" if self.kind == "frequentist" else "credible"
+            lines.append(f"{percent(self.level)} {name} interval: {span(self.interval)}")
+        return "\n".join([*lines, *self.details()])
+
+    def details(self) -> list[str]:
+        """All that the estimate and the interval leave unsaid, a sentence each."""
+        lines = []
+        if self.heuristic_range is not None:
+            lines.append(f"Heuristic range: {span(self.heuristic_range)}.")
+        if self.prior is not None:
+            mean = "" if self.mean is None else f" Posterior mean: {shown(self.mean)}."
+            lines.append(f"Posterior median and equal-tail interval; prior on N: {self.prior}.{mean}")
+        if self.monte_carlo_errors is not None:
+            low, middle, high = (f"{error:.0f}" if error >= 1 else "under 1" for error in self.monte_carlo_errors)
+            lines.append(
+                f"Monte Carlo: seed {self.seed}, {self.draws.size} draws, effective sample size {self.ess:.0f}, "
+                f"R-hat {self.r_hat:.3f}; errors: median {middle}, lower limit {low}, upper limit {high}."
+            )
+        return [*lines, *self.notes]
+
+
+def shown(value: Result) -> str:
+    """Whole numbers and enclosures as they are; fractions and floats to one decimal."""
+    if isinstance(value, mpq | float):
+        tenths = round(10 * mpq(value))
+        return str(tenths // 10) if value == tenths // 10 else f"{tenths // 10}.{tenths % 10}"
+    return str(value)
+
+
+def span(ends: tuple[float, float]) -> str:
+    return f"{shown(ends[0])} to {shown(ends[1])}"
+
+
+def percent(level: mpq) -> str:
+    return f"{float(100 * level):.10g}%"

@@ -1,0 +1,1 @@
+"""The simulation study of Tardella and Alunni Fegatelli."""

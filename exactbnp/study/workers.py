@@ -1,0 +1,42 @@
+"""Run a study's tasks in local processes, or on a Dask cluster. Results come in any order."""
+
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import joblib
+
+from exactbnp.arithmetic.convert import describe
+from exactbnp.errors import ExactBNPError, InputError
+from exactbnp.study.fits import Fit, Task
+
+_CONNECT_SECONDS = 10
+
+
+def locally(tasks: Sequence[Task], workers: int | None) -> Generator[list[Fit], None, None]:
+    """joblib sends functions by value, so those defined in a notebook work too. One worker means no new process."""
+    jobs = min(workers or joblib.cpu_count(), len(tasks))
+    yield from joblib.Parallel(jobs, batch_size=1, return_as="generator_unordered")(
+        joblib.delayed(Task.run)(task) for task in tasks
+    )
+
+
+def on_cluster(tasks: Sequence[Task], cluster: Any) -> Generator[list[Fit], None, None]:
+    """`cluster` is a Dask client, a cluster, or a scheduler's address."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise ExactBNPError("Dask is not installed; run: pip install 'exactbnp[dask]'") from error
+    with ExitStack() as stack:
+        client = cluster
+        if not isinstance(cluster, distributed.Client):
+            try:
+                client = stack.enter_context(
+                    distributed.Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+                )
+            except (OSError, ValueError, TypeError) as error:
+                raise InputError(f"cannot reach a Dask scheduler at {describe(cluster)}: {error}") from error
+        futures = client.map(Task.run, list(tasks), pure=False)
+        stack.callback(client.cancel, futures)
+        for future in distributed.as_completed(futures, loop=client.loop):
+            yield future.result()
