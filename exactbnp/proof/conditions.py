@@ -8,7 +8,7 @@ from exactbnp.proof.budget import Stuck
 from exactbnp.proof.claim import Claim
 from exactbnp.proof.expression import Call, Expr, Sum
 from exactbnp.proof.printer import show
-from exactbnp.proof.rules import Goal, locate
+from exactbnp.proof.rules import Goal
 
 
 def side_conditions(claim: Claim) -> tuple[str, ...]:
@@ -34,8 +34,12 @@ def _poles(expr: Expr, goal: Goal | None, parameters: set[str], ranges: str) -> 
     """`goal` knows the ranges of the names, or is None if they are unknown."""
     if isinstance(expr, Sum):
         inner = None
-        with suppress(Stuck):
-            inner = locate(goal.about(expr), [0]) if goal else None
+        if goal and expr.index not in goal.names:
+            with suppress(Stuck):
+                index = goal.region.ring.symbols[expr.index]
+                lower, upper = goal.scope.integer(expr.lower), goal.scope.integer(expr.upper)
+                region = goal.region.where(index - lower, upper - index)
+                inner = Goal(expr, (*goal.names, expr.index), region, region)
         here = f" for {expr.index} = {show(expr.lower)}..{show(expr.upper)}{ranges}"
         yield from _poles(expr.body, inner, parameters - {expr.index}, here)
     for child in ex.children(expr)[isinstance(expr, Sum) :]:

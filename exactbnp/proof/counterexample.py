@@ -107,7 +107,7 @@ class Refuter:
     def _is_inside(self, point: Point) -> bool:
         return all(sum(map(operator.mul, row[1:], point)) + row[-1] >= 0 for row in self.claim.region.rows)
 
-    def _compare(self, point: Point, setting: dict[str, Value]) -> Verdict | None:
+    def _compare_with(self, point: Point, setting: dict[str, Value]) -> Verdict | None:
         """Raises Undefined or NotExact if there is nothing to compare."""
         values = dict(zip(self.claim.integers, map(mpq, point), strict=True)) | setting
         if not self._admits(values):
@@ -126,13 +126,13 @@ class Refuter:
         found = dict(zip(self.claim.integers, point, strict=True)) | setting
         return Verdict("refuted", self.claim, counterexample=found, lhs_value=left, rhs_value=right, reason=reason)
 
-    def at(self, point: Point) -> Verdict | None:
+    def compare(self, point: Point) -> Verdict | None:
         tick()
         if point in self.agreeing or not self._is_inside(point):
             return None
         for setting in self.settings:
             try:
-                verdict = self._compare(point, setting)
+                verdict = self._compare_with(point, setting)
             except NotExact:
                 continue
             except Undefined as problem:
@@ -156,10 +156,10 @@ class Refuter:
             for step in _compositions(total, len(self.start)):
                 yield tuple(map(operator.add, self.start, step))
 
-    def far(self) -> Iterator[Point]:
+    def far(self, largest: int) -> Iterator[Point]:
         """Points just past the constants in the claim, where a factor such as binomial(l, 40) wakes up."""
         numbers = {abs(int(n.value)) for n in ex.walk(self.claim.difference) if isinstance(n, ex.Number)}
-        for size in sorted(n for n in numbers if 3 < n <= 100)[-3:]:
+        for size in sorted(n for n in numbers if 3 < n <= largest)[-3:]:
             yield tuple(least + size + 1 for least in self.start)
             for place in range(len(self.start)):
                 for extra in (0, 1):
@@ -169,7 +169,7 @@ class Refuter:
         """The smallest counterexample found from the first of `points` that is one."""
         for point in points:
             with suppress(LimitError):
-                verdict = self.at(point)
+                verdict = self.compare(point)
                 if verdict is not None:
                     return self._shrink(point, verdict)
         return None
@@ -177,19 +177,19 @@ class Refuter:
     def _shrink(self, point: Point, verdict: Verdict) -> Verdict:
         with suppress(OutOfTime, LimitError), time_limit(_SECONDS_TO_SHRINK):
             for smaller in self._below(point):
-                if (found := self.at(smaller)) is not None:
+                if (found := self.compare(smaller)) is not None:
                     point, verdict = smaller, found
                     break
             for place in range(len(point)):
                 for value in range(self.start[place], point[place]):
                     smaller = (*point[:place], value, *point[place + 1 :])
-                    if (found := self.at(smaller)) is not None:
+                    if (found := self.compare(smaller)) is not None:
                         point, verdict = smaller, found
                         break
         with suppress(OutOfTime, LimitError):
             for setting in self._plain_settings():
                 with suppress(Undefined, NotExact):
-                    if (found := self._compare(point, setting)) is not None:
+                    if (found := self._compare_with(point, setting)) is not None:
                         return found
         return verdict
 

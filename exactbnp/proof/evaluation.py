@@ -70,6 +70,7 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "ff": lambda x, n: _stepped(x, n, mpq(-1)),
     "grf": _stepped,
     "binomial": lambda x, k: _stepped(x, k, mpq(-1)) / _factorial(k) if _integer(k) >= 0 else mpq(0),
+    "floor": lambda x: mpq(x.numerator // x.denominator),
     "factorial": _factorial,
     "gamma": lambda x: _factorial(x - 1),
     "rgamma": lambda x: 1 / _factorial(x - 1) if _integer(x) > 0 else mpq(0),

@@ -146,6 +146,10 @@ class Scope:
         x = args[0] + 1 if expr.head == "factorial" else args[0]
         if expr.head == "V":
             return Term(one, (Factor("V", args),))
+        if expr.head == "floor":
+            whole = x - x.ring.constant(x.num[(0,) * len(x.ring.names)]) + x.offset
+            integer_form(whole)
+            return Term(whole)
         if expr.head in ("factorial", "gamma", "rgamma"):
             require(expr.head == "rgamma" or self.region.is_regular(x), "a factorial may be infinite")
             return self._gamma(x, -1 if expr.head == "rgamma" else 1)

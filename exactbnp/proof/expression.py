@@ -42,6 +42,7 @@ FUNCTIONS = {
     "factorial": 1,
     "gamma": 1,
     "rgamma": 1,
+    "floor": 1,
     "S": 4,
     "V": 2,
 }

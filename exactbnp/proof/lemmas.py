@@ -1,9 +1,21 @@
-"""Parts of a claim that are worth rewriting before the search: special Stirling numbers."""
+"""Steps worth taking before the search: closing inner sums, special Stirling numbers, even and odd."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 
 from exactbnp.proof import expression as ex
+from exactbnp.proof.budget import Stuck
+from exactbnp.proof.closed_form import Solver
 from exactbnp.proof.expression import Expr
+from exactbnp.proof.presentation import present
+from exactbnp.proof.printer import show
+from exactbnp.proof.region import Unsettled
+from exactbnp.proof.rules import Goal, Step, apply, locate
+from exactbnp.proof.search import Abandoned, Search
+from exactbnp.proof.spelling import spell
+
+Route = Callable[[Goal], Step]
 
 
 def paths(expr: Expr, path: tuple[int, ...] = ()) -> Iterator[tuple[list[int], Expr]]:
@@ -18,7 +30,79 @@ def product_form(part: Expr) -> Expr | None:
     if not isinstance(part, ex.Call) or part.head != "S":
         return None
     n, k, alpha, r = part.args
-    base = {ex.number(-1): ex.add(r, k), ex.number(1): r}.get(alpha)
-    if base is None:
+    if alpha not in (ex.number(-1), ex.number(1)):
         return None
+    base = r if alpha == ex.number(1) else ex.add(r, k)
     return ex.multiply(ex.call("binomial", n, k), ex.call("rf", base, ex.subtract(n, k)))
+
+
+def _sums(expr: Expr) -> list[ex.Sum]:
+    return [node for node in ex.walk(expr) if isinstance(node, ex.Sum)]
+
+
+def _entangled(expr: Expr) -> list[list[int]]:
+    """The ways to the sums that stand inside a sum, a function or a power, or that multiply another sum."""
+    found = []
+    for path, part in paths(expr):
+        bearers = [i for i, child in enumerate(ex.children(part)) if _sums(child)]
+        if isinstance(part, ex.Call) and (part.head == "+" or (part.head == "*" and len(bearers) < 2)):
+            continue
+        for i in bearers:
+            inner = paths(ex.children(part)[i], (*path, i))
+            # A sum of constant length is written out by the checker.
+            found += [p for p, node in inner if isinstance(node, ex.Sum) and _has_variable_limit(node)]
+    return found
+
+
+def _has_variable_limit(node: ex.Sum) -> bool:
+    return bool(ex.free_names(node.lower) | ex.free_names(node.upper))
+
+
+def routes(goal: Goal, search: Search) -> Iterator[Route]:
+    """Ways to prove the goal, the likeliest first."""
+    special = any(product_form(part) for node in _sums(goal.expr) for part in ex.walk(node))
+    floors = [node for node in ex.walk(goal.expr) if isinstance(node, ex.Call) and node.head == "floor"]
+    variables = [name for name in goal.names if name in goal.region.ring.integers]
+    if halved := [name for name in variables if any(name in ex.free_names(node) for node in floors)]:
+        yield partial(_by_parity, names=halved, search=search)
+    if special:
+        yield partial(_by_rewriting, search=search)
+    yield search.prove
+    if _entangled(goal.expr) and not special:
+        yield partial(_by_rewriting, search=search)
+    if not floors and any(node == ex.number(2) for node in ex.walk(goal.expr)):
+        yield from (partial(_by_parity, names=[name], search=search) for name in variables)
+
+
+def _by_parity(goal: Goal, names: list[str], search: Search) -> Step:
+    if not names:
+        return search.prove(goal)
+    step: Step = {"rule": "parity", "variable": names[0]}
+    return step | {"then": [_by_parity(case, names[1:], search) for case in apply(goal, step)]}
+
+
+def _rewritings(goal: Goal) -> Iterator[tuple[list[int], Expr]]:
+    for path, part in paths(goal.expr):
+        if (new := product_form(part)) is not None:
+            yield path, new
+    for path in _entangled(goal.expr):
+        inner = locate(goal, path)
+        with suppress(Stuck):
+            for solution in Solver().solutions(inner):
+                yield path, present(solution.terms, inner.region)
+
+
+def _by_rewriting(goal: Goal, search: Search) -> Step:
+    try:
+        for path, new in _rewritings(goal):
+            step: Step = {"rule": "rewrite", "path": path, "to": show(new)}
+            lemma, rest = apply(goal, step)
+            try:
+                proof = search.prove(lemma)
+            except (Stuck, Abandoned):
+                continue
+            return step | {"then": [proof, _by_rewriting(rest, search)]}
+    except Unsettled as sign:
+        step = {"rule": "cases", "form": show(spell(sign.form))}
+        return step | {"then": [_by_rewriting(case, search) for case in apply(goal, step)]}
+    return search.prove(goal)

@@ -1,24 +1,26 @@
 """`prove`: look for a counterexample, then for a proof, and let the checker have the last word."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
 from exactbnp.proof import expression as ex
-from exactbnp.proof.budget import DEFAULT_SECONDS, OutOfTime, Stuck, time_limit
+from exactbnp.proof.budget import DEFAULT_SECONDS, OutOfTime, Stuck, tick, time_limit
 from exactbnp.proof.checker import VERSION, check, digest
 from exactbnp.proof.claim import Claim, Verdict
 from exactbnp.proof.counterexample import Refuter, corner
-from exactbnp.proof.lemmas import paths, product_form
-from exactbnp.proof.printer import show
-from exactbnp.proof.rules import Goal, Step, apply
+from exactbnp.proof.evaluation import MAX_LENGTH
+from exactbnp.proof.lemmas import routes
+from exactbnp.proof.rules import Goal
 from exactbnp.proof.search import Abandoned, Search
 from exactbnp.proof.statement import INFINITY, Statement, counting_names, state
 
 _FIRST_POINTS = 10
-_LAST_POINTS = 3000
+_FIRST_CONSTANTS = 100
+# For no, one, two, and more integers.
+_LAST_POINTS = (1, 64, 400, 1000)
 _SHARE_FOR_PROOF = 0.85
+_SHARE_FOR_DETOUR = 0.4
 
 
 def prove(
@@ -31,35 +33,48 @@ def prove(
     """
     with time_limit(seconds):
         try:
-            return decide(state(lhs, rhs, integers, hypotheses), seconds)
-        except (OutOfTime, Stuck):
-            return Verdict("undecided", reason="the claim could not be read within the limits")
+            statement = state(lhs, rhs, integers, hypotheses)
+            if reason := screen(statement):
+                return Verdict("undecided", statement.claim, reason=reason)
+            return decide(statement, seconds)
+        except OutOfTime:
+            return Verdict("undecided", reason=f"the search took more than {seconds:g} s")
+        except Stuck as failure:
+            return Verdict("undecided", reason=str(failure))
 
 
-def decide(statement: Statement, seconds: float) -> Verdict:
+def screen(statement: Statement) -> str:
+    """Why the claim cannot be taken up, if it cannot. Raises LimitError if its smallest case is too large."""
     claim = statement.claim
-    if uncounted := sorted(counting_names(claim.difference).difference(claim.integers)):
-        reason = f"{', '.join(uncounted)}: a name in a limit, length or exponent must be among the integers"
-        infinite = INFINITY.intersection(uncounted)
-        return Verdict("undecided", claim, reason="infinite sums are not supported" if infinite else reason)
+    uncounted = sorted(counting_names(claim.difference).difference(claim.integers))
+    if INFINITY.intersection(uncounted):
+        return "infinite sums are not supported"
+    if uncounted:
+        return f"{', '.join(uncounted)}: a name in a limit, length or exponent must be among the integers"
+    Refuter(claim, statement.whole_numbers).compare(corner(claim, claim.region))
+    return ""
+
+
+def decide(statement: Statement, seconds: float, persist: bool = True) -> Verdict:
+    """With `persist`, a failed proof is followed by a longer search for a counterexample."""
+    claim = statement.claim
     refuter, search = Refuter(claim, statement.whole_numbers), Search()
     reason = f"the search took more than {seconds:g} s"
     with suppress(OutOfTime), time_limit(seconds * _SHARE_FOR_PROOF):
-        # Sizes past the limits at the very first point are the claim's own, and are refused.
-        refuter.at(corner(claim, claim.region))
         first = islice(refuter.ascending(), min(_FIRST_POINTS, 1 + 3 * len(claim.integers)))
-        if (refuted := refuter.search(chain(first, refuter.far()))) is not None:
+        points = chain([corner(claim, claim.region)], first, refuter.far(_FIRST_CONSTANTS))
+        if (refuted := refuter.search(points)) is not None:
             return refuted
         if not refuter.undefined:
-            verdict = _by_proof(claim, search, seconds)
-            if verdict.status == "proved":
+            if verdict := _by_proof(claim, search, seconds):
                 return verdict
             reason = verdict.reason
-    with suppress(OutOfTime), time_limit(seconds * (1 - _SHARE_FOR_PROOF)):
-        hints = (corner(claim, region) for region in search.failures[:30])
-        points = islice(refuter.ascending(), min(_LAST_POINTS, 64 * 5 ** len(claim.integers) // 5))
-        if (refuted := refuter.search(chain(hints, points))) is not None:
-            return refuted
+    if persist:
+        with suppress(OutOfTime), time_limit(seconds * (1 - _SHARE_FOR_PROOF)):
+            hints = (corner(claim, region) for region in search.failures[:30])
+            last = islice(refuter.ascending(), _LAST_POINTS[min(len(claim.integers), 3)])
+            if (refuted := refuter.search(chain(hints, last, refuter.far(MAX_LENGTH)))) is not None:
+                return refuted
     if refuter.undefined:
         reason = f"the claim is undefined: {refuter.undefined}; a hypothesis can exclude such points"
     elif any(sign == "==" and ex.free_names(d).intersection(claim.parameters) for d, sign in claim.relations):
@@ -68,12 +83,16 @@ def decide(statement: Statement, seconds: float) -> Verdict:
 
 
 def _by_proof(claim: Claim, search: Search, seconds: float) -> Verdict:
-    reasons = []
-    for rewrite in _routes(claim):
+    reason, goal = "", Goal.of(claim)
+    for route in routes(goal, search):
         try:
-            proof = _rewriting(Goal.of(claim), search) if rewrite else search.prove(Goal.of(claim))
+            with time_limit(seconds * (_SHARE_FOR_PROOF if route == search.prove else _SHARE_FOR_DETOUR)):
+                proof = route(goal)
+        except OutOfTime:
+            tick()
+            continue
         except (Stuck, Abandoned) as failure:
-            reasons.append(str(failure))
+            reason = reason or str(failure)
             continue
         certificate = {
             "version": VERSION,
@@ -84,25 +103,4 @@ def _by_proof(claim: Claim, search: Search, seconds: float) -> Verdict:
             "proof": proof,
         }
         return check(certificate | {"sha256": digest(certificate)}, seconds=seconds)
-    return Verdict("undecided", claim, reason=reasons[0])
-
-
-def _routes(claim: Claim) -> Iterator[bool]:
-    """Whether to rewrite first, for each route worth trying."""
-    sums = [node for node in ex.walk(claim.difference) if isinstance(node, ex.Sum)]
-    special = [any(product_form(part) for part in ex.walk(node)) for node in sums]
-    if any(special) and not all(special):
-        yield from (True, False)
-    else:
-        yield False
-        if any(special):
-            yield True
-
-
-def _rewriting(goal: Goal, search: Search) -> Step:
-    for path, part in paths(goal.expr):
-        if (new := product_form(part)) is not None:
-            step: Step = {"rule": "rewrite", "path": path, "to": show(new)}
-            lemma, rest = apply(goal, step)
-            return step | {"then": [search.prove(lemma), _rewriting(rest, search)]}
-    return search.prove(goal)
+    return Verdict("undecided", claim, reason=reason)

@@ -12,7 +12,7 @@ MAX_DEGREE = 400
 MAX_MONOMIALS = 200_000
 MAX_PRODUCTS = 5_000_000
 MAX_BITS = 200_000
-MAX_FACTORED_MONOMIALS = 5_000
+MAX_FACTORED_MONOMIALS = 20_000
 TOO_LARGE = "a polynomial in the proof is past the size limit"
 
 # Integer coefficients of the integer variables, then the constant.

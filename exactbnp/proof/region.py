@@ -93,7 +93,7 @@ class Region:
             return True
         if self.implies(-value - 1):
             return False
-        raise Unsettled(value)
+        raise Unsettled(self.ring.from_form(_tightened([integer_form(value)])[0]))
 
     @cached_property
     def solved(self) -> dict[str, Rational]:
@@ -138,6 +138,8 @@ class Region:
         for factor, _ in polynomial.factors[1] if polynomial.names else ():
             if factor.affine and factor.affine[0][-1] % gcd(*factor.affine[0][:-1]):
                 continue  # such as 2m - 1
+            if not factor.affine and len(factor.names) == 1:
+                continue  # irreducible and not linear, so it has no rational root
             if not _for_some(self.is_positive, [factor, -factor]):
                 return False
         return True

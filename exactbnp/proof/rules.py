@@ -1,4 +1,4 @@
-"""The five rules of proof. Each turns a goal into the goals that imply it. Trusted."""
+"""The six rules of proof. Each turns a goal into the goals that imply it. Trusted."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -81,6 +81,19 @@ def _cases(goal: Goal, step: Step) -> list[Goal]:
     return [replace(goal, region=goal.region.where(side)) for side in (form, -form - 1)]
 
 
+def _parity(goal: Goal, step: Step) -> list[Goal]:
+    """The goal with 2 v in place of the variable v, then with 2 v + 1."""
+    (name,) = fields(step, variable=str)
+    ring, goals = goal.region.ring, []
+    require(name in goal.names and name in ring.integers, "only an integer is even or odd")
+    for remainder in (0, 1):
+        value = {name: ring.symbols[name] * 2 + remainder}
+        region = Region(ring).where(*(ring.from_form(row).substitute(value) for row in goal.region.rows))
+        new = ex.add(ex.multiply(ex.number(2), ex.Symbol(name)), ex.number(remainder))
+        goals.append(Goal(ex.substitute(goal.expr, {name: new}), goal.names, region, region))
+    return goals
+
+
 def _induct(goal: Goal, step: Step) -> list[Goal]:
     """Add multiples of the goal at smaller points. A pole of a multiplier makes the new goal fail."""
     (uses,) = fields(step, uses=list)
@@ -144,7 +157,14 @@ def _rewrite(goal: Goal, step: Step) -> list[Goal]:
     return [part.about(ex.subtract(part.expr, new)), goal.about(replaced(goal.expr, path, new))]
 
 
-_RULES = {"zero": _zero, "cases": _cases, "induct": _induct, "telescope": _telescope, "rewrite": _rewrite}
+_RULES = {
+    "zero": _zero,
+    "cases": _cases,
+    "parity": _parity,
+    "induct": _induct,
+    "telescope": _telescope,
+    "rewrite": _rewrite,
+}
 
 
 def apply(goal: Goal, step: Step) -> list[Goal]:

@@ -1,7 +1,7 @@
 """The search for a proof. It takes each step through the checker's own rules, and needs no trust."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import combinations, product
 from math import inf
 
 from exactbnp.proof import expression as ex
@@ -98,7 +98,7 @@ class Search:
     def _moves(self, goal: Goal) -> Iterator[list[Step]]:
         if not sums_of(goal):
             _split_at_edges(goal)
-        elif steps := _clippings(goal) or self.telescopings(goal):
+        elif steps := clippings(goal) or self.telescopings(goal):
             yield steps
             return
         for operator in self._operators(goal):
@@ -142,6 +142,10 @@ class Search:
                 short = True
                 yield operator
             yield from _stirling_operators(goal, terms)
+            for first, second in combinations(free_variables(goal), 2):
+                backs = [{first: 1}, {second: 1}, {first: 1, second: 1}]
+                if not short and (relation := self.relation(goal, backs)):
+                    yield list(zip(relation.multipliers, backs, strict=True))
             if not short:
                 yield from self.recurrences(goal, range(3, MAX_ORDER + 1))
         elif any(factor.kind == "S" for term in terms for factor in term.factors):
@@ -180,12 +184,12 @@ def _supports(term: Term) -> Iterator[Rational]:
             yield from (args[1], args[0] - args[1])
 
 
-def _clippings(goal: Goal) -> list[Step]:
+def clippings(goal: Goal) -> list[Step]:
     """Cut a sum where a long stretch of zeros starts. Telescoping with G = 0 does nothing but cut."""
     region, index = goal.region, goal.region.ring.symbols[INDEX]
     for start, stop in sums_of(goal):
         within, supports = inside(region, (start, stop)), []
-        for term in (edge for term in goal.stretches[start, stop] for edge in at_edges(term, within)):
+        for term in (edge for raw in goal.stretches[start, stop] for edge in at_edges(raw, within)):
             supports.append({form - form.offset: form.offset for form in _supports(term)})
         for linear in supports[0]:
             if not all(linear in support for support in supports):
@@ -197,7 +201,8 @@ def _clippings(goal: Goal) -> list[Step]:
             short = (cut - start).integer is not None or (stop - cut).integer is not None
             test = region.decide if short else region.implies
             if test(cut - start) and test(stop - cut):
-                return [_telescope_step(goal, ex.number(0), start, cut)]
+                long = (cut, stop) if (cut - start).integer is not None else (start, cut)
+                return [_telescope_step(goal, ex.number(0), *long)]
     return []
 
 

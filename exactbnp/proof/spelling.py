@@ -37,7 +37,10 @@ def spell(value: Rational, index: str = INDEX) -> Expr:
     names = {INDEX: index}
     if value.den.is_one() and (value.num.total_degree() <= 1 or len(value.num) > MAX_FACTORED_MONOMIALS):
         return _polynomial(value, names)
-    constant, factors = value.factors
+    constant, factors = value.factors[0], list(value.factors[1])
+    for i, (p, e) in enumerate(factors):
+        if sum(1 if c > 0 else -1 for c in p.num.coeffs()) < 0:
+            constant, factors[i] = constant * (-1) ** abs(e), (-p, e)
     return ex.multiply(_number(constant), *(power(_polynomial(p, names), e) for p, e in factors))
 
 

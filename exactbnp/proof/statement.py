@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from exactbnp.proof.sympy_bridge import SympyReader
 
 INFINITY = frozenset({"oo", "inf", "infinity", "Infinity"})
-_INTEGER_ARGUMENTS = {"^": (1,), "rf": (1,), "ff": (1,), "grf": (1,), "binomial": (1,), "S": (0, 1)}
+_INTEGER_ARGUMENTS = {"^": (1,), "rf": (1,), "ff": (1,), "grf": (1,), "binomial": (1,), "S": (0, 1), "floor": (0,)}
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class _Texts:
 
     def hypotheses(self, value: Any) -> Iterator[str]:
         if isinstance(value, str):
-            yield value
+            yield value.strip()
             return
         for left, sign, right in self._sympy(value, "a hypothesis").relations(value):
             yield f"{show(left)} {sign} {show(right)}"

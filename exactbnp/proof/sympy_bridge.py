@@ -23,6 +23,7 @@ _HEADS = {
     "binomial": sympy.binomial,
     "factorial": sympy.factorial,
     "gamma": sympy.gamma,
+    "floor": sympy.floor,
     "S": StirlingS,
     "V": GibbsV,
 }

@@ -4,14 +4,17 @@ Hypergeometric terms go through Gosper's equation with unknown c (Petkovsek, Wil
 chapters 5 and 6). Terms with a Stirling number are first reduced to a single entry of the triangle.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import prod
 
+from flint import fmpq
+
 from exactbnp.proof import linear
 from exactbnp.proof.budget import require, tick
 from exactbnp.proof.rational import Rational, Ring
-from exactbnp.proof.terms import INDEX, Factor, Term, combine, family, normal, push
+from exactbnp.proof.terms import INDEX, Factor, Term, combine, family, normal, push, separated
 
 MAX_DEGREE = 80
 
@@ -24,19 +27,19 @@ def ratio(term: Term, shift: Shift) -> Rational | None:
     return moved.coefficient / term.coefficient if set(moved.factors) == set(term.factors) else None
 
 
-def _along(ring: Ring, distance: int) -> Shift:
+def along(ring: Ring, distance: int) -> Shift:
     return {INDEX: ring.symbols[INDEX] + distance}
 
 
 def _slope(value: Rational) -> int | None:
-    return (value.substitute(_along(value.ring, 1)) - value).integer
+    return (value.substitute(along(value.ring, 1)) - value).integer
 
 
 def _product(factors: list[Rational], ring: Ring) -> Rational:
     return prod(factors, start=ring.constant(1))
 
 
-def _powers(polynomial: Rational) -> dict[int, Rational]:
+def powers(polynomial: Rational) -> dict[int, Rational]:
     return {key[0]: value for key, value in polynomial.coefficients([INDEX]).items()}
 
 
@@ -48,17 +51,20 @@ def _distance(first: Rational, second: Rational) -> int | None:
         gap = (first - second).integer
         slope = _slope(first)
         return gap // slope if gap is not None and slope and gap % slope == 0 else None
-    a, b, zero = _powers(first), _powers(second), first * 0
+    a, b, zero = powers(first), powers(second), first * 0
     degree = max(a)
     h = ((a.get(degree - 1, zero) - b.get(degree - 1, zero)) / (a[degree] * degree)).integer
-    return h if h is not None and second.substitute(_along(first.ring, h)) == first else None
+    return h if h is not None and second.substitute(along(first.ring, h)) == first else None
 
 
-def _gosper_form(quotient: Rational) -> tuple[Rational, Rational, Rational]:
-    """a, b, c with quotient = a(l) c(l+1) / (b(l) c(l)), and a(l) prime to every b(l+h), h >= 0."""
-    ring, (constant, factors) = quotient.ring, quotient.factors
-    above = [p for p, e in factors for _ in range(e)]
-    below = [p for p, e in factors for _ in range(-e)]
+def gosper_form(quotient: Mapping[Rational, int]) -> tuple[Rational, Rational, Rational]:
+    """a, b, c with the product `quotient` = a(l) c(l+1) / (b(l) c(l)), and a(l) prime to every b(l+h), h >= 0."""
+    ring = next(iter(quotient)).ring
+    constant, factors = fmpq(1), Counter[Rational]()
+    for value, exponent in quotient.items():
+        constant *= value.factors[0] ** exponent
+        factors.update({p: e * exponent for p, e in value.factors[1]})
+    above, below = list(factors.elements()), list((-factors).elements())
     pairs = [
         (h, i, j)
         for i, p in enumerate(above)
@@ -69,14 +75,14 @@ def _gosper_form(quotient: Rational) -> tuple[Rational, Rational, Rational]:
     for h, i, j in sorted(pairs):
         if above[i] != one and below[j] != one:
             require(h <= MAX_DEGREE, "the summand needs a polynomial of too high a degree")
-            moved += [below[j].substitute(_along(ring, s)) for s in range(h)]
+            moved += [below[j].substitute(along(ring, s)) for s in range(h)]
             above[i] = below[j] = one
     return _product(above, ring) * ring.constant(constant), _product(below, ring), _product(moved, ring)
 
 
 def _degree_bound(a: Rational, b: Rational, right: int) -> int:
     """For x in a(l) x(l+1) - b(l) x(l) = a polynomial of degree `right`."""
-    plus, minus = _powers(a + b), _powers(a - b)
+    plus, minus = powers(a + b), powers(a - b)
     high, low = max(plus, default=-1), max(minus, default=-1)
     if low >= high:
         return right - low
@@ -149,9 +155,9 @@ def _reduce(columns: list[list[Term]], lift: int) -> Iterator[tuple[list[Term], 
                     offset, slope = _anchor(factor)
                     distance = (anchors.get(_kin(factor), offset) - offset) * slope
                     for s in range(min(distance, 0), max(distance, 0)):
-                        moved = term.substitute(_along(ring, s))
+                        moved = term.substitute(along(ring, s))
                         antidifference.append(moved if s < 0 else Term(-moved.coefficient, moved.factors))
-                    term = term.substitute(_along(ring, distance)) if distance else term
+                    term = term.substitute(along(ring, distance)) if distance else term
                     level = _level(term.factors[position])
                     if level is not None and level < levels.get(_kin(factor), level):
                         raised += _raised(term, position)
@@ -178,11 +184,16 @@ def _equation(factors: tuple[Factor, ...], weights: dict[int, Rational], ring: R
         num, den = num.gcd(weight.num), den * (weight.den / den.gcd(weight.den))
     common = Term(ring.polynomial(num) / ring.polynomial(den), factors)
     right = {i: weight / common.coefficient for i, weight in weights.items()}
-    quotient = ratio(common, _along(ring, 1))
-    if quotient is None:
+    quotient, moved = separated(common.substitute(along(ring, 1)).factors, ring)
+    if set(moved) != set(factors):
         return _Equation([], right, common)
-    a, b, c = _gosper_form(quotient)
-    b, index = b.substitute(_along(ring, -1)), ring.symbols[INDEX]
+    # The ratio is kept in factors: multiplying out and factoring again would cost more than all the rest.
+    quotient[ring.constant(1)] = 1
+    for factor, exponent in common.coefficient.factors[1]:
+        quotient[factor.substitute(along(ring, 1))] += exponent
+        quotient[factor] -= exponent
+    a, b, c = gosper_form(quotient)
+    b, index = b.substitute(along(ring, -1)), ring.symbols[INDEX]
     right = {i: weight * c for i, weight in right.items()}
     degree = _degree_bound(a, b, max(int(weight.num.degrees()[0]) for weight in right.values()))
     require(degree <= 2 * MAX_DEGREE, "the summand needs a polynomial of too high a degree")
@@ -219,7 +230,7 @@ class Relation:
             entries |= {self.first + i: x for i, x in equation.right.items()}
             rows: dict[int, linear.Row] = {}
             for column, polynomial in entries.items():
-                for power, coefficient in _powers(polynomial).items():
+                for power, coefficient in powers(polynomial).items():
                     rows.setdefault(power, {})[column] = coefficient
             yield from rows.values()
             start += len(equation.left)

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from exactbnp.proof.budget import require, tick
-from exactbnp.proof.rational import Rational
+from exactbnp.proof.rational import Rational, Ring
 from exactbnp.proof.region import Region, holds, integer_form
 
 # The index of every sum. The parser cannot produce this name.
@@ -72,13 +72,12 @@ def _primes(base: Rational) -> Iterator[tuple[Rational, int]]:
             yield base.ring.constant(int(prime)), sign * int(count)
 
 
-def normal(term: Term) -> Term:
-    """One Gamma for each class modulo Z, and one power, with no constant exponent, for each prime."""
-    ring = term.coefficient.ring
+def separated(factors: tuple[Factor, ...], ring: Ring) -> tuple[Counter[Rational], tuple[Factor, ...]]:
+    """Rational factors, one Gamma for each class modulo Z, and one power with no constant for each prime."""
     counts: Counter[tuple[str, tuple[Rational, ...]]] = Counter()
     rationals: Counter[Rational] = Counter()
     exponents: dict[Rational, Rational] = {}
-    for kind, args, exponent in term.factors:
+    for kind, args, exponent in factors:
         if kind == "gamma":
             shift = args[0].offset - 1
             args = (args[0] - shift,) if shift else args
@@ -95,11 +94,16 @@ def normal(term: Term) -> Term:
         rationals[prime] += form[-1]
         if any(form[:-1]):
             counts["power", (prime, ring.from_form((*form[:-1], 0)))] = 1
-    coefficient = term.coefficient
+    return rationals, tuple(Factor(*key, exponent) for key, exponent in counts.items() if exponent)
+
+
+def normal(term: Term) -> Term:
+    rationals, factors = separated(term.factors, term.coefficient.ring)
+    product = term.coefficient**0
     for value, exponent in rationals.items():
         if exponent:
-            coefficient *= value**exponent
-    return Term(coefficient, tuple(Factor(*key, exponent) for key, exponent in counts.items() if exponent))
+            product *= value**exponent
+    return Term(term.coefficient * product, factors)
 
 
 def combine(terms: Iterable[Term]) -> list[Term]:
