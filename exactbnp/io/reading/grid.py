@@ -1,0 +1,132 @@
+"""A file as rows of text cells, each row with its line number."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from exactbnp.errors import InputError, LimitError
+from exactbnp.io.reading import vocabulary
+from exactbnp.io.reading.cells import is_number
+from exactbnp.io.reading.source import SMALLER, Source, load
+
+MAX_CELLS = 200_000_000
+NO_SEPARATOR = "\x1f"  # parsers want a delimiter even for one column
+
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    padded: bool = False  # whether empty cells followed
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str
+    separator: str  # empty for a single column or a sheet
+    records: Callable[[], Iterator[tuple[int, list[str]]]]
+    text: bytes = b""  # empty for a sheet
+    part: str | None = None  # the NAME of FILE::NAME, unless it chose the sheet
+
+    def rows(self) -> Iterator[Row]:
+        """The rows that are not blank, with each cell stripped, and without trailing empty cells."""
+        for line, record in self.records():
+            cells = list(map(str.strip, record))
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield Row(line, cells, len(cells) < len(record))
+
+    def unsplit(self) -> "Grid":
+        """The same text with each line as one cell."""
+        return _text_grid(Source(self.name, self.text, self.part), "")
+
+
+def read_grid(source: Any) -> Grid:
+    """The cells of a path, `-` or an open file: delimited text, gzip or xlsx."""
+    loaded = load(source)
+    if loaded.data.startswith(b"PK\x03\x04"):
+        from exactbnp.io.reading import workbook
+
+        sheet = workbook.sheet_of(loaded)
+        return Grid(loaded.name, "", lambda: workbook.rows_of(sheet))
+    if b"\0" in loaded.data:
+        raise _not_text(loaded.name)
+    separator = _separator(_lines(loaded))
+    data = loaded.data
+    if len(data) > MAX_CELLS and data.count(b"\n") + data.count((separator or NO_SEPARATOR).encode()) > MAX_CELLS:
+        raise LimitError(f"{loaded.name} has more than the limit of {MAX_CELLS:,} cells; {SMALLER}")
+    return _text_grid(loaded, separator)
+
+
+def _text_grid(source: Source, separator: str) -> Grid:
+    def records() -> Iterator[tuple[int, list[str]]]:
+        reader = _reader(_lines(source), separator, strict=True)
+        line = 1
+        try:
+            for record in reader:
+                yield line, record
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{source.name}: line {line} cannot be split at {_SEPARATORS.get(separator, 'line ends')}; "
+                f"look for an unmatched quote ({str(error).replace(repr(NO_SEPARATOR)[1:-1], '')!s})"
+            ) from error
+
+    return Grid(source.name, separator, records, source.data, source.part)
+
+
+def _lines(source: Source) -> Iterator[str]:
+    try:
+        yield from io.TextIOWrapper(io.BytesIO(source.data), encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise _not_text(source.name) from error
+
+
+def _not_text(name: str) -> InputError:
+    return InputError(f"{name} is not UTF-8 text; save it with the encoding UTF-8 (in Excel: CSV UTF-8, or xlsx)")
+
+
+def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    if separator == " ":
+        lines = (line.replace("\t", " ") for line in lines)
+    return csv.reader(lines, delimiter=separator or NO_SEPARATOR, skipinitialspace=True, strict=strict)
+
+
+def _separator(lines: Iterator[str]) -> str:
+    """The separator that splits most lines, best of all into numbers.
+
+    csv.Sniffer does not suit: titles, and the semicolons of a lineage, mislead it.
+    """
+    starts = (line[:2000].strip("\n ") for line in lines)
+    head = list(islice((start for start in starts if re.search(r"\w", start) and not start.startswith("#")), 60))
+    body = head[len(head) // 2 :]  # clear of titles
+    split = {mark: [next(_reader([line], mark)) for line in body] for mark in _SEPARATORS}
+
+    def mostly(mark: str, test: Callable[[list[str]], bool] = bool) -> bool:
+        return 2 * sum(len(cells) > 1 and test(cells) for cells in split[mark]) >= max(len(body), 1)
+
+    for mark in "\t;,|":
+        if mostly(mark, lambda cells: any(is_number(cell.strip()) for cell in cells)):
+            # A few lines typed with spaces among lines with tabs.
+            mixed = mark == "\t" and any("\t" not in line and is_number(line.split()[-1]) for line in body)
+            return " " if mixed and len({len(cells) for cells in split[" "]}) == 1 else mark
+    for mark in "\t,":
+        if mostly(mark):
+            return mark
+    if mostly(" ", lambda cells: is_number(cells[0]) or is_number(cells[-1])) or _has_spaced_columns(head):
+        return " "
+    return next((mark for mark in ";|" if mostly(mark)), "")
+
+
+def _has_spaced_columns(head: list[str]) -> bool:
+    """Whether words parted by spaces are columns, and not names such as Homo sapiens."""
+    return any(
+        '" "' in line or {vocabulary.Role.SITE, vocabulary.Role.SPECIES} <= set(map(vocabulary.role, line.split()))
+        for line in head[:3]
+    )

@@ -1,0 +1,84 @@
+"""The bytes of a path, of standard input or of an open file."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from dataclasses import dataclass
+from typing import IO, Any
+
+from exactbnp.errors import InputError, LimitError
+
+MAX_BYTES = 2**30
+SMALLER = "count the species with another tool, and give their abundances or a frequency table"
+
+_GZIP = b"\x1f\x8b"
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as xlsx or CSV",
+    b"\x89HDF": "an HDF5 file; for a BIOM table, run `biom convert --to-tsv`",
+    b"\xfd7zXZ": "compressed with xz; unpack it first",
+    b"BZh91AY": "compressed with bzip2; unpack it first",
+    b'{"': "JSON; give a table (for BIOM, run `biom convert --to-tsv`)",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: bytes
+    part: str | None = None  # the NAME of FILE::NAME
+
+
+def load(source: Any) -> Source:
+    """Read a source whole, unpacking gzip."""
+    name, part = "the data", None
+    try:
+        if hasattr(source, "read"):
+            name = source.name if isinstance(getattr(source, "name", None), str) else name
+            data = _read(source, name)
+        elif isinstance(source, str | os.PathLike):
+            name = os.fsdecode(source)
+            if "::" in name and not os.path.exists(name):
+                name, _, part = name.rpartition("::")
+            if name == "-":
+                name = "standard input"
+                data = _read(getattr(sys.stdin, "buffer", sys.stdin or io.BytesIO()), name)
+            else:
+                data = _read_path(name)
+        else:
+            raise InputError(
+                f"cannot read a {type(source).__name__}: give a path, an open file or a DataFrame, "
+                "or use Sample.from_abundances, from_frequencies or from_labels"
+            )
+        if data.startswith(_GZIP):
+            data = _read(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{name} is a damaged or incomplete gzip file ({error})") from error
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}") from error
+    for magic, what in _OTHER_FORMATS.items():
+        if data.startswith(magic):
+            raise InputError(f"{name} is {what}")
+    return Source(name, data, part)
+
+
+def _read_path(name: str) -> bytes:
+    if "\0" in name or "\n" in name:
+        raise InputError("a path is needed, not the text of a file; wrap text in io.StringIO")
+    with open(os.path.expanduser(name), "rb") as file:
+        _check_size(os.fstat(file.fileno()).st_size, name)
+        return _read(file, name)
+
+
+def _read(file: IO[Any] | gzip.GzipFile, name: str) -> bytes:
+    whole = io.BytesIO()
+    while piece := file.read(2**20):
+        whole.write(piece.encode() if isinstance(piece, str) else piece)
+        _check_size(whole.tell(), name)
+    return whole.getvalue()
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise LimitError(f"{name} holds more than the limit of {MAX_BYTES / 2**20:,.0f} MiB, unpacked; {SMALLER}")
