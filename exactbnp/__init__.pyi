@@ -35,6 +35,7 @@ from .priors.base import Prior as Prior
 from .priors.gibbs import Gibbs as Gibbs
 from .priors.gnedin import Gnedin as Gnedin
 from .priors.mixture import Mixture as Mixture
+from .priors.ngg import NGG as NGG
 from .priors.pitman_yor import Dirichlet as Dirichlet
 from .priors.pitman_yor import PitmanYor as PitmanYor
 from .priors.pitman_yor import SymmetricDirichlet as SymmetricDirichlet
@@ -43,3 +44,13 @@ from .sample import SymbolicSample as SymbolicSample
 from .study.runner import run_study as run_study
 from .study.summary import load_study as load_study
 from .verifier.run import verify as verify
+from .conventions import charalambides as charalambides
+from .conventions import from_charalambides as from_charalambides
+from .conventions import from_hsu_shiue as from_hsu_shiue
+from .conventions import hsu_shiue as hsu_shiue
+from .conventions import to_charalambides as to_charalambides
+from .conventions import to_hsu_shiue as to_hsu_shiue
+from .tables.grading import grade as grade
+from .tables.grid import reference_table as reference_table
+from .tables.stored import read_table as read_table
+from .tables.table import ReferenceTable as ReferenceTable

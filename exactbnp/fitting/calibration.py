@@ -8,13 +8,15 @@ from gmpy2 import mpq
 from exactbnp.arithmetic.convert import count, describe, rational
 from exactbnp.errors import InputError
 from exactbnp.fitting.families import family_of
-from exactbnp.fitting.search import REACH, descent_through_zero
+from exactbnp.fitting.search import descent_through_zero
 from exactbnp.priors.base import Prior
+from exactbnp.progress import busy
 
 # The error allowed in E[K_n], as a share of its distance from 1 or from n, whichever is less.
 _TOLERANCE = mpq(1, 10**7)
 
 
+@busy()
 def calibrate(family: type[Prior], n: Any, expected_species: Any, **fixed: Any) -> Any:
     """The prior whose mean number of species among n individuals is `expected_species`, to seven digits.
 
@@ -44,13 +46,11 @@ def calibrate(family: type[Prior], n: Any, expected_species: Any, **fixed: Any) 
 
     if allowed.closed and settled(allowed.low):
         return described.make(**known, **{name: allowed.low})
-    position = descent_through_zero(shortfall)
-    found = allowed.at(position)
+    found = allowed.at(descent_through_zero(shortfall))
     if not settled(found):
         held = "".join(f" with {other} = {describe(value)}" for other, value in known.items())
-        assert abs(position) == REACH, "the mean is continuous, so a search that ends inside the range has met it"
         raise InputError(
-            f"no {name} gives {family.__name__}{held} a mean of {describe(expected_species)} species among {size}; "
-            f"the nearest is {float(excess(found) + target):.7g}"
+            f"found no {name} that gives {family.__name__}{held} a mean of {describe(expected_species)} species "
+            f"among {size}; the nearest is {float(excess(found) + target):.7g}"
         )
     return described.make(**known, **{name: next(filter(settled, allowed.roundings(found)))})

@@ -11,6 +11,7 @@ from exactbnp.errors import InputError
 from exactbnp.fitting.search import Range
 from exactbnp.priors.base import Prior
 from exactbnp.priors.gnedin import Gnedin
+from exactbnp.priors.ngg import NGG
 from exactbnp.priors.pitman_yor import Dirichlet, PitmanYor
 
 Point = Mapping[str, mpq]
@@ -67,9 +68,20 @@ def _zeta(known: Point) -> Range:
 FAMILIES: dict[type[Prior], Family] = {
     PitmanYor: Family(PitmanYor, {"alpha": _discount, "theta": lambda known: Range(-known.get("alpha", _ONE))}),
     Dirichlet: Family(Dirichlet, {"theta": lambda _: Range(_ZERO)}),
+    NGG: Family(NGG, {"alpha": lambda _: Range(_ZERO, _ONE), "beta": lambda _: Range(_ZERO)}),
     # The likelihood sees only n and j, which cannot settle two parameters.
     Gnedin: Family(Gnedin, {"gamma": _gamma, "zeta": _zeta}, defaults={"zeta": _ZERO}),
 }
+
+
+def _ngg_or_its_limit(alpha: mpq, theta: mpq) -> Prior:
+    return NGG(alpha, theta / alpha) if alpha else Dirichlet(theta)
+
+
+# With theta = alpha beta in place of beta, the Dirichlet process at alpha = 0 is an ordinary point of the family.
+NGG_BY_THETA = Family(
+    _ngg_or_its_limit, {"alpha": lambda _: Range(_ZERO, _ONE, closed=True), "theta": lambda _: Range(_ZERO)}
+)
 
 
 def family_of(kind: object) -> Family:

@@ -1,7 +1,7 @@
 """The logarithm of (1), in balls: floats would lose it to cancellation once n is in the billions."""
 
-from collections.abc import Callable
 from operator import mul
+from typing import Any
 
 from flint import arb
 from gmpy2 import mpq
@@ -25,7 +25,7 @@ class Likelihood:
         self._of_alpha: dict[tuple[mpq, int], arb] = {}
         self._of_prior: dict[Prior, mpq] = {}
 
-    def ball(self, ar: Balls, prior: Prior) -> arb:
+    def ball(self, ar: Any, prior: Prior) -> arb:
         key = prior.alpha, ar.bits
         if key not in self._of_alpha:
             rest = ar.number(1 - prior.alpha)
@@ -35,19 +35,16 @@ class Likelihood:
         return value
 
     def __call__(self, prior: Prior) -> mpq:
+        """A fraction within 2^-90 of the log-likelihood."""
+
+        def attempt(ar: Balls) -> mpq | None:
+            ball = self.ball(ar, prior)
+            if not ball.is_finite() or not ball.rad() < 2.0**-_BITS:
+                return None
+            mantissa, exponent = map(int, ball.mid().man_exp())
+            return mantissa * mpq(2) ** exponent
+
         if prior not in self._of_prior:
-            self._of_prior[prior] = close_fraction(lambda ar: self.ball(ar, prior), self.sample.n)
+            # With the guard bits that `refine` adds, this is nearly always enough at the first try.
+            self._of_prior[prior] = refine(attempt, _BITS - 32 + self.sample.n.bit_length())
         return self._of_prior[prior]
-
-
-def close_fraction(compute: Callable[[Balls], arb], size: int) -> mpq:
-    """A fraction within 2^-90 of a value whose terms are about as large as `size`."""
-
-    def attempt(ar: Balls) -> mpq | None:
-        ball = compute(ar)
-        if not ball.is_finite() or not ball.rad() < 2.0**-_BITS:
-            return None
-        mantissa, exponent = map(int, ball.mid().man_exp())
-        return mantissa * mpq(2) ** exponent
-
-    return refine(attempt, _BITS - 48 + size.bit_length())

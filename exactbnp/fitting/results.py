@@ -1,7 +1,7 @@
 """A fitted prior, and several of them side by side."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from typing import Any
@@ -19,10 +19,17 @@ KIND = (
 )
 
 
+class _Printed(Decimal):
+    """Writes its exponent as the other numbers of a report do."""
+
+    def __str__(self) -> str:
+        return f"{self:g}"
+
+
 def as_written(value: mpq) -> Decimal | mpq:
     """The same number as a decimal, if it is a short one."""
     decimal = Context(prec=100).divide(int(value.numerator), int(value.denominator))
-    return Decimal(f"{decimal:f}") if mpq(*decimal.as_integer_ratio()) == value else value
+    return _Printed(f"{decimal:f}") if mpq(*decimal.as_integer_ratio()) == value else value
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,10 +55,10 @@ class Fit:
 
     @property
     def aic(self) -> float:
-        return 2 * self.free_parameters - 2 * float(self.log_likelihood)
+        return float(_aic(self))
 
     def __str__(self) -> str:
-        arguments = ", ".join(f"{name}={value}" for name, value in self.parameters.items())
+        arguments = ", ".join(f"{name}={value!s}" for name, value in self.parameters.items())
         return f"{type(self.prior).__name__}({arguments}), fitted by maximum likelihood"
 
     def __repr__(self) -> str:
@@ -66,11 +73,20 @@ class Fit:
         return self.report()._repr_html_()
 
 
+def _aic(fit: Fit) -> mpq:
+    """As a fraction, because differences between large log-likelihoods would not survive in floats."""
+    return 2 * fit.free_parameters - 2 * fit.log_likelihood.lower
+
+
 @dataclass(frozen=True, repr=False)
 class FitComparison(Sequence[Fit]):
     """Fits of one sample, from the lowest AIC to the highest."""
 
     fits: tuple[Fit, ...]
+
+    @classmethod
+    def of(cls, fits: Iterable[Fit]) -> "FitComparison":
+        return cls(tuple(sorted(fits, key=_aic)))
 
     @property
     def best(self) -> Fit:
@@ -82,7 +98,7 @@ class FitComparison(Sequence[Fit]):
     def __len__(self) -> int:
         return len(self.fits)
 
-    def _rows(self) -> Iterator[dict[str, Any]]:
+    def rows(self) -> Iterator[dict[str, Any]]:
         for fit in self.fits:
             for name, value in fit.parameters.items():
                 error = fit.standard_errors.get(name)
@@ -90,12 +106,14 @@ class FitComparison(Sequence[Fit]):
                 row["standard_error"] = None if error is None else as_written(mpq(f"{error:.3g}"))
                 row["log_likelihood"] = fit.log_likelihood
                 if len(self.fits) > 1:
-                    row["delta_aic"] = Decimal(f"{fit.aic - self.best.aic:.2f}")
+                    row["delta_aic"] = Decimal(f"{float(_aic(fit) - _aic(self.best)):.2f}")
                 yield row
 
+    def remarks(self) -> list[str]:
+        return [f"{fit.family.__name__}: {fit.boundary}." for fit in self.fits if fit.boundary]
+
     def report(self) -> Report:
-        edges = [f"{fit.family.__name__}: {fit.boundary}." for fit in self.fits if fit.boundary]
-        return Report(list(self._rows()), [KIND, *edges], {"kind": "fitted"})
+        return Report(list(self.rows()), [KIND, *self.remarks()], {"kind": "fitted"})
 
     def __repr__(self) -> str:
         text = io.StringIO()

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from decimal import Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 
 from gmpy2 import mpq
 
-# A search comes no nearer than e^-100 to an end of its range, and goes no further than e^100.
-REACH = 100.0
+# A search comes no nearer than e^-200 to an end of its range, and goes no further than e^200.
+REACH = 200.0
 _TOLERANCE = 1e-12
-_MAX_FIGURES = 80
+# A likelihood can be level far out, so a longer step could pass its maximum and find no slope to come back by.
+_LONGEST_STEP = 8.0
+_MAX_FIGURES = 100
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Range:
     closed: bool = False
 
     def __contains__(self, value: mpq) -> bool:
-        return bool((self.low < value or (self.closed and self.low == value)) and (not self.high or value < self.high))
+        above = self.low <= value if self.closed else self.low < value
+        return bool(above and (self.high is None or value < self.high))
 
     def at(self, position: float) -> mpq:
         """Maps the real line onto the range, so that a float resolves both ends."""
@@ -38,9 +41,12 @@ class Range:
     def roundings(self, value: mpq) -> Iterator[mpq]:
         """Decimals in the range with more and more figures, and at last the value itself."""
         for figures in range(1, _MAX_FIGURES):
-            decimal = Context(prec=figures).divide(int(value.numerator), int(value.denominator))
-            if (rounded := mpq(*decimal.as_integer_ratio())) in self:
-                yield rounded
+            # The nearest decimal, or if that is outside the range, the next one on the other side.
+            for rounding in (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING):
+                decimal = Context(figures, rounding).divide(int(value.numerator), int(value.denominator))
+                if (rounded := mpq(*decimal.as_integer_ratio())) in self:
+                    yield rounded
+                    break
         yield value
 
 
@@ -55,7 +61,7 @@ def descent_through_zero(f: Callable[[float], float], start: float = 0.0, step: 
         fb = f(b)
         if fb == 0 or (fb > 0) != (fa > 0):
             return _root_between(f, a, fa, b, fb)
-        a, fa, step = b, fb, 2 * step
+        a, fa, step = b, fb, math.copysign(min(4 * abs(step), _LONGEST_STEP), step)
     return a
 
 

@@ -15,12 +15,13 @@ _SLOPE_STEP = mpq(1, 2**40)
 _CURVATURE_STEP = mpq(1, 2**24)
 # A search stops on a slope that the error in the log-likelihood could explain.
 _FLAT = 2.0**-48
+_LOWEST_START = -12.0
 
 
 class Surface:
     def __init__(self, family: Family, likelihood: Likelihood) -> None:
         self.family, self.likelihood = family, likelihood
-        self._starts: dict[str, float] = {}
+        self._starts: dict[str, tuple[float, float]] = {}
 
     def height(self, point: Point) -> mpq:
         return self.likelihood(self.family.make(**point))
@@ -42,12 +43,21 @@ class Surface:
 
         if allowed.closed and slope(allowed.low) <= 0:
             return profile[allowed.low]
-        position = descent_through_zero(lambda x: slope(allowed.at(x)), self._starts.get(name, 0.0))
-        self._starts[name] = position
+        start, step = self._starts.get(name, (0.0, 1.0))
+        position = descent_through_zero(lambda x: slope(allowed.at(x)), start, step)
+        # The next search for this parameter starts here, unless that is so near an end that all may be level.
+        self._starts[name] = max(position, _LOWEST_START), min(1.0, max(abs(position - start), 1e-9))
         return profile[allowed.at(position)]
 
     def range(self, point: Point, name: str) -> Range:
         return self.family.ranges[name](point)
+
+    def edge(self, point: Point, name: str) -> mpq | None:
+        """The end of this parameter's range, if the likelihood there is as good as at the point."""
+        allowed, value = self.range(point, name), point[name]
+        end = allowed.low if allowed.high is None or 2 * value < allowed.low + allowed.high else allowed.high
+        near = end + (value - end) / 2**20
+        return end if self.height({**point, name: near}) >= self.height(point) - NEGLIGIBLE else None
 
     def shortened(self, point: Point, names: Sequence[str]) -> Point:
         """The point with each of these parameters as the shortest decimal that costs next to nothing."""

@@ -1,0 +1,63 @@
+"""exactbnp fit"""
+
+from typing import Annotated, Any
+
+import typer
+
+import exactbnp as eb
+from exactbnp.cli import data as source
+from exactbnp.cli import options
+from exactbnp.errors import InputError
+from exactbnp.io.report import Format, Report
+
+
+def command(
+    data: source.DataArgument,
+    prior: options.FamilyOption = None,
+    compare: Annotated[bool, typer.Option("--compare", help="Fit all four families and rank them by AIC.")] = False,
+    alpha: options.AlphaOption = None,
+    theta: options.ThetaOption = None,
+    beta: options.BetaOption = None,
+    gamma: options.GammaOption = None,
+    zeta: options.ZetaOption = None,
+    digits: Annotated[int, typer.Option(metavar="D", help="Certified digits of the log-likelihood.")] = 15,
+    layout: source.LayoutOption = None,
+    site: source.SiteOption = None,
+    pool: source.PoolOption = False,
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """Fit a prior by maximum likelihood: pitman-yor, dirichlet, ngg or gnedin. A parameter that you give is held.
+
+    \b
+    Examples:
+      exactbnp fit naegleria_aerobic
+      exactbnp fit tomato_flower --compare
+      exactbnp fit tomato_flower --prior ngg --alpha 1/2 --format json
+    """
+    from exactbnp.fitting.fit import obstacle
+    from exactbnp.fitting.results import KIND
+    from exactbnp.progress import track
+
+    given = {"alpha": alpha, "theta": theta, "beta": beta, "gamma": gamma, "zeta": zeta}
+    held: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if compare and (prior or held):
+        raise InputError("--compare fits every family freely, so it takes neither --prior nor parameters")
+    loaded = source.load(data, layout, site, pool)
+    rows, remarks = [], []
+    for name, sample in track(loaded.samples.items(), "sites", len(loaded.samples)):
+        label = f"{name}: " if loaded.by_site else ""
+        # One site without a maximum should not hide the others.
+        if reason := obstacle(sample):
+            remarks.append(f"{label}{reason}")
+            continue
+        if compare:
+            fits = eb.compare_fits(sample, digits=digits)
+        else:
+            fits = eb.FitComparison.of([eb.fit(sample, options.family_class(prior), digits=digits, **held)])
+        rows += [{**loaded.label(name), **row} for row in fits.rows()]
+        remarks += [label + remark for remark in fits.remarks()]
+    if not rows:
+        raise InputError(remarks[0])
+    facts = {"kind": "fitted", "digits": digits, "held": held, "remarks": remarks}
+    holding = [f"Held as given, not fitted: {', '.join(held)}."] if held else []
+    options.emit(Report(rows, [*loaded.notes, KIND, *holding, *remarks], facts), form)
