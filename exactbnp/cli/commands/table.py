@@ -1,0 +1,123 @@
+"""exactbnp table"""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import exactbnp as eb
+from exactbnp.cli import data as data_options
+from exactbnp.cli import options
+from exactbnp.errors import InputError
+from exactbnp.io.report import Format
+
+
+def _option(flag: str, text: str, metavar: str = "LIST") -> Any:
+    return typer.Option(*flag.split(), help=text, metavar=metavar, show_default=False)
+
+
+def command(
+    quantity: Annotated[
+        str,
+        typer.Argument(
+            metavar="QUANTITY",
+            help="stirling, V, species-law or expected-species; with DATA, discovery, new-species-law or "
+            "expected-new-species.",
+        ),
+    ],
+    data: Annotated[str | None, typer.Argument(metavar="[DATA]", help="A file, - or a bundled data set.")] = None,
+    n: Annotated[str | None, _option("-n --n", "Individuals, or the Stirling row: 1..50, or 10,100,1e3.")] = None,
+    j: Annotated[str | None, _option("-j --j", "Species; by default all.")] = None,
+    m: Annotated[str | None, _option("-m --m", "Further draws.")] = None,
+    k: Annotated[str | None, _option("-k --k", "Frequency, or the Stirling column; by default all.")] = None,
+    l: Annotated[str | None, _option("-l --l", "New species; by default all.")] = None,
+    family: options.FamilyOption = None,
+    alpha: options.AlphaOption = None,
+    theta: options.ThetaOption = None,
+    beta: options.BetaOption = None,
+    gamma: options.GammaOption = None,
+    zeta: options.ZetaOption = None,
+    species: options.SpeciesOption = None,
+    r: Annotated[str | None, _option("-r --r", "The non-central shift, for stirling.", "NUMBER")] = None,
+    binary_parameters: Annotated[
+        bool, typer.Option("--binary-parameters", help="Round each parameter to a double first.")
+    ] = False,
+    exact: options.ExactOption = False,
+    digits: options.DigitsOption = None,
+    double: Annotated[bool, typer.Option("--double", help="Print correctly rounded doubles.")] = False,
+    log: Annotated[bool, typer.Option("--log", help="Add natural logarithms; with --grade, expect them.")] = False,
+    form: Annotated[
+        Format | None, typer.Option("--format", case_sensitive=False, help="By default, by the suffix of --output.")
+    ] = None,
+    output: Annotated[Path | None, _option("-o --output", "Write a .json, .csv or .tex file.", "FILE")] = None,
+    grade: Annotated[
+        str | None, _option("--grade", "Count the correct digits of the values in a file.", "FILE")
+    ] = None,
+    column: Annotated[str | None, _option("--column", "With --grade: the column of values.", "NAME")] = None,
+    header: Annotated[str | None, _option("--header", "With --grade: column names, if it has none.", "NAMES")] = None,
+    require: Annotated[int | None, _option("--require", "With --grade: fail below D correct digits.", "D")] = None,
+    layout: data_options.LayoutOption = None,
+    site: data_options.SiteOption = None,
+    pool: data_options.PoolOption = False,
+) -> None:
+    """Write reference values over a grid, or grade another program's values. Parameters may be lists too.
+
+    \b
+    Examples:
+      exactbnp table stirling --alpha 1/2 -n 0..4 --exact
+      exactbnp table species-law --alpha 0.25,0.8 --theta 1.2 -n 500 --double --log -o law.csv
+      exactbnp table discovery tomato_flower --alpha 0.612 --theta 741 -m 0,517 -k 0..2 --digits 30
+      exactbnp table species-law --grade law.csv --column log --require 12
+    """
+    from exactbnp.io.atomic import replacing
+    from exactbnp.tables.table import format_of
+
+    indices = {"n": n, "j": j, "m": m, "k": k, "l": l}
+    parameters = {
+        "alpha": alpha,
+        "theta": theta,
+        "beta": beta,
+        "gamma": gamma,
+        "zeta": zeta,
+        "species": species,
+        "r": r,
+    }
+    arguments: dict[str, Any] = {
+        **{name: options.whole_numbers(text, name) for name, text in indices.items() if text is not None},
+        **{name: text.split(",") for name, text in parameters.items() if text is not None},
+        "prior": None if family is None else options.family_class(family),
+        "log": log,
+        "binary_parameters": binary_parameters,
+    }
+    form = form or (Format.TABLE if output is None else format_of(output))
+    for source in (grade, data):
+        if output is not None and source is not None and output.resolve() == Path(source).resolve():
+            raise InputError(f"--output would overwrite the input file {source}")
+    if data is not None:
+        loaded = data_options.load(data, layout, site, pool)
+        if len(loaded.samples) > 1:
+            raise InputError(f"a table is for one sample, and {data} has {len(loaded.samples)}; use --site or --pool")
+        (arguments["sample"],) = loaded.samples.values()
+        sys.stderr.writelines(f"{note}\n" for note in loaded.notes)
+
+    if grade is None:
+        if (column, header, require) != (None, None, None):
+            raise InputError("--column, --header and --require apply only with --grade")
+        if double and (exact or digits is not None):
+            raise InputError("--double, --exact and --digits exclude each other")
+        digits = None if double else options.chosen_digits(exact, digits)
+        table = eb.reference_table(quantity, digits=digits, double=double, **arguments)
+        table.write(form, sys.stdout) if output is None else table.save(output, form)
+        return
+    if exact or double or digits is not None:
+        raise InputError("--exact, --digits and --double do not apply with --grade")
+    grades = eb.grade(grade, quantity, column=column, header=header, **arguments)
+    if output is None:
+        options.emit(grades.report(), form)
+    else:
+        with replacing(output) as draft, draft.open("w", encoding="utf-8") as out:
+            grades.report().write(form, out)
+    if require is not None and grades.worst.correct_digits < require:
+        print(f"exactbnp: line {grades.worst.line} has fewer than {require} correct digits", file=sys.stderr)
+        raise typer.Exit(1)

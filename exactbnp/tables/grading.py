@@ -1,0 +1,222 @@
+"""`grade`: how many digits of another program's values are right."""
+
+import io
+import math
+import os
+import re
+from collections import UserString, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from flint import arb
+from gmpy2 import mpq, mpz
+
+from exactbnp import limits
+from exactbnp.arithmetic.enclosure import Enclosure, precision, required_bits
+from exactbnp.errors import InputError, LimitError
+from exactbnp.io.report import Format, Report
+from exactbnp.tables import rounding
+from exactbnp.tables.foreign import Entry, read_values
+from exactbnp.tables.numerals import parameter_text, value_text
+from exactbnp.tables.quantities import Cell
+from exactbnp.tables.subject import Setting, Subject
+
+_SHOWN_DIGITS = 20
+_PREVIEW_ROWS = 20
+
+
+class Grade(NamedTuple):
+    """One row of the file. `correct_digits` is infinite for a value that is exactly right."""
+
+    line: int
+    point: dict[str, Any]
+    given: str
+    true: Decimal
+    correct_digits: float
+    remark: str
+
+
+@dataclass(frozen=True, repr=False)
+class Grades(Sequence[Grade]):
+    rows: tuple[Grade, ...]
+    description: str
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.rows[place]
+
+    @property
+    def worst(self) -> Grade:
+        return min(self.rows, key=lambda row: row.correct_digits)
+
+    def report(self, most: int | None = None) -> Report:
+        worst = self.worst
+        least = _count(worst.correct_digits)
+        notes = [
+            self.description,
+            f"Rows: {len(self):,}. Fewest correct digits: {least}, on line {worst.line}. True values are certified.",
+        ]
+        rows = [_printed(row) for row in self.rows[:most]]
+        return Report(rows, notes, {"description": self.description, "fewest_correct_digits": least})
+
+    def __repr__(self) -> str:
+        out = io.StringIO()
+        self.report(_PREVIEW_ROWS).write(Format.TABLE, out)
+        return out.getvalue().rstrip()
+
+    def _repr_html_(self) -> str:
+        return self.report(_PREVIEW_ROWS)._repr_html_()
+
+
+def _printed(row: Grade) -> dict[str, Any]:
+    """A report takes a str for text, which it escapes, and anything else for a number."""
+    return {
+        "line": row.line,
+        **{name: x if isinstance(x, int) else UserString(parameter_text(x)) for name, x in row.point.items()},
+        "given": UserString(row.given) if re.fullmatch(r"-?[0-9./]+(e[-+]?[0-9]+)?", row.given) else row.given,
+        "true": UserString(value_text(row.true)),
+        "correct_digits": _count(row.correct_digits),
+        "remark": row.remark,
+    }
+
+
+def _count(digits: float) -> int | str:
+    return "all" if digits == math.inf else int(digits)
+
+
+def grade(
+    path: str | os.PathLike[str],
+    quantity: str,
+    *,
+    prior: Any = None,
+    sample: Any = None,
+    column: str | None = None,
+    header: str | Sequence[str] | None = None,
+    log: bool = False,
+    binary_parameters: bool = False,
+    **fixed: Any,
+) -> Grades:
+    """The correct digits of each value in a file. The arguments are those of `reference_table`.
+
+    The file has a column for each parameter and index that is not `fixed`, and a `column` of values, which are natural
+    logarithms if `log` or their name says so. `header` names the columns of a file that does not.
+    A value has d correct digits if its error is at most half a unit in the d-th significant digit of the true value.
+    """
+    subject = Subject(quantity, prior, sample, binary_parameters)
+    values = read_values(path, subject, subject.given(fixed), column, header, log)
+    log = log or values.named_as_logarithms
+    groups: dict[Setting, dict[Cell, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    models = {}
+    for entry in values.entries:
+        groups[entry.setting][entry.cell].append(entry)
+        try:
+            if entry.setting not in models:
+                models[entry.setting] = subject.model(entry.setting)
+        except InputError as error:
+            raise InputError(f"{path}, line {entry.line}: {error}") from error
+    longest = max(len(e.number.as_tuple().digits) if isinstance(e.number, Decimal) else 0 for e in values.entries)
+    if longest > limits.MAX_DIGITS:
+        raise LimitError(f"{path} has a value of {longest:,} digits, and the limit is {limits.MAX_DIGITS:,}")
+    digits = max(_SHOWN_DIGITS, longest)
+    subject.check_cost(((models[setting], sorted(cells)) for setting, cells in groups.items()), digits)
+    grades = [row for setting, cells in groups.items() for row in _graded(subject, models[setting], cells, digits, log)]
+    what = f"the natural logarithm of {subject}" if log else str(subject)
+    description = f"Column {values.column!r} as {what}: {subject.quantity.definition}."
+    return Grades(tuple(sorted(grades, key=lambda row: row.line)), description)
+
+
+def _graded(subject: Subject, model: Any, entries: dict[Cell, list[Entry]], digits: int, log: bool) -> list[Grade]:
+    def judge(cell: Cell, x: Any) -> list[Grade] | None:
+        def against(true: Any) -> list[Grade] | None:
+            counts = [correct_digits(entry.number, true) for entry in entries[cell]]
+            if None in counts or (double := rounding.nearest_double(true)) is None:
+                return None
+            shown = rounding.decimal(true, _SHOWN_DIGITS)
+            return [
+                Grade(
+                    entry.line,
+                    dict(zip(subject.columns, (*entry.setting, *cell), strict=True)),
+                    entry.text,
+                    shown,
+                    right or 0,
+                    _remark(entry.number, right or 0, shown, double),
+                )
+                for entry, right in zip(entries[cell], counts, strict=True)
+            ]
+
+        return rounding.of_logarithm(against, x, digits) if log else against(x)
+
+    return [row for rows in subject.settle(model, sorted(entries), judge, digits).values() for row in rows]
+
+
+def _leading_power(x: mpq) -> int:
+    """floor(log10 x) for x > 0. GMP's count of digits may be one too many."""
+    power = int(x.numerator.num_digits(10) - x.denominator.num_digits(10)) + 1
+    while mpq(10) ** power > x:
+        power -= 1
+    return power
+
+
+def correct_digits(given: Any, true: Any) -> float | None:
+    """For a Decimal or mpq against an Enclosure, an mpq or -inf. None if the enclosure is too wide to tell."""
+    if isinstance(given, Decimal) and not given.is_finite():
+        return math.inf if isinstance(true, float) and given.is_infinite() and given < 0 else 0
+    if isinstance(true, float) or not true or not given:
+        return 0 if true or given else math.inf
+    # Both are divided by the given value's power of ten, so that 1e-1000000000 costs no more than 1.
+    power = given.adjusted() if isinstance(given, Decimal) else _leading_power(abs(given))
+    if isinstance(true, Enclosure):
+        size = (true.middle.bit_length() + true.exponent) * math.log10(2)
+    else:
+        size = _leading_power(abs(true))
+    if abs(size - power) > 5 + abs(power) * 1e-14:
+        return 0
+    ends = _scaled_ends(true, power)
+    if isinstance(given, Decimal):
+        sign, figures, _ = given.as_tuple()
+        scaled = (-1) ** sign * mpq(mpz("".join(map(str, figures))), mpz(10) ** (len(figures) - 1))
+    else:
+        scaled = given / mpq(10) ** power
+    if ends[0] <= scaled <= ends[1]:
+        return math.inf if ends[0] == ends[1] else None
+    # |error| <= 10^(leading - d + 1) / 2, solved for d.
+    answers = {
+        (leading := _leading_power(abs(end)), _leading_power(5 * mpq(10) ** leading / abs(scaled - end)))
+        for end in ends
+    }
+    counts = {max(0, digits) for _, digits in answers}
+    return counts.pop() if len(answers) == 1 or counts == {0} else None
+
+
+def _scaled_ends(true: Any, power: int) -> tuple[mpq, mpq]:
+    if not isinstance(true, Enclosure):
+        return (true / mpq(10) ** power,) * 2
+    if abs(power) > 1000 + true.digits:
+        with precision(required_bits(true.digits) + abs(power).bit_length() + 128):
+            scaled = Enclosure.from_ball(true.ball() / arb(10) ** power, max(1, true.digits - 1))
+        assert scaled is not None
+        return scaled.lower, scaled.upper
+    return true.lower / mpq(10) ** power, true.upper / mpq(10) ** power
+
+
+def _remark(given: Any, right: float, true: Decimal, double: float) -> str:
+    if right == math.inf:
+        return "exact"
+    if not isinstance(given, Decimal):
+        return ""
+    if given.is_nan():
+        return "not a number"
+    if given.is_infinite() or not given:
+        if float(given) != double:
+            return "infinite" if given else "zero"
+        return "overflow: no double is this large" if given else "underflow: no double is this small"
+    if true and given.is_signed() != true.is_signed():
+        return "wrong sign"
+    if float(given) == double and double and math.isfinite(double):
+        return "nearest double"
+    down_to_the_last = true.adjusted() - int(given.as_tuple().exponent) + 1
+    return "every digit given is right" if right >= max(1, down_to_the_last) else ""

@@ -1,0 +1,98 @@
+"""Read back a stored reference table."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from exactbnp.arithmetic.convert import describe
+from exactbnp.errors import InputError, LimitError
+from exactbnp.tables.numerals import from_latex
+from exactbnp.tables.table import FORMAT, INDEX_COLUMNS, KINDS, RESULT_COLUMNS, VERSION, ReferenceTable
+
+MAX_BYTES = 2**30
+
+_FRACTION = r"-?\d+(/[1-9]\d*|\.\d+)?"
+_DECIMAL = r"-?(Inf|\d+(\.\d+)?(e[-+]\d{1,18})?)"
+# The heading, and the lines of cells with their names first.
+Contents = tuple[dict[str, Any], list[list[str]]]
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    try:
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise LimitError(f"{path} is past the limit of {MAX_BYTES:,} bytes")
+        return Path(path).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', 'it is not UTF-8 text')}") from error
+
+
+def json_contents(text: str, path: object) -> Contents:
+    """A list of objects, alone or under "rows". Numbers keep the digits that they were written with."""
+    try:
+        data = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from error
+    heading = data if isinstance(data, dict) else {"rows": data}
+    rows = heading.pop("rows", None)
+    if not isinstance(rows, list) or not rows or not all(isinstance(row, dict) for row in rows):
+        raise InputError(f'{path} must hold a list of objects, one for each row, alone or under "rows"')
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    if len(names) > 1000:
+        raise LimitError(f"{path} has more than 1,000 columns, which is the limit")
+    return heading, [names, *(["" if row.get(name) is None else str(row[name]) for name in names] for row in rows)]
+
+
+def _latex_contents(text: str) -> Contents:
+    heading = dict(re.findall(r"^% (\w+): (.*?)\s*$", text, re.MULTILINE))
+    lines = [line.removesuffix(r"\\") for line in map(str.strip, text.splitlines()) if line.endswith(r"\\")]
+    return heading, [[from_latex(cell) for cell in line.split("&")] for line in lines if not line.startswith("%")]
+
+
+def _csv_contents(text: str) -> Contents:
+    """The csv module refuses a field as long as an exact value can be, and no numeral holds a separator."""
+    heading: dict[str, Any] = {}
+    lines: list[list[str]] = []
+    for line in filter(None, (line.strip(" ").rstrip(",;|\t ") for line in text.splitlines())):
+        if fact := re.fullmatch(r'"?# ?(\w+)"? *[,;|\t] *("?)(.*)\2', line):
+            heading[fact[1]] = fact[3].replace('""', '"')
+        elif heading and not line.startswith("#"):
+            lines.append([cell.strip(' "') for cell in re.split(r"[,;|\t]", line)])
+    return heading, lines
+
+
+def read_table(path: str | os.PathLike[str]) -> ReferenceTable:
+    """A table that `ReferenceTable.save` or `exactbnp table` wrote, as JSON, CSV or LaTeX, if it is unchanged."""
+    text = read_text(path)
+    start = text[:100].lstrip()[:1]
+    heading, lines = (
+        json_contents(text, path) if start == "{" else _latex_contents(text) if start == "%" else _csv_contents(text)
+    )
+    if heading.pop("format", None) != FORMAT or not lines:
+        raise InputError(f"{path} is not an {FORMAT}; to check another program's values, use grade (--grade)")
+    if (version := heading.pop("version", None)) != str(VERSION):
+        raise InputError(f"{path} has format version {describe(version)}, and this release reads version {VERSION}")
+    checksum = heading.pop("sha256", None)
+    kept = [place for place, name in enumerate(lines[0]) if not name.lower().endswith("_hex")]
+    columns = tuple(lines[0][place].lower() for place in kept)
+    cells = tuple(tuple(line[place] for place in kept if place < len(line)) for line in lines[1:])
+    table = ReferenceTable({name: str(value) for name, value in heading.items()}, columns, cells)
+    if table.checksum() != checksum or not _is_well_formed(table):
+        raise InputError(
+            f"{path} has changed since it was written, so its values carry no guarantee: it is cut short or edited, "
+            "or a spreadsheet has rewritten its numbers. Write it again, or check it with grade (--grade)"
+        )
+    return table
+
+
+def _is_well_formed(table: ReferenceTable) -> bool:
+    kind = table.facts.get("kind")
+    result = _FRACTION if kind == "exact" else _DECIMAL
+    patterns = [
+        result if name in RESULT_COLUMNS else r"\d{1,40}" if name in INDEX_COLUMNS else _FRACTION
+        for name in table.columns
+    ]
+    line = re.compile("\t".join(patterns), re.ASCII)
+    names_are_plain = all(name.isidentifier() for name in table.columns)
+    return kind in KINDS and names_are_plain and all(line.fullmatch("\t".join(cells)) for cells in table.cells)

@@ -1,0 +1,132 @@
+"""A reference table, and the stored forms of it."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+from collections import UserString
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TextIO
+
+from gmpy2 import mpq
+
+from exactbnp.arithmetic.convert import describe
+from exactbnp.errors import InputError
+from exactbnp.io.atomic import replacing
+from exactbnp.io.report import Format, Report, abridge
+from exactbnp.tables.numerals import hex_text, value_text
+
+FORMAT = "exactbnp reference table"
+VERSION = 1
+SUFFIXES = {".json": Format.JSON, ".csv": Format.CSV, ".tex": Format.LATEX}
+RESULT_COLUMNS = ("value", "log")
+INDEX_COLUMNS = frozenset("nkjml")
+KINDS = {"exact": mpq, "certified": Decimal, "double": float}
+_PREVIEW_ROWS = 12
+
+
+def format_of(path: str | os.PathLike[str]) -> Format:
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"the name {os.fspath(path)!r} must end in .json, .csv or .tex, to choose the format")
+    return SUFFIXES[suffix]
+
+
+@dataclass(frozen=True, repr=False)
+class ReferenceTable(Sequence[dict[str, Any]]):
+    """A sequence of rows, each a dict. Parameters are mpq and indices are int.
+
+    A value is an mpq, a Decimal that holds the certified digits, or a float, as facts["kind"] says.
+    `cells` has the same numbers as they are stored.
+    """
+
+    facts: Mapping[str, str]
+    columns: tuple[str, ...]
+    cells: tuple[tuple[str, ...], ...]
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return [self[i] for i in range(len(self))[place]]
+        result = KINDS[self.facts["kind"]]
+        return {
+            name: (result if name in RESULT_COLUMNS else int if name in INDEX_COLUMNS else mpq)(text)
+            for name, text in zip(self.columns, self.cells[place], strict=True)
+        }
+
+    def checksum(self) -> str:
+        digest = hashlib.sha256()
+        for line in (*sorted(self.facts.items()), self.columns, *self.cells):
+            digest.update("\t".join(line).encode() + b"\n")
+        return digest.hexdigest()
+
+    def _heading(self) -> dict[str, Any]:
+        return {"format": FORMAT, "version": VERSION, **self.facts, "sha256": self.checksum()}
+
+    def _with_hex(self) -> tuple[tuple[str, ...], Iterator[tuple[str, ...]]]:
+        doubles = [
+            i for i, name in enumerate(self.columns) if name in RESULT_COLUMNS and self.facts["kind"] == "double"
+        ]
+        columns = (*self.columns, *(f"{self.columns[i]}_hex" for i in doubles))
+        return columns, ((*line, *(hex_text(float(line[i])) for i in doubles)) for line in self.cells)
+
+    def _report(self, cells: Sequence[Sequence[Any]], facts: Mapping[str, Any]) -> Report:
+        rows = [dict(zip(self.columns, line, strict=True)) for line in cells]
+        return Report(rows, [f"{name}: {text}" for name, text in facts.items()])
+
+    def write(self, form: str, out: TextIO) -> None:
+        """`form` is "json", "csv", "latex", or "table" for a terminal."""
+        if form not in list(Format):
+            raise InputError(f"format = {describe(form)} must be one of {', '.join(Format)}")
+        if form == Format.JSON:
+            self._write_json(out)
+        elif form == Format.CSV:
+            columns, lines = self._with_hex()
+            csv.writer(out, lineterminator="\n").writerows(
+                (f"# {name}", text) for name, text in self._heading().items()
+            )
+            out.writelines(",".join(line) + "\n" for part in ([columns], lines) for line in part)
+        elif form == Format.LATEX:
+            # What is not a str is set as a number.
+            numbers = [[UserString(text.replace("Inf", r"\infty")) for text in line] for line in self.cells]
+            self._report(numbers, self._heading()).write(Format.LATEX, out)
+        else:
+            self._report(self.cells, self.facts).write(Format.TABLE, out)
+
+    def _write_json(self, out: TextIO) -> None:
+        """One row a line, so that a change shows in a diff. Numerals need no escaping."""
+        columns, lines = self._with_hex()
+        fields = ", ".join(f'"{name}": ' + ("%s" if name in INDEX_COLUMNS else '"%s"') for name in columns)
+        out.write(json.dumps(self._heading(), indent=1).removesuffix("\n}") + ',\n "rows": [')
+        out.writelines(f"{',' if i else ''}\n  {{{fields % line}}}" for i, line in enumerate(lines))
+        out.write("\n ]\n}\n")
+
+    def text(self, form: str) -> str:
+        out = io.StringIO()
+        self.write(form, out)
+        return out.getvalue()
+
+    def save(self, path: str | os.PathLike[str], form: str | None = None) -> None:
+        """Write the whole file or nothing. The suffix (.json, .csv or .tex) gives the format unless `form` does."""
+        form = form or format_of(path)
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as out:
+            self.write(form, out)
+
+    def _preview(self) -> Report:
+        shown = [[abridge(text) for text in line] for line in self.cells[:_PREVIEW_ROWS]]
+        more = f", the first {_PREVIEW_ROWS} shown" if len(self) > _PREVIEW_ROWS else ""
+        return self._report(shown, {**self.facts, "rows": f"{value_text(len(self))}{more}"})
+
+    def __repr__(self) -> str:
+        out = io.StringIO()
+        self._preview().write(Format.TABLE, out)
+        return out.getvalue().rstrip()
+
+    def _repr_html_(self) -> str:
+        return self._preview()._repr_html_()
