@@ -32,6 +32,11 @@ def _replay(goal: Goal, step: object, depth: int) -> None:
 
 def check(certificate: Any, *, seconds: float = DEFAULT_SECONDS) -> Verdict:
     """Status "proved" if the certificate proves its claim; otherwise "undecided", with the reason."""
+    return check_beside(None, certificate, seconds)
+
+
+def check_beside(known: Claim | None, certificate: Any, seconds: float) -> Verdict:
+    """`check`, reusing the arithmetic that `known` has remembered if it is the same claim."""
     claim = None
     with time_limit(seconds):
         try:
@@ -42,10 +47,11 @@ def check(certificate: Any, *, seconds: float = DEFAULT_SECONDS) -> Verdict:
             )
             require(all(type(text) is str for text in integers + hypotheses), "names and hypotheses are text")
             claim = Claim(lhs, rhs, tuple(integers), tuple(hypotheses))
-            require(not claim.region.is_empty, "no point meets the hypotheses")
-            _replay(Goal.of(claim), proof, 0)
+            worked = known if known is not None and known == claim else claim
+            require(not worked.region.is_empty, "no point meets the hypotheses")
+            _replay(Goal.of(worked), proof, 0)
             require(stated_digest == digest(certificate), "it was edited after it was written")
-            return Verdict("proved", claim, certificate, side_conditions(claim))
+            return Verdict("proved", claim, certificate, side_conditions(worked))
         except (Stuck, InputError) as error:
             reason = str(error)
         except RecursionError:

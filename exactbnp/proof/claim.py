@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -81,6 +82,9 @@ class Claim:
                     region = region.where(*{">=": [value], ">": [value - 1], "==": [value, -value]}[sign])
         return region
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Claim, (self.lhs, self.rhs, self.integers, self.hypotheses)
+
     def __str__(self) -> str:
         return f"{self.lhs} = {self.rhs}"
 
@@ -101,6 +105,10 @@ class Verdict:
     lhs_value: Any = None
     rhs_value: Any = None
     reason: str = ""
+
+    def __post_init__(self) -> None:
+        # A fresh copy holds none of the working, so a verdict is small and can be pickled.
+        object.__setattr__(self, "claim", self.claim and copy(self.claim))
 
     def __bool__(self) -> bool:
         """True only when proved, so that `assert prove(...)` means what it says."""

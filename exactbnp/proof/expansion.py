@@ -35,6 +35,10 @@ def _add(parts: list[Pieces]) -> Pieces:
 
 
 def _multiply(left: Pieces, right: Pieces) -> Pieces:
+    if len(left) == len(right) == len(left.get(None, ())) == len(right.get(None, ())) == 1:
+        product = left[None][0].times(right[None][0])
+        if len(product.factors) <= MAX_FACTORS:
+            return {None: [product]}
     parts: list[Pieces] = []
     for span, terms in left.items():
         for other_span, others in right.items():

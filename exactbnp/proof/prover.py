@@ -6,7 +6,7 @@ from typing import Any
 
 from exactbnp.proof import expression as ex
 from exactbnp.proof.budget import DEFAULT_SECONDS, OutOfTime, Stuck, tick, time_limit
-from exactbnp.proof.checker import VERSION, check, digest
+from exactbnp.proof.checker import VERSION, check_beside, digest
 from exactbnp.proof.claim import Claim, Verdict
 from exactbnp.proof.counterexample import Refuter, corner
 from exactbnp.proof.evaluation import MAX_LENGTH
@@ -102,5 +102,5 @@ def _by_proof(claim: Claim, search: Search, seconds: float) -> Verdict:
             "hypotheses": list(claim.hypotheses),
             "proof": proof,
         }
-        return check(certificate | {"sha256": digest(certificate)}, seconds=seconds)
+        return check_beside(claim, certificate | {"sha256": digest(certificate)}, seconds)
     return Verdict("undecided", claim, reason=reason)

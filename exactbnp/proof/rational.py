@@ -1,8 +1,9 @@
 """Rational functions over Q in lowest terms, with guards on their size. Trusted."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from math import comb
+from math import comb, lcm
+from typing import Any, TypeVar, cast
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
@@ -17,6 +18,23 @@ TOO_LARGE = "a polynomial in the proof is past the size limit"
 
 # Integer coefficients of the integer variables, then the constant.
 Form = tuple[int, ...]
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def remembered(method: _Method) -> _Method:
+    """Keep the results of a pure method on its object, so that they go when the claim does."""
+    name = f"_{method.__name__}_results"
+
+    def recall(self: Any, *args: Any) -> Any:
+        results = self.__dict__.get(name)
+        if results is None:
+            results = self.__dict__[name] = {}
+        result = results.get(args)
+        if result is None:
+            result = results[args] = method(self, *args)
+        return result
+
+    return cast(_Method, recall)
 
 
 def _times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
@@ -36,77 +54,79 @@ class Ring:
         self.names = (*self.integers, *parameters)
         self.context = fmpq_mpoly_ctx.get(("x", len(self.names)), "lex")
         self.unit = self.context.constant(1)
-        self.symbols = {
-            name: Rational(self, gen, self.unit) for name, gen in zip(self.names, self.context.gens(), strict=True)
-        }
+        self._values: dict[str, Rational] = {}
+        self.symbols = dict(zip(self.names, map(self.polynomial, self.context.gens()), strict=True))
 
-    def constant(self, value: int | fmpq) -> "Rational":
-        return Rational(self, self.context.constant(value), self.unit)
+    def fraction(self, num: fmpq_mpoly, den: fmpq_mpoly) -> "Rational":
+        """The one object for num/den, which must be coprime with den monic."""
+        text = num.str() if den.is_one() else f"{num}|{den}"
+        if text not in self._values:
+            self._values[text] = Rational(self, num, den)
+        return self._values[text]
 
     def polynomial(self, value: fmpq_mpoly) -> "Rational":
-        return Rational(self, value, self.unit)
+        return self.fraction(value, self.unit)
 
+    @remembered
+    def constant(self, value: int | fmpq) -> "Rational":
+        return self.polynomial(self.context.constant(value))
+
+    @remembered
     def from_form(self, form: Form) -> "Rational":
-        return self.polynomial(
-            sum((c * gen for c, gen in zip(form[:-1], self.context.gens(), strict=False)), self.unit * form[-1])
-        )
+        terms = (c * gen for c, gen in zip(form[:-1], self.context.gens(), strict=False))
+        return self.polynomial(sum(terms, self.unit * form[-1]))
 
 
 class Rational:
-    """num/den, coprime, with den monic: equal functions have equal text."""
+    """num/den in lowest terms. A ring makes one object for each value, so equality is identity."""
 
     def __init__(self, ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> None:
         self.ring, self.num, self.den = ring, num, den
 
-    @cached_property
-    def text(self) -> str:
-        return f"{self.num}|{self.den}"
-
-    def __hash__(self) -> int:
-        return hash(self.text)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rational) and self.num == other.num and self.den == other.den
-
     def __bool__(self) -> bool:
         return not self.num.is_zero()
 
+    @remembered
     def __neg__(self) -> "Rational":
-        return Rational(self.ring, -self.num, self.den)
+        return self.ring.fraction(-self.num, self.den)
 
+    @remembered
     def __add__(self, other: "Rational | int") -> "Rational":
         if isinstance(other, int):
-            return Rational(self.ring, self.num + self.den * other, self.den)
+            return self.ring.fraction(self.num + self.den * other, self.den)
         if self.den.is_one() and other.den.is_one():
-            return Rational(self.ring, self.num + other.num, self.den)
+            return self.ring.polynomial(self.num + other.num)
         shared = self.den.gcd(other.den)
         left, right = self.den / shared, other.den / shared
         num = _times(self.num, right) + _times(other.num, left)
         if num.is_zero():
             return self.ring.constant(0)
         common = num.gcd(shared)
-        return Rational(self.ring, num / common, _times(left, other.den / common))
+        return self.ring.fraction(num / common, _times(left, other.den / common))
 
+    @remembered
     def __sub__(self, other: "Rational | int") -> "Rational":
         return self + -other
 
+    @remembered
     def __mul__(self, other: "Rational | int") -> "Rational":
         if isinstance(other, int):
             other = self.ring.constant(other)
         if self.den.is_one() and other.den.is_one():
-            return Rational(self.ring, _times(self.num, other.num), self.den)
+            return self.ring.polynomial(_times(self.num, other.num))
         first, second = self.num.gcd(other.den), other.num.gcd(self.den)
         num = _times(self.num / first, other.num / second)
-        return Rational(self.ring, num, _times(self.den / second, other.den / first))
+        return self.ring.fraction(num, _times(self.den / second, other.den / first))
 
     def __truediv__(self, other: "Rational") -> "Rational":
         return self * other**-1
 
+    @remembered
     def __pow__(self, exponent: int) -> "Rational":
         if exponent < 0:
             require(bool(self), "division by zero")
             lead = self.num.leading_coefficient()
-            return Rational(self.ring, self.den / lead, self.num / lead) ** -exponent
+            return self.ring.fraction(self.den / lead, self.num / lead) ** -exponent
         if exponent <= 1:
             return self if exponent else self.ring.constant(1)
         require(exponent <= MAX_BITS, TOO_LARGE)
@@ -131,8 +151,11 @@ class Rational:
         """Put polynomials in place of names, all at once."""
         if self.names.isdisjoint(values):
             return self
-        ring = self.ring
-        images = [values.get(name, symbol).num for name, symbol in ring.symbols.items()]
+        return self._composed(*map(values.get, self.ring.names, self.ring.symbols.values()))
+
+    @remembered
+    def _composed(self, *values: "Rational") -> "Rational":
+        ring, images = self.ring, [value.num for value in values]
         for part in (self.num, self.den):
             growth = len(part)
             for image, degree in zip(images, part.degrees(), strict=True):
@@ -148,13 +171,13 @@ class Rational:
         count = len(self.ring.integers)
         if not self.den.is_one() or self.num.total_degree() > 1:
             return None
-        row, scale = [fmpq(0)] * (count + 1), 1
+        row, scale = list[int | fmpq]([0] * (count + 1)), 1
         for monomial, coefficient in self.num.terms():
             if any(monomial[count:]):
                 return None
             row[monomial.index(1) if any(monomial) else count] = coefficient
-            scale *= int((coefficient * scale).q)
-        return tuple(int((c * scale).p) for c in row), scale
+            scale = lcm(scale, int(coefficient.q))
+        return tuple([int(c * scale) for c in row]), scale
 
     @cached_property
     def form(self) -> Form | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from math import gcd, inf
 
 from exactbnp.proof.budget import Stuck, require, tick
-from exactbnp.proof.rational import Form, Rational, Ring
+from exactbnp.proof.rational import Form, Rational, Ring, remembered
 
 MAX_INEQUALITIES = 2000
 MAX_PEELED = 50
@@ -62,22 +62,21 @@ class Region:
     def __init__(self, ring: Ring, rows: Iterable[Form] = ()) -> None:
         self.ring = ring
         self.rows = _tightened(rows)
-        self._minima: dict[Form, float] = {}
-        self._subregions: dict[tuple[Form, ...], Region] = {}
 
+    @remembered
     def where(self, *values: Rational) -> "Region":
         """The part on which each of `values` is nonnegative."""
-        forms = tuple(map(integer_form, values))
-        if forms not in self._subregions:
-            self._subregions[forms] = Region(self.ring, [*self.rows, *forms])
-        return self._subregions[forms]
+        return Region(self.ring, [*self.rows, *map(integer_form, values)])
 
+    @remembered
+    def _least(self, linear: Form) -> float:
+        return _minimum(self.rows, linear)
+
+    @remembered
     def minimum(self, value: Rational) -> float:
         """A lower bound: an int, or -inf if none is found, or inf if the region is empty."""
         form = integer_form(value)
-        if form[:-1] not in self._minima:
-            self._minima[form[:-1]] = _minimum(self.rows, form[:-1])
-        bound = self._minima[form[:-1]]
+        bound = self._least(form[:-1])
         return bound if bound in (inf, -inf) else bound + form[-1]
 
     @property
@@ -109,6 +108,7 @@ class Region:
                         break
         return values
 
+    @remembered
     def is_positive(self, value: Rational) -> bool:
         """For a value free of parameters. False means only that it is not shown."""
         if value.affine:
@@ -128,8 +128,11 @@ class Region:
                     self.decide(symbols[name] - int(least[name]) - 1)
         return False
 
+    @remembered
     def is_nonzero(self, value: Rational) -> bool:
         """Whether the numerator is, at every point, a nonzero polynomial in the parameters."""
+        if value.names.isdisjoint(self.ring.integers):
+            return bool(value)
         parameters = sorted(value.names.difference(self.ring.integers))
         coefficients = sorted(value.coefficients(parameters).values(), key=lambda c: len(c.names))
         return _for_some(self._has_no_root, coefficients)
@@ -144,6 +147,7 @@ class Region:
                 return False
         return True
 
+    @remembered
     def is_regular(self, value: Rational) -> bool:
         """Whether Gamma(value) is finite at every point, for generic parameters."""
         ring, num, den = self.ring, value.num, value.den

@@ -108,9 +108,9 @@ def normal(term: Term) -> Term:
 
 def combine(terms: Iterable[Term]) -> list[Term]:
     """Add up the terms that have the same factors, and drop zeros."""
-    classes: dict[frozenset[tuple[Factor, int]], Term] = {}
+    classes: dict[tuple[Factor, ...], Term] = {}
     for term in terms:
-        key = frozenset(Counter(term.factors).items()) if term.factors else frozenset()
+        key = tuple(sorted(term.factors, key=hash))
         classes[key] = Term(classes[key].coefficient + term.coefficient, term.factors) if key in classes else term
     return [term for term in classes.values() if term.coefficient]
 
