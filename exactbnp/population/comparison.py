@@ -32,6 +32,7 @@ class Comparison(Mapping[str, PopulationSize]):
     results: Mapping[str, PopulationSize]
     failures: Mapping[str, str]
     level: mpq
+    undecided: tuple[str, ...] = ()  # the failures that were no fault of the input
 
     def __getitem__(self, method: str) -> PopulationSize:
         return self.results[method]

@@ -9,8 +9,8 @@ from exactbnp.population import dp_kernel as kernel
 from exactbnp.population.chains import CHAINS, annealing
 from exactbnp.population.size_update import Floats, SizeTarget
 
-_MAX_LEAPFROGS = 2000
-_DEFAULT_LEAPFROGS = 2 * 10**8
+_MAX_LEAPFROGS = 30_000
+_DEFAULT_LEAPFROGS = 4 * 10**8
 # The rest of an iteration costs about as much as this many leapfrog steps.
 _ITERATION_OVERHEAD = 15
 

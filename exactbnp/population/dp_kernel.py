@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactbnp.population.size_update import Floats, SizeTarget, accepts_size, compiled, draw_size
+from exactbnp.population.size_update import Floats, SizeTarget, accepts_size, compiled, compiled_lean, draw_size
 
 _TARGET_ACCEPTANCE = 0.75
 TRAJECTORY_LENGTH = 3.0
@@ -36,7 +36,7 @@ class Model(NamedTuple):
     max_leapfrogs: int
 
 
-@compiled
+@compiled_lean
 def _add_atom(model: Model, weight: float, rate: float, cells: Floats) -> tuple[float, float, float, float]:
     """Add one atom to the cells; return its chances of a count of 0, above 0, of K, and above K."""
     if rate < 0.01:
@@ -62,7 +62,7 @@ def _add_atom(model: Model, weight: float, rate: float, cells: Floats) -> tuple[
     return unseen, seen, chance, beyond
 
 
-@compiled
+@compiled_lean
 def _log_likelihood(model: Model, cells: Floats) -> float:
     total = -model.exponent * math.log(cells[-1])
     for k in range(1, len(model.counts)):
@@ -73,7 +73,7 @@ def _log_likelihood(model: Model, cells: Floats) -> float:
     return total
 
 
-@compiled
+@compiled_lean
 def _gradient(
     model: Model,
     base_rate: float,
@@ -125,7 +125,7 @@ def _gradient(
     return left
 
 
-@compiled
+@compiled_lean
 def _log_prior(model: Model, base_rate: float, position: Floats, atoms: Floats, left: float) -> float:
     """Sticks are Beta(1, mass) and rates are Gamma(shape, base rate), here in the coordinates of the move."""
     total = model.mass * math.log(left)

@@ -95,11 +95,12 @@ def compare_population_sizes(
     SizePrior.checked(options.get("prior", "rissanen"), options.get("max_species"), sample)
     level, seed = checked_level(level), None if seed is None else count(seed, "seed")
 
-    results, failures = {}, {}
+    results, failures, undecided = {}, {}, []
     for name in names:
         own = {option: value for option, value in options.items() if option in METHODS[name].options}
         try:
             results[name] = population_size(sample, name, level=level, seed=seed, **own)
         except (InputError, UndecidedError) as error:
             failures[name] = str(error)
-    return Comparison(tuple(names), results, failures, level)
+            undecided += [name] * isinstance(error, UndecidedError)
+    return Comparison(tuple(names), results, failures, level, tuple(undecided))

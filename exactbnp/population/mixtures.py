@@ -27,6 +27,9 @@ from exactbnp.sample import Sample
 
 _MAX_DRAWS = 10**7
 _LEAST_ORDER = 3
+# The default tolerance and effective sample size. A Hamiltonian draw costs like the root of j, so a huge
+# sample settles for less; its errors are reported all the same.
+_USUAL_RUN, _HUGE_SAMPLE_RUN, _HUGE_SAMPLE = (0.03, 2000), (0.15, 400), 10**6
 _PRIOR_NOTE = "The data bound N from below only: the upper limit comes from the prior."
 
 
@@ -40,17 +43,18 @@ def _summarise(
     seed: object = None,
     prior: object = "rissanen",
     max_species: object = None,
-    tolerance: object = 0.05,
-    min_ess: object = 1000,
+    tolerance: object = None,
+    min_ess: object = None,
     max_r_hat: object = 1.01,
     max_draws: object = None,
 ) -> PopulationSize:
     """Run the chains on all but `set_aside` of the species seen, and add those back."""
     check_units(sample.j, "j")
     size_prior = SizePrior.checked(prior, max_species, sample)
+    usual_tolerance, usual_ess = _HUGE_SAMPLE_RUN if method == "dp-mixture" and sample.j > _HUGE_SAMPLE else _USUAL_RUN
     stopping = Stopping(
-        number_between(tolerance, "tolerance", 1e-4, 100),
-        number_between(min_ess, "min_ess", 100, _MAX_DRAWS),
+        number_between(usual_tolerance if tolerance is None else tolerance, "tolerance", 1e-4, 100),
+        number_between(usual_ess if min_ess is None else min_ess, "min_ess", 100, _MAX_DRAWS),
         number_between(max_r_hat, "max_r_hat", 1.0001, 1.2),
         _MAX_DRAWS if max_draws is None else count_between(max_draws, "max_draws", 1, _MAX_DRAWS),
         limits_work=max_draws is None,

@@ -18,7 +18,7 @@ _DEFAULT_SWEEPS = 10**7
 
 def _covariance_root(points: Floats) -> Floats:
     """By QR, and with no ridge: the covariance of q is nearly singular by nature."""
-    return np.asarray(np.linalg.qr(points - points.mean(axis=0), mode="r")).T / math.sqrt(len(points))
+    return np.asarray(np.linalg.qr((points - points.mean(axis=0)) / math.sqrt(len(points)), mode="r")).T
 
 
 class MomentChains:

@@ -17,7 +17,7 @@ from exactbnp.population.moment_space import (
     least_inverse_moment,
     logits_from_coefficients,
 )
-from exactbnp.population.size_update import Floats, SizeTarget, accepts_size, compiled, draw_size
+from exactbnp.population.size_update import Floats, SizeTarget, accepts_size, compiled, compiled_lean, draw_size
 
 # Positions in a chain's `scalars`.
 SIZE, ODDS, LOG_RATE = range(3)
@@ -41,7 +41,7 @@ class Proposals(NamedTuple):
     rate: float
 
 
-@compiled
+@compiled_lean
 def _log_rate_prior(model: Model, log_rate: float) -> float:
     grid = model.log_rates
     if len(grid) == 1:
@@ -53,7 +53,7 @@ def _log_rate_prior(model: Model, log_rate: float) -> float:
     return float(model.log_rate_prior[i] * (i + 1 - place) + model.log_rate_prior[i + 1] * (place - i))
 
 
-@compiled
+@compiled_lean
 def _log_dirichlet(model: Model, cells: Floats) -> float:
     total = 0.0
     for k in range(len(cells)):
@@ -63,7 +63,7 @@ def _log_dirichlet(model: Model, cells: Floats) -> float:
     return total
 
 
-@compiled
+@compiled_lean
 def _copy(source: Floats, destination: Floats) -> None:
     for k in range(len(source)):
         destination[k] = source[k]

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from exactbnp.population.size_update import Floats, compiled
+from exactbnp.population.size_update import Floats, compiled, compiled_lean
 
 
-@compiled
+@compiled_lean
 def coefficients_from_cells(cells: Floats, offset: int, z: Floats, scratch: Floats) -> bool:
     """Fill `z` from cells[k], proportional to m_k / (k + offset)!, by the quotient-difference rule.
 
@@ -34,7 +34,7 @@ def coefficients_from_cells(cells: Floats, offset: int, z: Floats, scratch: Floa
     return bool(z[0] > 0)
 
 
-@compiled
+@compiled_lean
 def cells_from_logits(logits: Floats, u: float, offset: int, z: Floats, cells: Floats, scratch: Floats) -> float:
     """Fill `z`, and `cells` proportional to m_k / (k + offset)! with sum 1, from the logits of c.
 
@@ -64,7 +64,7 @@ def cells_from_logits(logits: Floats, u: float, offset: int, z: Floats, cells: F
     return log_jacobian - (n + 1) * math.log(total)
 
 
-@compiled
+@compiled_lean
 def logits_from_coefficients(z: Floats, u: float, logits: Floats) -> None:
     room = u
     for k in range(len(z)):
@@ -72,7 +72,7 @@ def logits_from_coefficients(z: Floats, u: float, logits: Floats) -> None:
         room = u * (1 - z[k] / room)
 
 
-@compiled
+@compiled_lean
 def least_inverse_moment(z: Floats, u: float) -> float:
     """The least mean of 1 / rate among the measures on [0, u] with these coefficients; infinite if none.
 

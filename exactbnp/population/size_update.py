@@ -20,12 +20,20 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Sums may be reordered and fused; NaN and infinity keep their meaning, since a rejection relies on them.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-# Above this mean, a Poisson draw differs from its mean by under 1e-7 of it, and could overflow an int64.
-_LARGEST_POISSON_MEAN = 1e15
+# Above this mean, a Poisson draw differs from its mean by under 1e-6 of it, and numpy's rule for it loses its digits.
+_LARGEST_POISSON_MEAN = 1e13
+
+
+_OPTIONS = {"cache": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
 
 
 def compiled(function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=True)(function))
+
+
+def compiled_lean(function: Function) -> Function:
+    """For a function that makes no array and draws nothing. Reference counts would double its time."""
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=False)(function))
 
 
 class SizeTarget(NamedTuple):

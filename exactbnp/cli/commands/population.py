@@ -7,7 +7,7 @@ import typer
 import exactbnp as eb
 from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption, load
-from exactbnp.errors import InputError
+from exactbnp.errors import InputError, UndecidedError
 from exactbnp.io.report import Format, Report
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def command(
     alpha: Annotated[str | None, _text("For finite-gibbs, below 0; by default unknown.")] = None,
     gamma: options.GammaOption = None,
     zeta: options.ZetaOption = None,
-    tolerance: Annotated[str | None, _text("Monte Carlo error allowed, as a share of N - j; by default 0.05.")] = None,
+    tolerance: Annotated[str | None, _text("Monte Carlo error allowed, as a share of N - j; usually 0.03.")] = None,
     max_draws: Annotated[str | None, _text("Give up after so many draws.", "COUNT")] = None,
     option: Annotated[list[str] | None, _text("Any other option of the method, such as mass=2.", "NAME=VALUE")] = None,
     exact: options.ExactOption = False,
@@ -71,13 +71,14 @@ def command(
     if plot is not None and len(loaded.samples) > 1:
         raise InputError("--plot draws one sample; choose it with --site, or add --pool")
 
-    rows, notes = [], list(loaded.notes)
+    rows, notes, undecided = [], list(loaded.notes), False
     for name, sample in loaded.samples.items():
         if len(methods) == len(loaded.samples) == 1:  # then a refusal is the command's own
             size = eb.population_size(sample, method, level=level, seed=seed, **given)
             comparison = Comparison((size.method,), {size.method: size}, {}, checked_level(level))
         else:
             comparison = eb.compare_population_sizes(sample, methods, level=level, seed=seed, **given)
+        undecided |= bool(comparison.undecided)
         report = comparison.records(exact) if form in (Format.JSON, Format.CSV) else comparison.report(exact)
         rows += [{**loaded.label(name), **row} for row in report.rows]
         notes += [f"{name}: " * loaded.by_site + note for note in report.notes]
@@ -85,4 +86,4 @@ def command(
             eb.plots.save(_draw(comparison), plot)
     options.emit(Report(rows, notes), form)
     if all(row["kind"] == "no answer" for row in rows):
-        raise InputError("no method gave an answer; the reasons are in the output")
+        raise (UndecidedError if undecided else InputError)("no method gave an answer; the reasons are in the output")

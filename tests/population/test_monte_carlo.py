@@ -1,0 +1,105 @@
+import pickle
+import warnings
+
+import numpy as np
+import pytest
+
+import exactbnp as eb
+from exactbnp.population.chains import Stopping, run_until_stable
+from exactbnp.population.diagnostics import effective_size_and_r_hat, quantile_and_error
+
+COTTONTAIL = eb.datasets.load("cottontail")
+SAMPLERS = ["dp-mixture", "moment"]
+
+
+@pytest.fixture(scope="module")
+def arviz():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        import arviz
+    return arviz
+
+
+@pytest.mark.parametrize("method", SAMPLERS)
+def test_a_result_says_what_it_is_and_its_seed_repeats_it(method):
+    size = eb.population_size(COTTONTAIL, method, seed=7)
+    assert (size.kind, size.seed, size.mean) == ("monte-carlo", 7, None)
+    assert size.ess >= 2000
+    assert size.r_hat <= 1.01
+    assert size.estimate == np.quantile(size.draws, 0.5, method="inverted_cdf")
+    for words in ("Monte Carlo", "seed 7", f"{size.draws.size} draws", "R-hat", "upper limit comes from the prior"):
+        assert words in repr(size)
+    assert np.array_equal(eb.population_size(COTTONTAIL, method, seed=7).draws, size.draws)
+    assert not np.array_equal(eb.population_size(COTTONTAIL, method, seed=8).draws[:, :50], size.draws[:, :50])
+    assert pickle.loads(pickle.dumps(size)) == size
+
+
+def test_without_a_seed_the_reported_one_repeats_the_run():
+    size = eb.population_size(COTTONTAIL)
+    assert eb.population_size(COTTONTAIL, seed=size.seed) == size
+
+
+@pytest.mark.parametrize("method", SAMPLERS)
+def test_reported_errors_match_the_spread_between_seeds(method):
+    sizes = [eb.population_size(COTTONTAIL, method, seed=seed, tolerance=0.06, min_ess=500) for seed in range(20)]
+    spread = np.std([size.interval[1] for size in sizes], ddof=1)
+    assert 0.5 < spread / np.mean([size.monte_carlo_errors[2] for size in sizes]) < 2
+
+
+@pytest.mark.parametrize("method", SAMPLERS)
+@pytest.mark.parametrize(
+    ("draws", "reason"), [(100, "draws are needed"), (1200, "effective sample size|Monte Carlo error")]
+)
+def test_a_run_that_is_cut_short_fails_with_the_reason(method, draws, reason):
+    with pytest.raises(eb.UndecidedError, match=reason):
+        eb.population_size(COTTONTAIL, method, seed=1, max_draws=draws)
+
+
+def test_chains_that_never_meet_give_no_number():
+    class Apart:
+        rng = np.random.default_rng(0)
+
+        def tune(self, effort):
+            pass
+
+        def draw(self, count):
+            return self.rng.poisson([[100], [100], [100], [108]], (4, count)).astype(float)
+
+    with pytest.raises(eb.UndecidedError, match=r"did not converge"):
+        run_until_stable(Apart(), [0.025, 0.5, 0.975], Stopping(1, 100, 1.01, 40_000, False), 10, np.inf)
+
+
+@pytest.mark.parametrize("method", SAMPLERS)
+def test_a_tight_bound_is_kept_and_a_hopeless_one_is_named(method):
+    assert eb.population_size(COTTONTAIL, method, seed=1, max_species=105).draws.max() == 105
+    with pytest.raises(eb.UndecidedError, match="max_species"):
+        eb.population_size(eb.datasets.load("traffic"), method, seed=1, max_species=1700, max_draws=8000)
+
+
+@pytest.mark.parametrize("memory", [0, 0.9])
+def test_diagnostics_agree_with_arviz(arviz, memory):
+    draws = np.random.default_rng(1).standard_normal((4, 2000))
+    for i in range(1, 2000):
+        draws[:, i] += memory * draws[:, i - 1]
+    draws = np.round(20 * np.exp(draws / 3 + [[0], [0], [0], [0.05]]))
+    ess, r_hat = effective_size_and_r_hat(draws)
+    assert ess == pytest.approx(arviz.ess(draws), rel=0.03)
+    assert r_hat == pytest.approx(arviz.rhat(draws), abs=1e-6)
+    assert quantile_and_error(draws, 0.975)[1] == pytest.approx(
+        arviz.mcse(draws, method="quantile", prob=0.975), rel=0.3, abs=0.5
+    )
+
+
+def test_draws_convert_to_arviz(arviz):
+    size = eb.population_size(COTTONTAIL, seed=1)
+    assert np.array_equal(size.to_arviz().posterior["N"], size.draws)
+    with pytest.raises(eb.InputError, match="no draws"):
+        eb.population_size(COTTONTAIL, "chao1").to_arviz()
+
+
+@pytest.mark.parametrize("method", SAMPLERS)
+def test_a_large_sample_from_two_rates_puts_the_truth_near_the_lower_limit(method):
+    rng = np.random.default_rng(1)
+    sample = eb.Sample.from_abundances(rng.poisson(rng.choice([1.0, 5.0], 100_000)).tolist())
+    size = eb.population_size(sample, method, seed=1, min_ess=300, tolerance=1)
+    assert size.interval[0] == pytest.approx(100_000, rel=0.05)
