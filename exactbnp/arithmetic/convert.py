@@ -38,6 +38,14 @@ def describe(x: object) -> str:
     return text if len(text) <= 60 else f"{text[:25]}...{text[-25:]}"
 
 
+def shortest_text(x: Scalar) -> str:
+    """A parameter as a decimal where that is exact and shorter than the fraction: 0.67, but 1/2 and 2/3."""
+    fraction = describe(x)
+    if isinstance(x, mpq) and len(fraction) <= 40 and len(text := str(float(x))) < len(fraction):
+        return text if rational(text, "x") == x else fraction
+    return fraction
+
+
 def exact_fraction(x: object) -> mpq | None:
     """x as an mpq if its type is an exact one, otherwise None."""
     if isinstance(x, mpq):

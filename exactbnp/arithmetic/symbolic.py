@@ -9,7 +9,7 @@ from sympy.core.function import AppliedUndef
 from exactbnp import limits
 from exactbnp.arithmetic.convert import to_sympy
 from exactbnp.arithmetic.protocol import Scalar, Size, Value
-from exactbnp.arithmetic.sympy_functions import GeneralizedRising, GibbsV, StirlingS, polynomial_rows
+from exactbnp.arithmetic.sympy_functions import GeneralizedRising, GibbsV, QuadraticProduct, StirlingS, polynomial_rows
 
 
 class Symbolic:
@@ -28,9 +28,7 @@ class Symbolic:
         return GeneralizedRising(x, count, step)
 
     def quadratic_product(self, b: Scalar, c: Scalar, first: Size, count: Size) -> Value:
-        if c == 0:
-            return self.rising(first, count) * self.rising(first + b, count)
-        return self._over(sympy.Product, sympy.Mul, lambda i: i * i + b * i + c, "i", first, first + count - 1)
+        return QuadraticProduct(*to_sympy([b, c, first, count]))
 
     def binomial(self, n: Size, k: Size) -> Value:
         return sympy.binomial(*to_sympy([n, k]))
@@ -68,18 +66,16 @@ class Symbolic:
 
     def sum(self, term: Callable[[Any], Value], name: str, first: Size, last: Size) -> Value:
         """The terms from first to last: written out if there are few, and otherwise a Sum with these limits."""
-        return self._over(sympy.Sum, sympy.Add, term, name, first, last)
-
-    def if_positive(self, size: Size, value: Value, otherwise: Value) -> Value:
-        return sympy.Piecewise((value, to_sympy(size) > 0), (otherwise, True))
-
-    @staticmethod
-    def _over(held: Any, written: Any, term: Callable[[Any], Value], name: str, first: Size, last: Size) -> Value:
         first, last = to_sympy([first, last])
         if (last - first).is_Integer and last - first <= limits.MAX_SYMBOLIC_ORDER:
-            return written(*(term(first + t) for t in range(last - first + 1)))
+            return sympy.Add(*(term(first + t) for t in range(last - first + 1)))
         index = sympy.Dummy(name, integer=True)
-        return held(term(index), (index, first, last))
+        return sympy.Sum(term(index), (index, first, last))
+
+    def if_within(self, k: Size, m: Size, value: Value, otherwise: Value) -> Value:
+        """The value where 1 <= k <= m. It is a Piecewise unless the symbols' assumptions settle that."""
+        k, m = to_sympy([k, m])
+        return sympy.Piecewise((value, (k > 0) & ((m - k).is_nonnegative or k <= m)), (otherwise, True))
 
 
 SYMBOLIC = Symbolic()

@@ -107,6 +107,36 @@ class GeneralizedRising(sympy.Function):  # type: ignore[misc]
         return f"grf({printer.stringify(self.args, ', ')})"
 
 
+class QuadraticProduct(sympy.Function):  # type: ignore[misc]
+    """The product of i^2 + b i + c over `count` integers from `first`. sympy's Product would bring in complex roots."""
+
+    nargs = 4
+
+    @classmethod
+    def eval(cls, b: Any, c: Any, first: Any, count: Any) -> Any:
+        if c == 0:
+            return sympy.rf(first, count) * sympy.rf(first + b, count)
+        if not (count.is_Integer and count >= 0):
+            return None
+        if b.is_Rational and c.is_Rational and first.is_Integer:
+            value = EXACT.quadratic_product(exact_fraction(b), exact_fraction(c), int(first), int(count))
+            return to_sympy(value.fraction())
+        if count <= limits.MAX_SYMBOLIC_ORDER:
+            return sympy.Mul(*((first + t) ** 2 + b * (first + t) + c for t in range(count)))
+        return None
+
+    def _eval_rewrite_as_Product(self, b: Any, c: Any, first: Any, count: Any, **hints: Any) -> Any:
+        i = sympy.Dummy("i", integer=True)
+        return sympy.Product(i * i + b * i + c, (i, first, first + count - 1))
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        text = printer._print(self._eval_rewrite_as_Product(*self.args))
+        return rf"\left({text}\right)" if exp is None else _powered(text, exp)
+
+    def _pretty(self, printer: Any) -> Any:
+        return prettyForm(*printer._print(self._eval_rewrite_as_Product(*self.args)).parens())
+
+
 class GibbsV(sympy.Function):  # type: ignore[misc]
     """The coefficients of an unnamed Gibbs prior, for `Gibbs(alpha, GibbsV)`. Only V(1, 1) = 1 is known."""
 

@@ -50,6 +50,7 @@ def _checked_figure(path: Path | None) -> Path | None:
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the results.")]
 ExactOption = Annotated[bool, typer.Option("--exact", help="Print fractions.")]
 DigitsOption = Annotated[int | None, typer.Option(metavar="D", help="Print D certified digits.", show_default=False)]
+DrawsOption = Annotated[str, typer.Option("-m", metavar="LIST", help="Further draws, such as 250,500 or 0..1000..100.")]
 PlotOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", callback=_checked_figure, help="Also draw a figure: .png, .pdf or .svg."),

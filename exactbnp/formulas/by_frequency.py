@@ -52,7 +52,7 @@ def at(terms: Terms, sums: GibbsSums, sample: Sample | SymbolicSample, m: Size, 
     ar, totals = sums.ar, dict.fromkeys(wanted, sums.ar.number(0))
     row_count = (len(old) + bool(new)) * (m + 1)
     if sums.expect(term_count) and terms.in_rows and term_count * _ROW_ADVANTAGE > row_count > 8:
-        limits.check_work(row_count * ar.step_cost(16 * m, 16 * m), "ask for a smaller m, or for fewer k")
+        limits.check_work(row_count * ar.step_cost(16 * m, 16 * m), ar.advice)
         positions, row = overlay(ar, _rows(terms, sums, m, [(i, c) for i, c, _ in old], bool(new)))
         totals.update(zip(positions, row.values(), strict=True))
         return [totals[k] for k in ks]
@@ -68,11 +68,11 @@ def at(terms: Terms, sums: GibbsSums, sample: Sample | SymbolicSample, m: Size, 
 
 
 def _rows(terms: Terms, sums: GibbsSums, m: int, old: list[tuple[int, int]], new: bool) -> Iterator[tuple[int, Row]]:
-    if terms.new and new:
-        yield terms.least_k, terms.new(sums, m, Index.up_to(m - terms.least_k) + terms.least_k)
     if terms.old:
         for i, c in old:
             yield i, terms.old(sums, m, i, Index.up_to(m)) * sums.ar.number(c)
+    if terms.new and new:
+        yield terms.least_k, terms.new(sums, m, Index.up_to(m - terms.least_k) + terms.least_k)
 
 
 def _symbolic(terms: Terms, sums: GibbsSums, sample: Sample | SymbolicSample, m: Size, k: Size) -> Value:

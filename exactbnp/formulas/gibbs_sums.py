@@ -101,18 +101,27 @@ class GibbsSums:
     def _table(self, r: Scalar, first: int) -> Row:
         """The sums for every d. Asking for r in increasing order lets one triangle serve them all."""
         lattice = Lattice.of(self.alpha, r)
-        known_r, known = self._tables.get(first, (None, None))
-        if known is not None and 0 <= r - known_r <= self.draws // 3:
-            sums, factor = known.integers, known.factor
-            for _ in range(int(r - known_r)):
+        ratio = mpq(1, lattice.scale)
+        if (near := self._near(r, first)) is not None:
+            sums, factor = near.integers, near.factor
+            for _ in range(int(r - self._tables[first][0])):
                 sums = triangle.raise_shift(sums, lattice.scale)
+        elif first == 1 and self.ar.exact and self._near(r + self.alpha, 0) is not None:
+            old = self._table(r + self.alpha, 0)
+            sums = triangle.drop_first_weight(old.integers, Lattice.of(self.alpha, r + self.alpha))
+            factor = old.factor * self.ar.number(ratio)
         else:
             limits.check_work(self._table_cost(), "ask for a smaller m")
-            weights = self._weights.cut(first, self.draws + 1 - first).with_ratio(mpq(1, lattice.scale))
+            weights = self._weights.cut(first, self.draws + 1 - first).with_ratio(ratio)
             sums, factor = self._fresh_sums(weights.integers, lattice), weights.factor
-        table = Row(self.ar, sums, factor, mpq(1, lattice.scale))
+        table = Row(self.ar, sums, factor, ratio)
         self._tables[first] = r, table
         return table
+
+    def _near(self, r: Scalar, first: int) -> Row | None:
+        """The last table, if raising its r step by step is cheaper than a new triangle."""
+        known_r, known = self._tables.get(first, (r, None))
+        return known if 0 <= r - known_r <= self.draws // 3 else None
 
     def _fresh_sums(self, weights: list[Raw], lattice: Lattice) -> list[Raw]:
         if self.ar.exact:

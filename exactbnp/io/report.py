@@ -2,6 +2,7 @@
 
 import csv
 import html
+import io
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -28,7 +29,7 @@ class Format(StrEnum):
     LATEX = "latex"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
     """A cell is text (str), an int, None, or a number that prints itself: an mpq, an Enclosure or a float.
 
@@ -46,6 +47,14 @@ class Report:
     def write(self, form: Format, out: TextIO) -> None:
         writers = {Format.TABLE: _table, Format.JSON: _json, Format.CSV: _csv, Format.LATEX: _latex}
         writers[form](self, out)
+
+    def __str__(self) -> str:
+        """The plain table, with huge numbers abridged."""
+        rows = [{name: abridge(cell) for name, cell in row.items()} for row in self.rows]
+        _table(Report(rows, self.notes), text := io.StringIO())
+        return text.getvalue().rstrip("\n")
+
+    __repr__ = __str__
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: Sequence[Any]) -> str:

@@ -14,7 +14,7 @@ from exactbnp.posterior.quantiles import LawBounds
 
 _SCALE = 2**62
 _BLOCK = 64
-_NEGLIGIBLE = 2.0**-60
+_NEGLIGIBLE = 2.0**-48
 # With u = 2^-53, a share has relative error below 12 u: its numerator and denominator are each a sum of
 # non-negative rounded terms. The moved mass is counted twice and two sums are rounded, which gives 28 u a
 # step. The rest allows for underflow and for a total mass slightly above 1.

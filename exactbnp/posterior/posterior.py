@@ -13,7 +13,6 @@ from exactbnp.arithmetic.protocol import Result, Size, Value
 from exactbnp.errors import InputError, LimitError
 from exactbnp.formulas import by_frequency, classical, discovery, frequencies
 from exactbnp.formulas.by_frequency import Terms
-from exactbnp.formulas.gibbs_sums import GibbsSums
 from exactbnp.posterior import simulation
 from exactbnp.posterior.new_species import NewSpecies
 from exactbnp.posterior.results import Comparison, Profile
@@ -53,30 +52,34 @@ class Posterior(NewSpecies):
             raise InputError(f"part = {describe(part)} must be 'all', 'old' or 'new'")
         return evaluate_all(lambda ar: self._at(ar, _DISCOVERY[part], m, wanted), digits, self._symbolic(m, *wanted))
 
+    def possible_frequencies(self, m: Any) -> list[int]:
+        """The k that a species can have after m more draws. At any other k the discovery probability is 0."""
+        if not isinstance(self.sample, Sample):
+            raise InputError("a list of k needs a sample with known counts; give discovery a symbol for k instead")
+        m = count(m, "m")
+        return by_frequency.support(self.sample, m, 0, self.sample.n + m)
+
     def discovery_profile(self, m: Any, *, part: str = "all", digits: int | None = None) -> Profile:
         """`discovery` at every k = 0..n+m."""
-        if not isinstance(self.sample, Sample):
-            raise InputError("a profile needs a sample of known size; give discovery a symbol for k instead")
-        m = count(m, "m")
-        last = self.sample.n + m
-        ks = by_frequency.support(self.sample, m, 0, last)
+        ks = self.possible_frequencies(m)
         values = self.discoveries(m, ks, part=part, digits=digits)
         zero = evaluate(lambda ar: ar.number(0), digits, self._symbolic())
-        return Profile(last + 1, dict(zip(ks, values, strict=True)), zero)
-
-    def _published_new(self, sums: GibbsSums, m: Size, ks: Sequence[Size]) -> list[Value]:
-        ar, values = sums.ar, by_frequency.at(_PUBLISHED_NEW, sums, self.sample, m, ks)
-        if ar.symbolic:
-            return [ar.if_positive(k, v, discovery.new_species(sums, m, 0)) for k, v in zip(ks, values, strict=True)]
-        return [v if k else discovery.new_species(sums, m, 0) for k, v in zip(ks, values, strict=True)]
+        return Profile(self.sample.n + count(m, "m") + 1, dict(zip(ks, values, strict=True)), zero)
 
     def _published(self, ar: Any, m: Size, ks: Sequence[Size]) -> list[Value]:
-        new = self._average(ar, m + 1, lambda sums: self._published_new(sums, m, ks))
+        """Remark 2 for 1 <= k <= m; elsewhere the 2012 paper agrees with (4)."""
+        new = self._at(ar, _PUBLISHED_NEW, m, ks)
+        if ar.symbolic:
+            cases = zip(ks, new, self._at(ar, _DISCOVERY["new"], m, ks), strict=True)
+            new = [ar.if_within(k, m, inside, outside) for k, inside, outside in cases]
+        elif 0 in ks:
+            unseen = self._at(ar, _DISCOVERY["new"], m, [0])[0]
+            new = [value if k else unseen for k, value in zip(ks, new, strict=True)]
         return [a + b for a, b in zip(self._at(ar, _DISCOVERY["old"], m, ks), new, strict=True)]
 
     def _shortfall(self, ar: Any, m: Size, ks: Sequence[Size]) -> list[Value]:
         values = self._at(ar, _SHORTFALL, m, ks)
-        return [ar.if_positive(k, v, 0) for k, v in zip(ks, values, strict=True)] if ar.symbolic else values
+        return [ar.if_within(k, m, v, 0) for k, v in zip(ks, values, strict=True)] if ar.symbolic else values
 
     def flp_discovery(self, m: Any, k: Any, *, digits: int | None = None) -> Result:
         """The value as Favaro, Lijoi and Pruenster published it in 2012. It is too small for 1 <= k <= m."""

@@ -1,12 +1,18 @@
 """Results that hold several values."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from exactbnp.arithmetic.convert import describe, size
+from exactbnp.arithmetic.certify import enclose
+from exactbnp.arithmetic.convert import any_symbols, describe, size
+from exactbnp.arithmetic.enclosure import Enclosure
 from exactbnp.arithmetic.protocol import Result, Size
 from exactbnp.errors import InputError
+from exactbnp.io.report import Report
+
+_SHOWN = 12
 
 
 class Comparison(NamedTuple):
@@ -41,6 +47,9 @@ class Profile(Sequence[Result]):
 
     def __repr__(self) -> str:
         return f"Profile(k = 0..{self.length - 1}: {_preview(self)})"
+
+    def _repr_html_(self) -> str:
+        return _html("k", self.reachable)
 
 
 class Predictions(Protocol):
@@ -111,6 +120,23 @@ class Law(Sequence[Result]):
 
     def __repr__(self) -> str:
         return f"Law(0..{self.m + self.start}{'' if self.probabilities is None else ': ' + _preview(self)})"
+
+    def _repr_html_(self) -> str | None:
+        return None if self.probabilities is None else _html("value", dict(enumerate(self.probabilities)))
+
+
+def _html(name: str, values: dict[int, Result]) -> str:
+    """A table of the largest values, in their order."""
+    if any_symbols(*values.values()):
+        shown, kind = list(values)[:_SHOWN], "Symbolic"
+    else:
+        shown = sorted(heapq.nlargest(_SHOWN, values, key=lambda x: float(values[x])))
+        kind = "Certified" if isinstance(values[shown[0]], Enclosure) else "Exact"
+    rows = [{name: x, "probability": values[x]} for x in shown]
+    if kind == "Exact":
+        rows = [row | {"decimal": enclose(row["probability"], 6)} for row in rows]
+    cut = f"; {len(shown)} of {len(values):,} are shown" if len(shown) < len(values) else ""
+    return Report(rows, [f"{kind} probabilities{cut}."])._repr_html_()
 
 
 def _preview(values: Sequence[Result]) -> str:

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from exactbnp.arithmetic.certify import certify
-from exactbnp.arithmetic.convert import any_symbols, describe, parameter, size
+from exactbnp.arithmetic.convert import any_symbols, describe, parameter, shortest_text, size
 from exactbnp.arithmetic.evaluate import evaluate
 from exactbnp.arithmetic.protocol import Result, Scalar, Size, Value
 from exactbnp.arithmetic.rows import Index
@@ -75,7 +75,7 @@ class Prior(ABC):
             object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
-        arguments = ", ".join(f"{name}={describe(value)}" for name, value in self.parameters.items())
+        arguments = ", ".join(f"{name}={shortest_text(value)}" for name, value in self.parameters.items())
         return f"{type(self).__name__}({arguments})"
 
     def V(self, n: Any, j: Any, *, digits: int | None = None) -> Result:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from exactbnp.arithmetic.convert import any_symbols, describe, exact_fraction, is_sympy, parameter
+from exactbnp.arithmetic.convert import any_symbols, describe, exact_fraction, is_sympy, parameter, shortest_text
 from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.protocol import Scalar, Size, Value
-from exactbnp.arithmetic.rows import Index
+from exactbnp.arithmetic.rows import Index, Row
 from exactbnp.errors import InputError
 from exactbnp.priors.base import TabulatedPrior, constrained
 
@@ -29,7 +29,7 @@ class Gibbs(TabulatedPrior):
         self._store(alpha=constrained(alpha, "alpha", lambda a: a < 1, "must satisfy alpha < 1"), function=V)
 
     def __repr__(self) -> str:
-        return f"Gibbs(alpha={describe(self.alpha)}, V={getattr(self.function, '__name__', 'function')})"
+        return f"Gibbs(alpha={shortest_text(self.alpha)}, V={getattr(self.function, '__name__', 'function')})"
 
     @cached_property
     def symbolic(self) -> bool:
@@ -88,12 +88,14 @@ class Gibbs(TabulatedPrior):
     def ratio(self, ar: Any, n: Size, j: Size, m: Size, l: Size) -> Value:
         if not isinstance(l, Index):
             return super().ratio(ar, n, j, m, l)
-        row = super().ratio(ar, n, j, m, Index.up_to(m))
+        stirling = EXACT.stirling(m, Index.up_to(m), self.alpha, n - j * self.alpha)
+        row = super().ratio(EXACT, n, j, m, Index.up_to(m))
         # The rows in between are not read. If they obey the recursion, the new species have a law.
-        total = (row * ar.stirling(m, Index.up_to(m), self.alpha, n - j * self.alpha)).sum() - ar.number(1)
-        if not (total.is_zero() if ar.exact else total.contains(0)):
+        if not ((row * stirling).sum() - EXACT.number(1)).is_zero():
             for size in range(n + 1, n + m):
                 self.coefficients(EXACT, size, range(j, j + size - n + 1))
+        if not ar.exact:
+            row = Row(ar, list(map(ar.integer, row.integers)), ar.number(row.factor.fraction()), row.ratio)
         return row.cut(l.least, l.length).along(l)
 
 

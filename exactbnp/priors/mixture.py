@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from exactbnp.arithmetic.certify import certify
-from exactbnp.arithmetic.convert import any_symbols, describe
+from exactbnp.arithmetic.convert import any_symbols, describe, shortest_text
 from exactbnp.arithmetic.protocol import Scalar, Size, Value
 from exactbnp.arithmetic.rows import Index
 from exactbnp.errors import InputError
@@ -45,7 +45,7 @@ class Mixture(Prior):
         return any(any_symbols(weight) or prior.symbolic for weight, prior in self.components)
 
     def __repr__(self) -> str:
-        return f"Mixture([{', '.join(f'({describe(weight)}, {prior})' for weight, prior in self.components)}])"
+        return f"Mixture([{', '.join(f'({shortest_text(weight)}, {prior})' for weight, prior in self.components)}])"
 
     def _possible(self, n: Size, j: Size) -> list[tuple[Scalar, Prior]]:
         return [(w, prior) for w, prior in self.components if w != 0 and (any_symbols(n, j) or prior.admits(n, j))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import accumulate, repeat
-from operator import add, mul
+from operator import add, mul, sub
 
 from exactbnp.recurrences.lattice import Lattice, Raw
 
@@ -45,3 +45,9 @@ def raise_shift(sums: list[Raw], scale: int) -> list[Raw]:
     raised = [last := sums[0]]
     raised += [last := total + last * (d * scale) for d, total in enumerate(sums[1:], 1)]
     return raised
+
+
+def drop_first_weight(sums: list[Raw], lattice: Lattice) -> list[Raw]:
+    """scale times the sums of weights[1:] at r - alpha, which are F(d+1, r) - (r + d) F(d, r)."""
+    factors = accumulate(repeat(lattice.scale), initial=lattice.shift)
+    return list(map(sub, sums[1:], map(mul, sums, factors)))

@@ -9,7 +9,6 @@ from itertools import islice
 from gmpy2 import double_fac, fac, mpq
 
 from exactbnp.errors import NotRationalError
-from exactbnp.formulas.by_frequency import support
 from exactbnp.posterior.posterior import Posterior
 from exactbnp.priors.base import Prior
 from exactbnp.priors.gibbs import Gibbs
@@ -38,8 +37,7 @@ class Case:
     @cached_property
     def ks(self) -> list[int]:
         """Every k that can occur, and one that cannot."""
-        last = self.sample.n + self.m
-        return [*support(self.sample, self.m, 0, last), last + 1]
+        return [*self.posterior.possible_frequencies(self.m), self.sample.n + self.m + 1]
 
     @cached_property
     def posterior(self) -> Posterior:

@@ -7,6 +7,7 @@ import typer
 
 import exactbnp as eb
 from exactbnp.cli import options
+from exactbnp.cli.data import LayoutOption, PoolOption, SiteOption, load
 from exactbnp.errors import InputError
 from exactbnp.io.report import Format, Report
 
@@ -23,6 +24,9 @@ def command(
     m: Annotated[str | None, typer.Option("-m", metavar="LIST", help="Further draws, such as 8 or 0..6.")] = None,
     proofs: Annotated[bool, typer.Option(help="Also prove the results for all m and k.")] = True,
     form: options.FormatOption = Format.TABLE,
+    layout: LayoutOption = None,
+    site: SiteOption = None,
+    pool: PoolOption = False,
 ) -> None:
     """Check every display of Cerquetti's note against an enumeration, and prove its results.
 
@@ -33,14 +37,26 @@ def command(
       exactbnp verify
       exactbnp verify cottontail --prior gnedin --gamma 1/2 -m 0..8 --format json
     """
+    from exactbnp.verifier.run import Verification
+
     chosen = options.chosen_prior(prior, alpha=alpha, theta=theta, beta=beta, gamma=gamma, zeta=zeta, species=species)
     if prior is not None and chosen is None:
         raise InputError(f"--prior {prior} needs its parameters")
-    sample = None if data is None else eb.datasets.load(data)
-    result = eb.verify(chosen, sample, None if m is None else options.whole_numbers(m, "m"), proofs=proofs)
-    if form is Format.JSON:
-        rows = [asdict(finding) | {"outcome": finding.outcome} for finding in result.findings]
-        options.emit(Report(rows, facts={"ok": result.ok, "priors": result.priors}), form)
-    else:
-        options.emit(result.report(), form)
-    raise typer.Exit(0 if result.ok else 1)
+    ms = None if m is None else options.whole_numbers(m, "m")
+    loaded = None if data is None else load(data, layout, site, pool)
+    samples: list[tuple[dict[str, str], eb.Sample | None]] = [({}, None)]
+    if loaded is not None:
+        samples = [(loaded.label(name), sample) for name, sample in loaded.samples.items()]
+    # The proofs do not depend on the sample, so only the last site has them.
+    results = [eb.verify(chosen, s, ms, proofs=proofs and i == len(samples)) for i, (_, s) in enumerate(samples, 1)]
+    rows = []
+    for (label, _), result in zip(samples, results, strict=True):
+        detailed = [asdict(finding) | {"outcome": finding.outcome} for finding in result.findings]
+        rows += [{**label, **row} for row in (detailed if form is Format.JSON else result.report().rows)]
+    whole = Verification(
+        tuple(finding for result in results for finding in result.findings),
+        tuple(dict.fromkeys(name for result in results for name in result.priors)),
+    )
+    notes = [*(loaded.notes if loaded else ()), *whole.report().notes]
+    options.emit(Report(rows, notes, {"ok": whole.ok, "priors": whole.priors}), form)
+    raise typer.Exit(0 if whole.ok else 1)
