@@ -13,6 +13,7 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import count, describe, rational
 from exactbnp.errors import InputError, LimitError
+from exactbnp.io.reading.cells import is_number
 from exactbnp.io.reading.grid import read_grid
 from exactbnp.tables.quantities import Cell
 from exactbnp.tables.stored import json_contents, read_text
@@ -31,6 +32,8 @@ _ALIASES = {
 _PARAMETER_NAMES = {"alpha", "theta", "beta", "gamma", "zeta", "species", "r"}
 _LOG_NAME = re.compile(r"(log|ln)([\W_].*|value|prob.*|[a-z])?|.*[\W_](log|ln)")
 _MISSING = re.compile(r"[-+]?(nan|na|n/a|null|none|nothing|missing|#[a-z/0]+[!?]?)?")
+# A spreadsheet's error, such as #N/A or #DIV/0!, is no comment.
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)|```")
 _HEX = re.compile(r"[-+]?0x[0-9a-f]+(\.[0-9a-f]*)?p[-+]?\d{1,4}")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _COMMA_DECIMAL = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?", re.IGNORECASE)
@@ -76,7 +79,7 @@ def read_values(
     if header is None and _has_row_names(body, len(names)):
         names = ["", *names]
     places = _key_places(names, subject, path)
-    value_place = _value_place(names, places, column, log, path)
+    value_place = _value_place(names, places, body, column, log, path)
     for name in subject.columns:
         if name not in places and name not in given and name not in subject.defaults:
             raise InputError(f"{path} has no column {name}; add one, or give its value with {name}= (--{name})")
@@ -146,7 +149,7 @@ def _find_header(
     # numpy.savetxt writes its header as a comment, so the mark may be a cell of its own. It may also head row numbers.
     if names[0] == "#" and all(len(cells) < len(names) for _, cells in top[place + 1 :]):
         del names[0]
-    return names, ((number, cells) for number, cells in below if not cells[0].startswith("#"))
+    return names, ((number, cells) for number, cells in below if not _COMMENT.match(cells[0]))
 
 
 def _key_places(names: list[str], subject: Subject, path: object) -> dict[str, int]:
@@ -161,11 +164,15 @@ def _key_places(names: list[str], subject: Subject, path: object) -> dict[str, i
     return places
 
 
-def _value_place(names: list[str], keys: dict[str, int], column: str | None, log: bool, path: object) -> int:
+def _value_place(
+    names: list[str], keys: dict[str, int], body: list[Line], column: str | None, log: bool, path: object
+) -> int:
     others = [place for place, name in enumerate(names) if name.strip("#") and place not in keys.values()]
     wanted = [column.strip().lower()] if column is not None else ["log", "value"] if log else ["value"]
     named = [[place for place in others if names[place].lower() == name] for name in wanted]
     candidates = next(filter(None, named), others if column is None else [])
+    if len(candidates) > 1:
+        candidates = [i for i in candidates if any(is_number(cells[i]) for _, cells in body if i < len(cells))]
     if len(candidates) != 1:
         choices = ", ".join(describe(names[place]) for place in others[:20]) or "none"
         raise InputError(f"{path}: name the column of values with column= (--column); the choices are: {choices}")

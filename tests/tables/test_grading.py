@@ -96,6 +96,7 @@ def test_published_values_of_other_packages(graded):
         '"","n","k","prob"\n"1",3,1,0.3333\n"2",3,2,0.5\n"3",3,3,0.1669\n',
         '"n" "k" "prob"\n"1" 3 1 0.3333\n"2" 3 2 0.5\n"3" 3 3 0.1669\n',
         "# n j p\n3.000e+00 1.000e+00 3.333e-01\n3.0 2.0 5.000e-01\n3 3 1.669e-01\n",
+        "```csv\nn,j,p,method\n3,1,0.3333,fast\n3,2,0.5,slow\n3,3,0.1669\n```\n",
         "value,seconds,j,n\n0.3333,9,1,3\nvalue,seconds,j,n\n0.5,9,2,3\n0.1669,9,3,3\n",
     ],
 )
@@ -117,6 +118,7 @@ def test_json_and_a_file_without_a_header(graded):
         ("n,j,a,b\n3,1,0.5,0.4\n", "choices are: 'a', 'b'"),
         ("n,j,k,value\n3,1,1,0.5\n", "two columns for j"),
         ("n,j,value\n3,1,0.3\n3,2,half\n", "line 3: the value 'half'"),
+        ("n,j,value\n#N/A,1,0.3\n3,2,0.5\n", "line 2: n = '#N/A'"),
         ("n,j,value\n3,1.5,0.3\n", "line 2: j = '1.5'"),
         ("n,j,value\n1,1,1,0\n2,1,0,5\n", "line 2: it has 4 cells"),
         ("n;j;value\n3;1;1,333\n", "decimals or thousands"),
