@@ -76,10 +76,8 @@ def dirichlet_process_law(counts, largest, prior="inverse", **process):
 def feasible(moments, u):
     """Whether each row m_0..m_M belongs to a measure on [0, u], by the signs of Hankel matrices."""
     m, u = np.asarray(moments), np.reshape(u, (-1, 1))
-    if m.shape[1] % 2:
-        sequences = m, u * m[:, 1:-1] - m[:, 2:]
-    else:
-        sequences = m[:, 1:], u * m[:, :-1] - m[:, 1:]
+    even_order = m.shape[1] % 2 == 1
+    sequences = (m, u * m[:, 1:-1] - m[:, 2:]) if even_order else (m[:, 1:], u * m[:, :-1] - m[:, 1:])
     holds = np.ones(len(m), bool)
     for sequence in sequences:
         for size in range(1, sequence.shape[1] // 2 + 2):

@@ -1,5 +1,7 @@
 """Run a simulation study, or carry on with one that was stopped."""
 
+import hashlib
+import inspect
 import os
 import sys
 from collections import defaultdict
@@ -26,6 +28,15 @@ _MAX_SPECIES, _MAX_FITS, _MAX_WORKERS = 10**7, 10**6, 1024
 Choices = Iterable[Any] | Mapping[str, Any]
 
 
+def _fingerprint(function: Callable[..., Any]) -> str:
+    """Its name and, where Python can find it, a digest of its source: an edited function must not resume."""
+    name = f"function {getattr(function, '__name__', type(function).__name__)}"
+    try:
+        return f"{name} {hashlib.sha256(inspect.getsource(function).encode()).hexdigest()[:8]}"
+    except (OSError, TypeError):
+        return name
+
+
 def _resolved(
     choices: Choices, named: Mapping[str, str], parse: Callable[[str], Any], what: str
 ) -> tuple[dict[str, str], dict[str, Any]]:
@@ -44,10 +55,7 @@ def _resolved(
     for key, choice in choices.items():
         name = str(key)
         if callable(choice):
-            definitions[name], functions[name] = (
-                f"function {getattr(choice, '__name__', type(choice).__name__)}",
-                choice,
-            )
+            definitions[name], functions[name] = _fingerprint(choice), choice
         else:
             text = " ".join(str(choice).split())
             definitions[name] = named.get(text, text)

@@ -13,7 +13,7 @@ from exactbnp.population.methods import METHODS
 COTTONTAIL = eb.datasets.load("cottontail")
 # Each awkward table, with the methods that refuse it and words from their reasons.
 AWKWARD = {
-    "one individual": ({1: 1}, {"moment": "3 times", "pitman-yor": "one species", "finite-gibbs": "once", "ace": "coverage"}),
+    "one individual": ({1: 1}, {"moment": "3 times", "pitman-yor": "only", "finite-gibbs": "once", "ace": "coverage"}),
     "one species": ({7: 1}, {"pitman-yor": "one species"}),
     "all singletons": ({1: 40}, {"moment": "3 times", "pitman-yor": "once", "finite-gibbs": "once", "ace": "coverage"}),
     "no singletons": ({2: 9, 3: 5, 6: 1}, {}),
