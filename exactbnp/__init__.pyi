@@ -4,6 +4,7 @@ from .arithmetic.convert import to_sympy as to_sympy
 from .arithmetic.enclosure import Enclosure as Enclosure
 from .arithmetic.sympy_functions import GeneralizedRising as GeneralizedRising
 from .arithmetic.sympy_functions import GibbsV as GibbsV
+from .arithmetic.sympy_functions import QuadraticProduct as QuadraticProduct
 from .arithmetic.sympy_functions import StirlingS as StirlingS
 from .combinatorics import generalized_factorial_coefficient as generalized_factorial_coefficient
 from .combinatorics import generalized_rising_factorial as generalized_rising_factorial
@@ -31,6 +32,7 @@ from .formulas.classical import good_toulmin as good_toulmin
 from .formulas.classical import good_toulmin_discovery as good_toulmin_discovery
 from .formulas.classical import good_turing as good_turing
 from .formulas.classical import rarefaction as rarefaction
+from .io.report import Report as Report
 from .population.methods import compare_population_sizes as compare_population_sizes
 from .population.methods import population_size as population_size
 from .population.result import PopulationSize as PopulationSize
@@ -45,6 +47,11 @@ from .priors.ngg import NGG as NGG
 from .priors.pitman_yor import Dirichlet as Dirichlet
 from .priors.pitman_yor import PitmanYor as PitmanYor
 from .priors.pitman_yor import SymmetricDirichlet as SymmetricDirichlet
+from .proof.checker import check as check
+from .proof.claim import Verdict as Verdict
+from .proof.derivation import Derivation as Derivation
+from .proof.derivation import derive as derive
+from .proof.prover import prove as prove
 from .sample import Sample as Sample
 from .sample import SymbolicSample as SymbolicSample
 from .study.runner import run_study as run_study

@@ -86,7 +86,7 @@ class Claim:
         return Claim, (self.lhs, self.rhs, self.integers, self.hypotheses)
 
     def __str__(self) -> str:
-        return f"{self.lhs} = {self.rhs}"
+        return " ".join(f"{self.lhs} = {self.rhs}".split())
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ class Solver:
             return
         # With no sum left any multiplier will do. The ratio of a single term leaves no right side.
         terms = generic(goal, self.summed).terms
-        opaque = any(factor.kind in ("S", "V") for term in terms for factor in term.factors)
+        opaque = any(factor.kind in ("S", *ex.ABSTRACT) for term in terms for factor in term.factors)
         for name in () if opaque and not sums_of(goal) else free_variables(goal):
             quotient = ratio(terms[0], shift_of(goal, {name: 1})) if len(terms) == 1 else None
             yield [(-(quotient**-1) if quotient else goal.region.ring.constant(-1), {name: 1})]

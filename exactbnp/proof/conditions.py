@@ -16,7 +16,9 @@ def side_conditions(claim: Claim) -> tuple[str, ...]:
     names = ", ".join(claim.integers)
     integers = f"{names} are integers >= 0" if len(claim.integers) > 1 else f"{names} is an integer >= 0"
     poles = _poles(claim.difference, Goal.of(claim), set(claim.parameters), "")
-    return tuple(dict.fromkeys([*([integers] if names else []), *claim.hypotheses, *poles]))
+    return tuple(
+        dict.fromkeys([*([integers] if names else []), *(" ".join(text.split()) for text in claim.hypotheses), *poles])
+    )
 
 
 def _may_be_negative(expr: Expr, goal: Goal | None) -> bool:
@@ -26,7 +28,7 @@ def _may_be_negative(expr: Expr, goal: Goal | None) -> bool:
 
 
 def _is_generic(expr: Expr, parameters: set[str]) -> bool:
-    has_weights = any(isinstance(node, Call) and node.head == "V" for node in ex.walk(expr))
+    has_weights = any(isinstance(node, Call) and node.head in ex.ABSTRACT for node in ex.walk(expr))
     return has_weights or bool(ex.free_names(expr) & parameters)
 
 
@@ -55,7 +57,8 @@ def _poles(expr: Expr, goal: Goal | None, parameters: set[str], ranges: str) -> 
     if expr.head == "^" and _may_be_negative(expr.args[1], goal):
         base = expr.args[0]
         for factor in base.args if isinstance(base, Call) and base.head == "*" else (base,):
-            yield from condition(factor, "!= 0")
+            if not (isinstance(factor, Call) and factor.head == "^" and factor.args[1] == ex.number(-1)):
+                yield from condition(factor, "!= 0")
     if expr.head in ("gamma", "factorial") or (
         expr.head in ("rf", "ff", "grf") and _may_be_negative(expr.args[1], goal)
     ):

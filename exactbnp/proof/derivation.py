@@ -142,6 +142,8 @@ class _Deriver:
         for path in [path for path, part in paths(expr) if isinstance(part, ex.Sum)]:
             part = generic(self.goal.about(expr), lambda goal: locate(goal, path))  # noqa: B023
             solutions = list(islice(self.solver.solutions(part), choice + 1))
+            if not solutions and steps and any(isinstance(n, ex.Call) and n.head == "c" for n in ex.walk(part.expr)):
+                continue  # a sum over the counts of the sample stays, as in Proposition 4
             if len(solutions) <= choice:
                 raise Stuck("a sum has no closed form")
             steps += Explainer(part, self.statement.symbols).solution(solutions[-1])

@@ -8,7 +8,7 @@ from gmpy2 import fac, mpq
 
 from exactbnp.errors import LimitError
 from exactbnp.proof.budget import tick
-from exactbnp.proof.expression import Expr, Number, Sum, Symbol
+from exactbnp.proof.expression import ABSTRACT, Expr, Number, Sum, Symbol
 
 MAX_LENGTH = 10_000
 MAX_ROW = 500
@@ -99,9 +99,9 @@ class Evaluator:
             return sum(args) if expr.head == "+" else prod(args)
         if expr.head == "S":
             return self._stirling(_integer(args[0]), _integer(args[1]), args[2], args[3])
-        if expr.head == "V":
-            if self.weights is None or not 1 <= _integer(args[1]) <= _integer(args[0]):
-                raise NotExact("V has no value")
+        if expr.head in ABSTRACT:
+            if expr.head != "V" or self.weights is None or not 1 <= _integer(args[1]) <= _integer(args[0]):
+                raise NotExact(f"{expr.head} has no value")
             return self.value(self.weights, {**point, "#n": args[0], "#j": args[1]})
         return _FUNCTIONS[expr.head](*args)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from flint import fmpq
 
 from exactbnp.proof.budget import Stuck, require, tick
-from exactbnp.proof.expression import Call, Expr, Number, Sum, Symbol
+from exactbnp.proof.expression import ABSTRACT, Call, Expr, Number, Sum, Symbol
 from exactbnp.proof.rational import Rational
 from exactbnp.proof.region import Region, Unsettled, integer_form
 from exactbnp.proof.terms import (
@@ -148,8 +148,8 @@ class Scope:
     def _function(self, expr: Call) -> Term:
         one, args = self.region.ring.constant(1), tuple(map(self.rational, expr.args))
         x = args[0] + 1 if expr.head == "factorial" else args[0]
-        if expr.head == "V":
-            return Term(one, (Factor("V", args),))
+        if expr.head in ABSTRACT:
+            return Term(one, (Factor(expr.head, args),))
         if expr.head == "floor":
             whole = x - x.ring.constant(x.num[(0,) * len(x.ring.names)]) + x.offset
             integer_form(whole)

@@ -45,7 +45,10 @@ FUNCTIONS = {
     "floor": 1,
     "S": 4,
     "V": 2,
+    "c": 1,
 }
+# The coefficients of a Gibbs prior and the counts of a sample: a proof assumes nothing about them.
+ABSTRACT = ("V", "c")
 
 
 def number(value: int | Fraction) -> Number:

@@ -11,7 +11,7 @@ from exactbnp.proof.expression import Expr
 from exactbnp.proof.presentation import present
 from exactbnp.proof.printer import show
 from exactbnp.proof.region import Unsettled
-from exactbnp.proof.rules import Goal, Step, apply, locate
+from exactbnp.proof.rules import Goal, Step, apply, locate, replaced
 from exactbnp.proof.search import Abandoned, Search
 from exactbnp.proof.spelling import spell
 
@@ -89,7 +89,10 @@ def _rewritings(goal: Goal) -> Iterator[tuple[list[int], Expr]]:
         inner = locate(goal, path)
         with suppress(Stuck):
             for solution in Solver().solutions(inner):
-                yield path, present(solution.terms, inner.region)
+                value = present(solution.terms, inner.region)
+                yield path, value
+                # A factor beside the sum may be what makes the value right where the sum is empty.
+                yield path[:-1], replaced(locate(goal, path[:-1]).expr, path[-1:], value)
 
 
 def _by_rewriting(goal: Goal, search: Search) -> Step:

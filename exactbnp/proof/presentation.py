@@ -16,7 +16,8 @@ from exactbnp.proof.terms import INDEX, Factor, Term, normal
 def present(terms: list[Term], region: Region, index: str = INDEX) -> Expr:
     """Equal to the terms where the result is defined; the caller proves that."""
     ordered = sorted(terms, key=lambda term: term.coefficient.num.leading_coefficient() < 0)
-    return ex.add(*(_Product(term, region, index).expr() for term in ordered))
+    products = [_Product(term, region, index) for term in ordered]
+    return ex.add(*(p.expr() for p in products if not any(x.form and region.implies(-x) for x in p.below)))
 
 
 def _with_factorials(term: Term) -> Term:
@@ -66,11 +67,27 @@ class _Product:
         if step.names:
             self._put(sign, "grf", base * step, length, step)
             self.rest = self.rest.times(Term(step**0, (Factor("power", (step, length), -sign),)))
+        elif length + 1 in (self.below if sign > 0 else self.above) and self._takes_sign(length):
+            self._falling(sign, -base, length)
         elif length.names.isdisjoint((base + length).names) and length.names:
-            self._put(sign, "ff", base + length - 1, length)
+            self._falling(sign, base + length - 1, length)
         else:
             self._put(sign, "rf", base, length)
         return True
+
+    def _takes_sign(self, length: Rational) -> bool:
+        """Multiply by (-1)^length if that cancels an alternating sign."""
+        one = length.ring.constant(1)
+        signed = normal(self.rest.times(Term(one, (Factor("power", (-one, length)),))))
+        if cancels := len(signed.factors) < len(normal(self.rest).factors):
+            self.rest = signed
+        return cancels
+
+    def _falling(self, sign: int, top: Rational, length: Rational) -> None:
+        others = self.below if sign > 0 else self.above
+        self._put(sign, "binomial" if length + 1 in others else "ff", top, length)
+        if length + 1 in others:
+            others.remove(length + 1)
 
     def _slant(self, length: Rational) -> tuple[float, int]:
         return self.region.minimum(length), sum(length.form[:-1]) if length.form else 0

@@ -2,8 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Rational
 from typing import TYPE_CHECKING, Any
@@ -89,12 +89,8 @@ class _Texts:
             raise InputError(f"integers must be names or symbols, not {value}")
         return [reader.name(value)]
 
-    def hypotheses(self, value: Any) -> Iterator[str]:
-        if isinstance(value, str):
-            yield value.strip()
-            return
-        for left, sign, right in self._sympy(value, "a hypothesis").relations(value):
-            yield f"{show(left)} {sign} {show(right)}"
+    def hypotheses(self, value: Any) -> list[str]:
+        return [value.strip()] if isinstance(value, str) else self._sympy(value, "a hypothesis").relations(value)
 
 
 def state(lhs: Any, rhs: Any, integers: Any = None, hypotheses: Any = ()) -> Statement:
@@ -102,14 +98,21 @@ def state(lhs: Any, rhs: Any, integers: Any = None, hypotheses: Any = ()) -> Sta
     texts = _Texts()
     left, right = texts.formula(lhs), texts.formula(rhs)
     assumed = [text for value in _listed(hypotheses) for text in texts.hypotheses(value)]
-    if integers is None:
-        names = sorted(counting_names(ex.add(parse(left), parse(right)), factorials=True) - INFINITY)
-    else:
-        names = [name for value in _listed(integers) for name in texts.names(value)]
-    for name, sign in texts.reader.signs().items() if texts.reader else ():
+    names = [name for value in _listed(integers) for name in texts.names(value)]
+    reader = texts.reader
+    symbols = reader.symbols if reader else {}
+    if integers is None or symbols:
+        counting = sorted(counting_names(ex.add(parse(left), parse(right)), factorials=True) - INFINITY - set(names))
+        # A sympy symbol that was declared a nonnegative integer need not be listed again.
+        declared = {name for name, symbol in symbols.items() if symbol.is_integer and symbol.is_nonnegative}
+        names += [name for name in counting if integers is None or name in declared]
+    for name, sign in reader.signs().items() if reader else ():
         if not (name in names and sign == ">= 0"):
             assumed.append(f"{name} {sign}")
     claim = Claim(left, right, tuple(names), tuple(dict.fromkeys(assumed)))
     if claim.region.is_empty:
         raise InputError(f"no integers >= 0 meet the hypotheses {', '.join(claim.hypotheses)}")
-    return Statement(claim, texts.reader.symbols if texts.reader else {})
+    if reader and reader.has_branches:
+        reader.excludes = lambda text: Claim("0", "0", claim.integers, (*claim.hypotheses, text)).region.is_empty
+        claim = replace(claim, lhs=texts.formula(lhs), rhs=texts.formula(rhs))
+    return Statement(claim, symbols)

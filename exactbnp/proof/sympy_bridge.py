@@ -1,7 +1,7 @@
 """Between sympy expressions and the proof system's trees. No text reaches sympy's parser."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -12,6 +12,7 @@ from exactbnp.errors import InputError, LimitError
 from exactbnp.proof import expression as ex
 from exactbnp.proof.expression import Expr
 from exactbnp.proof.parser import MAX_CHARACTERS, MAX_DEPTH, MAX_DIGITS, NAME
+from exactbnp.proof.printer import show
 
 _HEADS = {
     "+": sympy.Add,
@@ -26,6 +27,7 @@ _HEADS = {
     "floor": sympy.floor,
     "S": StirlingS,
     "V": GibbsV,
+    "c": sympy.Function("c"),
 }
 _NAMES = {function: head for head, function in _HEADS.items()}
 # What a symbol's assumptions say about its sign; sympy may already have used them.
@@ -39,6 +41,9 @@ class SympyReader:
         self.symbols: dict[str, Any] = {}
         self._names: dict[Any, str] = {}
         self._nodes = 0
+        self.has_branches = False
+        # Whether a comparison, as text, is impossible under the hypotheses. Set once these are known.
+        self.excludes: Callable[[str], bool] | None = None
 
     def _plain(self, symbol: Any) -> str:
         name = symbol.name if NAME.fullmatch(symbol.name) else re.sub(r"\W", "", symbol.name)
@@ -56,6 +61,7 @@ class SympyReader:
         return self._names[symbol]
 
     def read(self, expr: Any) -> Expr:
+        self._nodes = 0
         return self._read(expr, {}, 0)
 
     def _read(self, expr: Any, bound: dict[Any, str], depth: int) -> Expr:
@@ -74,10 +80,27 @@ class SympyReader:
             return ex.Symbol("oo")
         if isinstance(expr, sympy.Sum) and all(len(limit) == 3 for limit in expr.limits):
             return self._sum(expr.function, list(expr.limits), bound, depth + 1)
+        if isinstance(expr, sympy.Piecewise):
+            return ex.add(*(self._read(branch, bound, depth + 1) for branch in self._branches(expr, bound)))
         if type(expr) not in _NAMES:
             known = ", ".join(["Sum", *list(_HEADS)[3:]])
             raise InputError(f"{type(expr).__name__} is not supported in a claim (known: {known})")
         return ex.call(_NAMES[type(expr)], *(self._read(arg, bound, depth + 1) for arg in expr.args))
+
+    def _branches(self, piecewise: Any, bound: dict[Any, str]) -> list[Any]:
+        """The one branch that the hypotheses select; all of them while these are not yet known."""
+        self.has_branches = True
+        if self.excludes is None:
+            return [branch for branch, _ in piecewise.args]
+        for branch, condition in piecewise.args:
+            if condition.free_symbols.isdisjoint(bound):
+                parts = [part for part in sympy.And.make_args(condition) if part is not sympy.true]
+                if any(self.excludes(text) for text in self.relations(condition)):
+                    continue
+                if all(self.excludes(text) for part in parts for text in self.relations(part.negated)):
+                    return [branch]
+            raise InputError(f"the expression depends on whether {condition}: settle that with a hypothesis")
+        raise InputError("the Piecewise has no value under the hypotheses")
 
     def _sum(self, body: Any, limits: list[Any], bound: dict[Any, str], depth: int) -> Expr:
         if not limits:
@@ -90,14 +113,14 @@ class SympyReader:
         name = ex.fresh_name(self._plain(index), ex.free_names(tree) | set(self.symbols))
         return ex.Sum(ex.substitute(tree, {inner[index]: ex.Symbol(name)}), name, lower, upper)
 
-    def relations(self, hypothesis: Any) -> list[tuple[Expr, str, Expr]]:
+    def relations(self, hypothesis: Any) -> list[str]:
         if hypothesis is sympy.true:
             return []
         if isinstance(hypothesis, sympy.And):
             return [relation for part in hypothesis.args for relation in self.relations(part)]
         if not isinstance(hypothesis, sympy.Rel):
             raise InputError(f"a hypothesis must be a comparison such as k <= m, not {hypothesis}")
-        return [(self.read(hypothesis.lhs), hypothesis.rel_op, self.read(hypothesis.rhs))]
+        return [f"{show(self.read(hypothesis.lhs))} {hypothesis.rel_op} {show(self.read(hypothesis.rhs))}"]
 
     def signs(self) -> dict[str, str]:
         """Name -> the comparison with zero that the symbol's assumptions state."""

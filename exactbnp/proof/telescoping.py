@@ -13,6 +13,7 @@ from flint import fmpq
 
 from exactbnp.proof import linear
 from exactbnp.proof.budget import require, tick
+from exactbnp.proof.expression import ABSTRACT
 from exactbnp.proof.rational import Rational, Ring
 from exactbnp.proof.terms import INDEX, Factor, Term, combine, family, normal, push, separated
 
@@ -93,7 +94,7 @@ def _degree_bound(a: Rational, b: Rational, right: int) -> int:
 def _mover(term: Term) -> int | None:
     """The position of the first S or V that depends on the index."""
     for position, (kind, args, _) in enumerate(term.factors):
-        if kind in ("S", "V") and any(INDEX in arg.names for arg in args):
+        if kind in ("S", *ABSTRACT) and any(INDEX in arg.names for arg in args):
             return position
     return None
 

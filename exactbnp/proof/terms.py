@@ -22,7 +22,7 @@ MAX_WRITTEN_OUT = 100
 
 
 class Factor(NamedTuple):
-    """gamma(x), power(base, exponent), S(n, k, alpha, r) or V(n, j), to an integer power."""
+    """gamma(x), power(base, exponent), S(n, k, alpha, r), V(n, j) or c(i), to an integer power."""
 
     kind: str
     args: tuple[Rational, ...]
