@@ -108,7 +108,7 @@ def discovery_profile(
     ax = axes(ax)
     _line(ax, wanted, values, label or f"m = {m:,}", marker="o", markersize=4, linewidth=1)
     _log_scale(ax, values)
-    return _finish(ax, _FREQUENCY, "probability that the next draw was seen k times", whole_x=True)
+    return _finish(ax, _FREQUENCY, "discovery probability", whole_x=True)
 
 
 def published_against_corrected(
@@ -123,7 +123,7 @@ def published_against_corrected(
     _line(ax, wanted, corrected, f"corrected, {label}", marker="o", markerfacecolor="none", markersize=8)
     _line(ax, wanted, [row.published for row in rows], f"published in 2012, {label}", marker="x")
     ax.set_ylim(bottom=0)
-    return _finish(ax, _FREQUENCY, "probability that the next draw was seen k times", whole_x=True)
+    return _finish(ax, _FREQUENCY, "discovery probability", whole_x=True)
 
 
 def accumulation_curve(posterior: Posterior, m: Any, *, label: str | None = None, ax: "Axes | None" = None) -> "Axes":

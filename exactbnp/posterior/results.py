@@ -10,7 +10,7 @@ from exactbnp.arithmetic.convert import any_symbols, describe, size
 from exactbnp.arithmetic.enclosure import Enclosure
 from exactbnp.arithmetic.protocol import Result, Size
 from exactbnp.errors import InputError
-from exactbnp.io.report import Report
+from exactbnp.io.report import Report, abridge
 
 _SHOWN = 12
 
@@ -23,6 +23,9 @@ class Comparison(NamedTuple):
     corrected: Result
     discrepancy: Result
     relative_error: Result
+
+    def __repr__(self) -> str:
+        return f"Comparison({', '.join(f'{name}={abridge(value)}' for name, value in self._asdict().items())})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -140,4 +143,4 @@ def _html(name: str, values: dict[int, Result]) -> str:
 
 
 def _preview(values: Sequence[Result]) -> str:
-    return ", ".join([*map(describe, values[:6]), *(["..."] if values[6:7] else [])])
+    return ", ".join([*map(abridge, values[:6]), *(["..."] if values[6:7] else [])])

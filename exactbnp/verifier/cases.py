@@ -125,4 +125,7 @@ def cases(priors: Sequence[Prior], samples: Sequence[Sample], ms: Sequence[int])
             if urn.V(sample.n, sample.j):
                 walk = islice(outlooks(urn, sample.frequencies), max(ms) + 1)
                 found += [Case(prior, general, sample, outlook) for outlook in walk if outlook.m in ms]
+    for case in found:
+        # A user's V is refused here, as bad input, if it is wrong where the last draw needs it.
+        case.outlook.discovery("new")
     return sorted(found, key=lambda case: (case.sample.n + case.m, case.m))

@@ -100,8 +100,8 @@ def equation_6(case: Case) -> Comparisons:
 
 
 def own_route(case: Case) -> Comparisons:
-    truth = {k: case.old[k] + case.new[k] for k in case.ks}
-    return _each(case, case.posterior.discoveries(case.m, case.ks), truth)
+    """One k at a time, where (4) and (6) above take all k at once."""
+    return ((k, case.posterior.discovery(case.m, k), case.old[k] + case.new[k]) for k in case.ks)
 
 
 def new_species_law(case: Case) -> Comparisons:

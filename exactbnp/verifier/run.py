@@ -13,7 +13,7 @@ from exactbnp.progress import busy
 from exactbnp.sample import Sample, checked_sample
 from exactbnp.verifier import cases
 from exactbnp.verifier.cases import Case
-from exactbnp.verifier.displays import DISPLAYS, Display
+from exactbnp.verifier.displays import DISPLAYS, Comparisons, Display
 
 DEFAULT_N = DEFAULT_M = 5
 MAX_M = 40
@@ -142,7 +142,7 @@ def _check(display: Display, every: Sequence[Case], sizes: str) -> Finding:
     applicable = [case for case in every if display.applies(case)]
     total, failures, smallest = 0, 0, None
     for case in applicable:
-        for k, value, truth in display.compare(case):
+        for k, value, truth in _comparisons(display, case):
             total += 1
             if value != truth:
                 failures += 1
@@ -156,6 +156,16 @@ def _check(display: Display, every: Sequence[Case], sizes: str) -> Finding:
     priors = len({id(case.prior) for case in applicable})
     scope = f"{priors} prior{'s' * (priors != 1)}, {sizes}"
     return Finding(display.name, display.what, scope, status, total, failures, smallest)
+
+
+def _comparisons(display: Display, case: Case) -> Comparisons:
+    try:
+        yield from display.compare(case)
+    except LimitError:
+        raise
+    except Exception as error:
+        # The oracle has accepted this case, so a formula that cannot be evaluated here has failed.
+        yield None, f"{type(error).__name__}: {error}", "a number"
 
 
 def _proofs() -> list[Finding]:

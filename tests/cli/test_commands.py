@@ -109,6 +109,7 @@ def test_verify_prints_one_line_for_each_claim(cli, as_json):
     "line",
     [
         "discover cottontail -m 0..200..100",
+        "discover naegleria_aerobic -m 1e12",
         "discover cottontail -m 5,50 -k 0..9",
         "discover cottontail -m 3 -k all --published",
         "predict cottontail",
@@ -130,7 +131,7 @@ def test_figures(cli, line, tmp_path):
         ("discover traffic --prior symmetric-dirichlet --alpha -1 --species 10", "j = 1621"),
         ("discover traffic --prior symmetric-dirichlet", "SymmetricDirichlet"),
         ("discover traffic --prior ngg --alpha 0.5 --beta 1 --exact", "digits"),
-        ("discover traffic -m -3", "m = '-3' must be a whole number"),
+        ("discover traffic -m -3", "m = -3 must be a whole number"),
         ("discover traffic -m 2.5", "m = '2.5'"),
         ("discover traffic -k 5..2", "rising order"),
         ("discover traffic -k 0..1e15", "limit"),

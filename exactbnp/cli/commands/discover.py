@@ -1,5 +1,6 @@
 """exactbnp discover"""
 
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from exactbnp import limits
 from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption, load
 from exactbnp.cli.posteriors import Posteriors, posteriors
-from exactbnp.errors import InputError
+from exactbnp.errors import InputError, LimitError
 from exactbnp.io.report import Format, Report
 from exactbnp.progress import track
 
@@ -108,9 +109,12 @@ def _draw(chosen: Posteriors, ms: list[int], ks: list[int] | None, published: bo
     for label, posterior in chosen.by_site:
         site = label.get("site")
         if ks == [0] and not published:
-            ax = eb.plots.discovery_curve(
-                posterior, ms if len(ms) > 1 else ms[0] or posterior.sample.n, label=site, ax=ax
-            )
+            draws = ms if len(ms) > 1 else ms[0] or posterior.sample.n
+            try:
+                ax = eb.plots.discovery_curve(posterior, draws, label=site, ax=ax)
+            except LimitError as error:
+                ax = eb.plots.discovery_curve(posterior, draws, level=None, label=site, ax=ax)
+                print(f"The figure has no credible band: {error}.", file=sys.stderr)
             continue
         draw = eb.plots.published_against_corrected if published else eb.plots.discovery_profile
         for m in ms:

@@ -1,0 +1,67 @@
+"""Certified values, intervals, grids and start-up: python -m benchmarks.certified [LARGE_FREQUENCY_TABLE]"""
+
+import sys
+
+import exactbnp as eb
+from benchmarks import baselines
+from benchmarks.harness import command_time, heading, peak_mib, row, seconds, timed
+
+AEROBIC = eb.datasets.load("naegleria_aerobic")
+
+
+def interval(data, alpha, theta, m):
+    return eb.PitmanYor(alpha, theta).given(eb.datasets.load(data)).new_species_interval(m)
+
+
+def intervals():
+    heading("95% interval for new species", "certified", "float chain", "ratio", "peak MiB")
+    for case in [
+        ("naegleria_aerobic", 0.67, 46.3, 30_000),
+        ("tomato_flower", 0.612, 741, 28_000),
+        ("cottontail", 0.9, 2.5, 32_000),
+        ("naegleria_aerobic", 0.67, 46.3, 1_000_000),
+    ]:
+        data, alpha, theta, m = case
+        sample, comparison = eb.datasets.load(data), ["", ""]
+        ours, ends = timed(lambda: interval(*case))
+        if m < 10**5:
+            theirs, expected = timed(lambda: baselines.float_chain_interval(alpha, theta, sample.n, sample.j, m))
+            assert ends == expected
+            comparison = [seconds(theirs), f"{theirs / ours:.1f}x"]
+        row(f"{data}, ({alpha}, {theta}), m = {m:,}", seconds(ours), *comparison, f"{peak_mib(interval, *case):.0f}")
+
+
+def single_values(large):
+    heading("Pitman-Yor discovery, 50 digits, k = 4", "m = 10^3", "m = 10^6", "m = 10^12")
+    for sample in [AEROBIC, *map(eb.read_sample, large)]:
+        posterior = eb.PitmanYor(0.67, 46.3).given(sample)
+        times = (timed(lambda: posterior.discovery(m, 4, digits=50))[0] for m in (10**3, 10**6, 10**12))
+        row(f"n = {sample.n:,}", *map(seconds, times))
+
+
+def shared_work():
+    heading("Certified, 15 digits, naegleria_aerobic", "all k at m = 1000", "m = 200, k = 0..99 together", "one by one")
+    mixture = eb.Mixture([(0.3, eb.PitmanYor(0.67, 46.3)), (0.7, eb.NGG(0.67, 69))])
+    for prior in (eb.PitmanYor(0.67, 46.3), eb.Gnedin(0.37), eb.NGG(0.67, 69), mixture):
+        posterior = prior.given(AEROBIC)
+        calls = (
+            lambda: posterior.discovery_profile(1000, digits=15),
+            lambda: posterior.discoveries(200, range(100), digits=15),
+            lambda: [posterior.discovery(200, k, digits=15) for k in range(100)],
+        )
+        row(prior, *(seconds(timed(call)[0]) for call in calls))
+
+
+def start_up(large):
+    heading("Whole process", "time")
+    row("`exactbnp --help`", seconds(command_time("--help")))
+    for data in ["naegleria_aerobic", *large]:
+        time = command_time("discover", data, "--alpha", "0.67", "--theta", "46.3", "-m", "1e12", "-k", "0..1")
+        row(f"`exactbnp discover {data.rpartition('/')[2]} --alpha 0.67 --theta 46.3 -m 1e12 -k 0..1`", seconds(time))
+
+
+if __name__ == "__main__":
+    intervals()
+    single_values(sys.argv[1:])
+    shared_work()
+    start_up(sys.argv[1:])
