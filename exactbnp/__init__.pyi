@@ -61,3 +61,6 @@ from .tables.grid import reference_table as reference_table
 from .tables.stored import read_table as read_table
 from .tables.table import ReferenceTable as ReferenceTable
 from .verifier.run import verify as verify
+from .io.reading.read import read_data as read_data
+from .io.reading.read import read_sample as read_sample
+from .io.reading.read import read_samples as read_samples

@@ -1,5 +1,6 @@
 """A sample, reduced to what every formula needs: how many species were seen how often."""
 
+import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -34,10 +35,18 @@ class Sample:
 
     @classmethod
     def from_frequencies(cls, frequencies: Mapping[Any, Any]) -> "Sample":
-        """From a mapping of each frequency to the number of species seen that often."""
-        if not hasattr(frequencies, "items"):
-            raise InputError(f"frequencies = {describe(frequencies)} must map each frequency to a number of species")
-        return cls(tuple(frequencies.items()))
+        """From a mapping or Series of each frequency to the number of species seen that often.
+
+        An array of two columns has the frequencies first; a DataFrame has the columns frequency and count.
+        """
+        table: Any = frequencies
+        if is_data_frame(table):
+            table = _frequency_columns(table)
+        if _is_array(table) and table.ndim == 2 and table.shape[1] == 2:
+            return cls(tuple(table.tolist()))
+        if not hasattr(table, "items"):
+            raise InputError(f"frequencies = {describe(table)} must map each frequency to a number of species")
+        return cls(tuple(table.items()))
 
     @classmethod
     def from_abundances(cls, abundances: Iterable[Any]) -> "Sample":
@@ -52,11 +61,7 @@ class Sample:
         """From the species of each individual."""
         if isinstance(labels, Mapping):
             raise InputError("labels must list each individual; for a mapping of species to counts use from_abundances")
-        tally = _tally(labels, "labels")
-        for label in tally:
-            if label is None or (isinstance(label, float) and label != label):
-                raise InputError(f"label = {label} marks a missing value; every individual needs a species")
-        return cls.from_abundances(tally.values())
+        return cls(tuple(_tally(_count_labels(labels), "labels").items()))
 
     @property
     def frequencies(self) -> Mapping[int, int]:
@@ -67,11 +72,103 @@ class Sample:
         return f"Sample(n={self.n}, j={self.j}, distinct frequencies={len(self.counts)})"
 
 
-def _tally(values: Iterable[Any], name: str) -> Counter[Any]:
+def _is_a(value: object, module: str, *classes: str) -> bool:
+    """An isinstance that imports nothing: whoever made such an object has loaded its module."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, name) for name in classes))
+
+
+def is_data_frame(value: object) -> bool:
+    return _is_a(value, "pandas", "DataFrame")
+
+
+def _is_array(value: object) -> bool:
+    return _is_a(value, "numpy", "ndarray")
+
+
+def _is_series(value: object) -> bool:
+    return _is_a(value, "pandas", "Series", "Index", "Categorical")
+
+
+def _missing(name: str) -> InputError:
+    return InputError(f"{name} has a missing value; drop it, or fill it in")
+
+
+def _frequency_columns(frame: Any) -> Any:
+    titles = [str(title).casefold() for title in frame.columns]
+    if sorted(titles) != ["count", "frequency"]:
+        raise InputError("the DataFrame must have the columns frequency and count; read_sample takes other tables")
+    return frame.iloc[:, [titles.index("frequency"), titles.index("count")]].to_numpy(object)
+
+
+def _flat(values: Any, name: str) -> Any:
+    """The one row or column of a table, or the values themselves."""
+    if is_data_frame(values):
+        if values.shape[1] == 1:
+            return values.iloc[:, 0]
+        numeric = [i for i, kind in enumerate(values.dtypes) if kind.kind in "iuf"]
+        if name == "abundances" and len(values) == 1 and len(numeric) == values.shape[1]:
+            return values.to_numpy(object)[0]
+        if name == "abundances" and values.shape[1] == 2 and numeric == [1] and values.iloc[:, 0].is_unique:
+            return values.iloc[:, 1]
+    elif not _is_array(values):
+        return values
+    elif sum(length > 1 for length in values.shape) <= 1 and values.ndim:
+        if hasattr(values, "mask") and values.mask.any():
+            raise _missing(name)
+        return values.__array__().reshape(-1)
+    raise InputError(f"{name} has the shape {values.shape}; pass one column, or give read_samples a DataFrame of sites")
+
+
+def tally_array(array: Any) -> dict[Any, int]:
+    """How often each value occurs in a flat numpy array of numbers."""
+    import numpy as np
+
+    if array.dtype.kind == "i" and len(array) and array.min() >= 0 and array.max() <= 4 * len(array):
+        counts = np.bincount(array)
+        values = np.flatnonzero(counts)
+        counts = counts[values]
+    else:
+        values, counts = np.unique(array, return_counts=True)
+    return dict(zip(values.tolist(), counts.tolist(), strict=True))
+
+
+def _tally(values: Any, name: str) -> Mapping[Any, int]:
+    values = _flat(values, name)
+    if _is_series(values):
+        values = values.to_numpy()
+    if _is_array(values):
+        if values.dtype.kind in "iuf":
+            return tally_array(values)
+        values = values.tolist()
+    if hasattr(values, "columns"):  # a table of another library would give its columns, or their names
+        raise InputError(f"{name} is a table; pass one of its columns")
     try:
         return Counter(iter(values))
     except TypeError as error:
         raise InputError(f"{name} must be a flat sequence: {error}") from error
+
+
+def _count_labels(labels: Any) -> Any:
+    """The number of individuals with each label."""
+    labels = _flat(labels, "labels")
+    if _is_series(labels):
+        counts = labels.value_counts(dropna=True).to_numpy("i8")
+        if counts.sum() < len(labels):
+            raise _missing("labels")
+        return counts
+    tally = _tally(labels, "labels")
+    if not set(map(type, tally)) <= {str, int, bytes} and any(map(_is_missing, tally)):
+        raise _missing("labels")
+    return tally.values()
+
+
+def _is_missing(label: Any) -> bool:
+    """None, NaN and NaT differ from every label; pandas.NA cannot say whether it does."""
+    try:
+        return label is None or bool(label != label)
+    except TypeError:
+        return True
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,10 @@ def is_missing(text: str) -> bool:
     return _MISSING.fullmatch(text) is not None
 
 
+def is_year(text: str) -> bool:
+    return re.fullmatch(r"(19|20)\d\d", text) is not None
+
+
 def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
@@ -44,7 +48,7 @@ class Counts(dict[str, int]):
     def __init__(self, examples: Iterable[str], separator: str) -> None:
         numbers = [text for text in set(examples) if is_number(text)]
         # 1.000 is one where every count has decimals, and 1,234 is whole where commas part cells.
-        self._decimals = not any(text.isdigit() and text.strip("0") for text in numbers) and any(
+        self.decimals = not any(text.isdigit() and text.strip("0") for text in numbers) and any(
             text.startswith(("0.", "0,")) or not _GROUPED.fullmatch(text) or text.endswith("000") for text in numbers
         )
         self._comma_groups = separator == ","
@@ -77,7 +81,7 @@ class Counts(dict[str, int]):
         mark, more_groups, decimals = match.groups()
         if mark in _SPACES or more_groups or decimals:
             return text.replace(mark, "")
-        if self._decimals:
+        if self.decimals:
             return text
         if mark == "," and self._comma_groups:
             return text.replace(mark, "")

@@ -46,8 +46,26 @@ class Grid:
         """The same text with each line as one cell."""
         return _text_grid(Source(self.name, self.text, self.part), "")
 
+    def offset(self, line: int) -> int:
+        """Where a line starts in the text."""
+        return next(islice(re.finditer(rb"\A|\r\n?|\n", self.text), line - 1, None)).end()
 
-def read_grid(source: Any) -> Grid:
+    def pieces(self, line: int, size: int) -> Iterator["Grid"]:
+        """The text from a line on, cut between rows into parts of about `size` bytes."""
+        start = end = self.offset(line)
+        while start < len(self.text):
+            quotes = 0
+            while end < len(self.text) and (end == start or quotes % 2):
+                cut = self.text.find(b"\n", end + size) + 1 or len(self.text)
+                quotes += self.text.count(b'"', end, cut)
+                end = cut
+            text = self.text[start:end]
+            yield _text_grid(Source(self.name, text), self.separator, line)
+            line += text.count(b"\n") + (text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0)
+            start = end
+
+
+def read_grid(source: Any, separator: str | None = None) -> Grid:
     """The cells of a path, `-` or an open file: delimited text, gzip or xlsx."""
     loaded = load(source)
     if loaded.data.startswith(b"PK\x03\x04"):
@@ -57,25 +75,29 @@ def read_grid(source: Any) -> Grid:
         return Grid(loaded.name, "", lambda: workbook.rows_of(sheet))
     if b"\0" in loaded.data:
         raise _not_text(loaded.name)
-    separator = _separator(_lines(loaded))
+    separator = _separator(_lines(loaded)) if separator is None else separator
     data = loaded.data
     if len(data) > MAX_CELLS and data.count(b"\n") + data.count((separator or NO_SEPARATOR).encode()) > MAX_CELLS:
         raise LimitError(f"{loaded.name} has more than the limit of {MAX_CELLS:,} cells; {SMALLER}")
     return _text_grid(loaded, separator)
 
 
-def _text_grid(source: Source, separator: str) -> Grid:
+def _text_grid(source: Source, separator: str, first_line: int = 1) -> Grid:
     def records() -> Iterator[tuple[int, list[str]]]:
-        reader = _reader(_lines(source), separator, strict=True)
-        line = 1
+        lines = _lines(source)
+        if not separator:
+            # pandas writes a missing value in one column as "", which must not pass for a blank row.
+            lines = ("NA" if text == '""\n' else text for text in lines)
+        reader = _reader(lines, separator, strict=True)
+        line = first_line
         try:
             for record in reader:
                 yield line, record
-                line = reader.line_num + 1
+                line = reader.line_num + first_line
         except csv.Error as error:
             raise InputError(
                 f"{source.name}: line {line} cannot be split at {_SEPARATORS.get(separator, 'line ends')}; "
-                f"look for an unmatched quote ({str(error).replace(repr(NO_SEPARATOR)[1:-1], '')!s})"
+                "look for an unmatched quote, or a cell of more than 131,072 characters"
             ) from error
 
     return Grid(source.name, separator, records, source.data, source.part)

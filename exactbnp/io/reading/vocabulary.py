@@ -88,7 +88,7 @@ def role(cell: str) -> Role:
     return Role.SPECIES if found is Role.UNKNOWN and {"name"} < said else found
 
 
-def mentions_species(cell: str) -> set[str]:
+def mentions_species(cell: str) -> frozenset[str]:
     return _SPECIES.intersection(words(cell))
 
 

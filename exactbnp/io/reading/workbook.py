@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -76,7 +76,8 @@ def rows_of(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
         return
     # iter_rows starts at the first row of the sheet, but at the first column in use.
     margin = [""] * sheet.start[1]
-    for number, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, values in enumerate(rows, 1):
         yield number, margin + [_text(value) for value in values]
 
 

@@ -1,0 +1,229 @@
+"""The layout of a table. Where two are plausible, it is refused with both named."""
+
+import re
+from dataclasses import replace
+
+from exactbnp.errors import InputError
+from exactbnp.io.reading import numeric, vocabulary
+from exactbnp.io.reading.cells import is_number, is_year, quoted
+from exactbnp.io.reading.columns import Columns, classify, rises
+from exactbnp.io.reading.layout import Layout, ambiguity
+from exactbnp.io.reading.plan import Plan
+from exactbnp.io.reading.table import Table, find_table
+from exactbnp.io.reading.vocabulary import Role, kind_of_names
+
+_MATRICES = (Layout.SPECIES_IN_ROWS, Layout.SITES_IN_ROWS)
+_SINGLE_COUNTS = (Layout.ABUNDANCES, Layout.ALTERNATING, Layout.SPECIES_COUNTS, Layout.RECORDS)
+
+
+def detect(table: Table, layout: Layout | None) -> Plan:
+    """How to read a table, in the given layout or else in the only plausible one."""
+    if layout is Layout.LABELS and table.grid.separator == " " and table.header is None:
+        whole_lines = b'"' not in table.grid.text and not (len(table.head) == 1 and table.whole)
+        table = find_table(table.grid.unsplit()) if whole_lines else table
+    if _runs_across(table, layout):
+        table = table.turn()
+    columns = classify(table)
+    plan = numeric.frequency_plan(columns, layout) or _plan(columns, layout)
+    if layout not in (None, plan.layout):
+        raise InputError(f"it does not fit the layout {layout}: {layout.meaning}")
+    return replace(plan, named=layout is not None)
+
+
+def _runs_across(table: Table, layout: Layout | None) -> bool:
+    """Whether a list or a frequency table is written along its lines."""
+    lines = [table.header] * (table.header is not None) + [row.cells for row in table.head]
+    first = lines[0] or []
+    if not table.whole or table.width < 2 or len(lines) > 2 or layout in _MATRICES:
+        return False
+    if len(lines) == 1:
+        if layout in (Layout.FREQUENCIES, Layout.FREQUENCIES_SWAPPED) and table.width == 2:
+            return False
+        return layout is Layout.LABELS or all(is_number(cell) for cell in first if cell)
+    frequencies = [int(cell) for cell in first[1:] if cell.isdecimal() and len(cell) < 30]
+    if table.width < 3 or len(frequencies) < len(first) - 1 or not rises(frequencies):
+        return False
+    return layout is Layout.FREQUENCIES or (layout is None and vocabulary.names_frequency(first[0]))
+
+
+def _plan(columns: Columns, layout: Layout | None) -> Plan:
+    table = columns.table
+    if layout is Layout.LABELS:
+        return _labels(columns)
+    if not columns.numbers:
+        # With nothing better, a column of totals holds the counts, and one of proportions is refused cell by cell.
+        shares = [i for i in columns.derived if not re.search("(?i)biomass|cover|density", table.title(i))]
+        columns.numbers = columns.totals[:1] or (columns.species[:1] if layout is Layout.ABUNDANCES else [])
+        if not columns.numbers and shares:
+            what = f"{quoted(table.title(shares[0]))} holds proportions or the like, and counts are needed"
+            raise table.error(table.head[0].line, shares[0], what)
+        if not columns.numbers:
+            return _labels(columns)
+    _set_row_numbers_aside(columns, layout)
+    counts = _count_columns(columns, layout)
+    if layout in _MATRICES or len(counts) > 1:
+        return _matrix(columns, counts, layout)
+    return _one_count(columns, counts, layout)
+
+
+def _set_row_numbers_aside(columns: Columns, layout: Layout | None) -> None:
+    """Move a first column of numbers that are plainly not counts among the names."""
+    first, *others = columns.numbers
+    if columns.role(first) is not Role.UNKNOWN or any(i < first for i in columns.species + columns.texts):
+        return
+    if others and layout in _SINGLE_COUNTS and not (columns.texts or columns.species or columns.row_names):
+        columns.species.append(columns.numbers.pop(0))
+    elif columns.counts_rows(first) and (len(columns.table.head) > 3 or columns.texts or columns.species):
+        if others:
+            columns.row_names.append(columns.numbers.pop(0))
+        elif layout is None and (columns.texts or columns.species) and len(columns.table.head) > 2:
+            raise ambiguity("the first column may number the rows", Layout.LABELS, Layout.SPECIES_COUNTS)
+
+
+def _count_columns(columns: Columns, layout: Layout | None) -> list[int]:
+    """The columns of numbers, narrowed down if one of them is called a count."""
+    table, numbers = columns.table, columns.numbers
+    counted = [i for i in numbers if columns.role(i) is Role.COUNT]
+    if not counted or len(numbers) == 1 or layout in _MATRICES or all(len(table.title(i)) == 1 for i in numbers):
+        return numbers
+    # In count,frequency the second is often a proportion.
+    whole = [i for i in counted if columns.values(i) and 2 * len(columns.values(i)) > len(table.head)] or counted
+    rivals = [i for i in numbers if i != whole[0] and (i in whole or i not in counted)]
+    if rivals and layout is None:
+        raise ambiguity(
+            f"the counts may be those of {quoted(table.title(whole[0]))} alone, or of every column of numbers",
+            Layout.RECORDS if columns.sites and columns.species else Layout.SPECIES_COUNTS,
+            Layout.SPECIES_IN_ROWS if columns.species or not columns.sites else Layout.SITES_IN_ROWS,
+        )
+    return whole[:1]
+
+
+def _species_columns(columns: Columns) -> list[int]:
+    """The columns that name the species, or none if that is unclear."""
+    table = columns.table
+    if columns.species:
+        plain = [i for i in columns.species if {"species", "taxon"} & vocabulary.mentions_species(table.title(i))]
+        before_counts = [i for i in columns.species if columns.numbers and i < columns.numbers[0]]
+        if len(columns.species) > 1 and not plain and not columns.numbers:
+            return []
+        chosen = (before_counts or plain or columns.species)[0]
+        genus = [i for i in columns.notes if vocabulary.words(table.title(i)) == ["genus"]]
+        return [*genus[:1], chosen] if chosen in plain else [chosen]
+    named_rows = [i for i in columns.row_names if not columns.is_numeric(i)]
+    notes = [
+        i for i in columns.notes if not columns.is_numeric(i) and not re.search("(?i)note|comm|date", table.title(i))
+    ]
+    candidates = columns.texts or named_rows or notes
+    if len(candidates) > 1 and not (columns.numbers and columns.is_distinct(candidates[0])):
+        return []
+    return candidates[:1]
+
+
+def _no_species_column() -> InputError:
+    return InputError("it is not clear which column names the species; give that column the title species")
+
+
+def _labels(columns: Columns) -> Plan:
+    table = columns.table
+    numbers, columns.numbers = columns.numbers, []
+    if table.header is None and len(columns.texts) > 1:
+        columns.texts = [i for i in columns.texts if not columns.is_distinct(i)]
+    if len(numbers) == 2 and columns.counts_rows(numbers[0]):
+        numbers = numbers[1:]
+    species = _species_columns(columns) or (numbers if len(numbers) == 1 and not columns.texts else [])
+    if not species:
+        raise _no_species_column()
+    # A column such as sample_id that differs on every row names individuals.
+    sites = [i for i in columns.sites if not columns.is_distinct(i)]
+    return Plan(table, Layout.LABELS, species=species, sites=sites)
+
+
+def _one_count(columns: Columns, counts: list[int], layout: Layout | None) -> Plan:
+    table = columns.table
+    species = _species_columns(columns)
+    if not species and not columns.texts:
+        species = [i for i in columns.row_names if table.title(i) and not columns.is_distinct(i)][:1]
+    if layout in (Layout.ABUNDANCES, Layout.ALTERNATING):
+        return Plan(table, layout, counts, species, columns.sites)
+    if layout is Layout.SPECIES_COUNTS:
+        return Plan(table, layout, counts, species or columns.sites, columns.sites if species else ())
+    if not species:
+        if columns.texts or layout is Layout.RECORDS:
+            raise _no_species_column()
+        if columns.sites:
+            raise ambiguity("there are sites and counts, but no species", Layout.ABUNDANCES, Layout.SPECIES_COUNTS)
+        return Plan(table, numeric.layout_of_list(columns, counts[0]), counts)
+    if layout is None:
+        _question_names(columns, species[-1], counts[0])
+    return Plan(
+        table, Layout.RECORDS if layout or columns.sites else Layout.SPECIES_COUNTS, counts, species, columns.sites
+    )
+
+
+def _question_names(columns: Columns, names: int, count: int) -> None:
+    table = columns.table
+    cells, title = table.column(names), table.title(count)
+    if columns.sites and columns.role(count) is Role.UNKNOWN:
+        raise ambiguity(f"{quoted(title)} may be a count or a measurement", Layout.RECORDS, Layout.LABELS)
+    if len(cells) > 1 and all(re.fullmatch(r"[fF]_?\d+", cell) for cell in cells) and cells[0][1:] in ("1", "_1"):
+        raise ambiguity("f1, f2, ... may be frequencies; if so, write them as 1, 2, ...", Layout.SPECIES_COUNTS)
+    dated = table.header is None and len(cells) > 2 and is_year(table.column(count)[0])
+    if dated and max(columns.values(count)[1:], default=0) < 1000:
+        reason = f"line {table.head[0].line} may be a title or a header; if so, start it with '# '"
+        raise ambiguity(reason, Layout.SPECIES_COUNTS)
+
+
+def _matrix(columns: Columns, counts: list[int], layout: Layout | None) -> Plan:
+    table = columns.table
+    if layout not in (None, *_MATRICES):
+        raise InputError(f"it has {len(counts)} columns of numbers, and the layout {layout} is {layout.meaning}")
+    before = [i for i in columns.species if i < counts[0]]
+    if before and columns.sites:
+        if layout is not Layout.SPECIES_IN_ROWS:
+            raise InputError(
+                "it has columns for species and site, and several of numbers; give the one with the counts the title "
+                "count, or use --layout labels if each row is one individual"
+            )
+        columns.sites = []
+    named_rows = [i for i in columns.row_names if not columns.is_numeric(i)]
+    texts = [i for i in sorted(columns.texts + named_rows) if i < counts[0]]
+    if before or (columns.species and not (texts or columns.sites or columns.row_names)):
+        names = _species_columns(columns)
+    else:
+        names = columns.sites or texts[:1] or columns.row_names[-1:] or columns.texts[:1]
+    layout = layout or _orientation(columns, names, counts)
+    if layout is Layout.SPECIES_IN_ROWS:
+        return Plan(table, layout, counts, species=names)
+    return Plan(table, layout, counts, sites=names)
+
+
+def _orientation(columns: Columns, names: list[int], counts: list[int]) -> Layout:
+    """Titles and names decide. The shape does not: there may be more sites than species."""
+    table = columns.table
+    titles = [table.title(i) for i in counts]
+    of_rows = set()
+    if names:
+        of_rows = {columns.role(names[-1]), kind_of_names(table.column(names[-1]))}
+    if table.header:
+        opposite = {Role.SPECIES: Role.SITE, Role.SITE: Role.SPECIES}
+        of_rows.add(opposite.get(kind_of_names(titles), Role.UNKNOWN))
+        if any(re.search("(?i)taxonomy|lineage|phylum|genus|family", table.title(i)) for i in columns.notes):
+            of_rows.add(Role.SPECIES)
+    of_rows &= {Role.SPECIES, Role.SITE}
+    if len(of_rows) == 1 and (table.header or not _may_be_header(table, counts)):
+        return Layout.SPECIES_IN_ROWS if Role.SPECIES in of_rows else Layout.SITES_IN_ROWS
+    if not of_rows and table.header and len(table.head) == 1 and not any(map(is_number, titles)):
+        return Layout.SITES_IN_ROWS
+    others = []
+    if table.header is None:
+        others = [Layout.FREQUENCIES] * (len(table.head) == 2) + [Layout.LABELS] * (table.grid.separator == " ")
+    hint = (
+        "" if table.header else f" (line {table.head[0].line} is taken as data; a header starts with species or site)"
+    )
+    raise ambiguity(f"nothing settles whether the rows are species or sites{hint}", *_MATRICES, *others)
+
+
+def _may_be_header(table: Table, counts: list[int]) -> bool:
+    """Whether the first row may hold numbers that name the columns."""
+    cells = table.head[0].cells
+    return kind_of_names(cells[:1]) is Role.UNKNOWN and len(set(cells)) == len(cells) > len(counts)

@@ -1,0 +1,51 @@
+"""The names of species and sites in the rows of a table."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from exactbnp.io.reading.blocks import Block
+from exactbnp.io.reading.cells import MISSING, is_missing, quoted
+from exactbnp.io.reading.plan import Plan
+
+_SUSPECT = re.compile(rf"\n(?:(?:{MISSING})\n|#)")
+
+
+def folded(name: str) -> str:
+    """What names that differ only in letter case, or in how an accent is encoded, have in common."""
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name.casefold())
+
+
+def are_plain(names: Iterable[str], size: int) -> bool:
+    """Whether none of `size` names is missing, starts with # or runs over several lines."""
+    text = "\n".join(names)
+    return text.count("\n") == size - 1 and not _SUSPECT.search(f"\n{text}\n")
+
+
+def names_in(block: Block, plan: Plan, columns: Sequence[int]) -> list[str]:
+    """The name that some columns give to each row."""
+    parts = [_checked(block, plan, column) for column in columns]
+    return parts[0] if len(parts) == 1 else list(map(" ".join, zip(*parts, strict=True)))
+
+
+def _checked(block: Block, plan: Plan, column: int) -> list[str]:
+    names = block.texts(column)
+    if not are_plain(names, len(names)):
+        for index, name in enumerate(names):
+            if problem := _problem(name, plan):
+                raise block.error(index, column, problem)
+    return names if "".join(names).isascii() else [unicodedata.normalize("NFC", name) for name in names]
+
+
+def _problem(name: str, plan: Plan) -> str | None:
+    if not name:
+        return "the name is missing"
+    if "\n" in name and plan.table.grid.text:
+        return f"the name {quoted(name)} runs over several lines; look for an unmatched quote"
+    keep = f"name the layout (--layout {plan.layout}) if it is a name"
+    if is_missing(name) and not plan.named:
+        return f"{quoted(name)} marks a missing name; delete the row, or {keep}"
+    # Without a header, such a name on the first line has already passed for a comment.
+    if name.startswith("#") and not (plan.named and plan.table.header):
+        return f"{quoted(name)} may be a comment or a name; write '# ' for a comment, or have a header and {keep}"
+    return None
