@@ -13,6 +13,7 @@ from exactbnp.population.diagnostics import Floats, effective_size_and_r_hat, qu
 CHAINS = 4
 _LEAST_DRAWS = 200
 _DRAWS_A_CALL = 500
+_DRAWS_TO_REACH_BOUND = 10_000
 # Chains that disagree by this much have not left their starting points: their draws count as warm-up.
 _UNSETTLED_R_HAT = 1.2
 
@@ -88,10 +89,14 @@ def run_until_stable(
         run = Run(draws, *effective_size_and_r_hat(draws), list(quantiles), list(errors))
         factor, reason = _shortfall(run, stopping, seen)
         beyond_bound = draws.max() > largest
-        if beyond_bound:
-            reason = "the chains found no mixture that fits the data under max_species, so raise that bound"
-        elif factor <= 1:
+        if beyond_bound and spent >= min(budget, _DRAWS_TO_REACH_BOUND):
+            raise UndecidedError(
+                "the data put N so far above max_species that the chains cannot stay under it; raise it"
+            )
+        if factor <= 1 and not beyond_bound:
             return run
+        if beyond_bound:
+            reason = "the chains have not yet come under max_species"
         if beyond_bound or run.r_hat > _UNSETTLED_R_HAT:
             chains.tune(batch)
             spent += batch

@@ -45,7 +45,7 @@ def _interval_with_none_unseen(sample: Sample, z: float) -> tuple[float, tuple[f
     variance -= sum(k * species * p for k, species, p in missing) ** 2 / sample.n
     found = 1 - sum(species * p for _, species, p in missing) / sample.j
     error = math.sqrt(max(variance, 0))
-    return error, (max(sample.j, (sample.j - z * error) / found), (sample.j + z * error) / found)
+    return error, ((sample.j - z * error) / found, (sample.j + z * error) / found)
 
 
 def _result(
@@ -64,14 +64,15 @@ def _result(
     if unseen == 0:
         error, interval = _interval_with_none_unseen(sample, z)
     elif symmetric:
-        interval = max(sample.j, float(estimate) - z * error), float(estimate) + z * error
+        interval = float(estimate) - z * error, float(estimate) + z * error
     else:  # Chao (1987): the number unseen is taken as log-normal
         factor = math.exp(z * math.sqrt(math.log1p((error / float(unseen)) ** 2)))
         interval = sample.j + float(unseen) / factor, sample.j + float(unseen) * factor
+    low, high = (max(end, sample.j) for end in interval)
     if sample.n == sample.j:
         notes = (*notes, "Every species was seen once, so the data set no upper limit on N.")
     value = estimate if digits is None else enclose(estimate, checked_digits(digits))
-    return PopulationSize(method, "frequentist", sample.j, value, interval, level, standard_error=error, notes=notes)
+    return PopulationSize(method, "frequentist", sample.j, value, (low, high), level, standard_error=error, notes=notes)
 
 
 def _bias_corrected(sample: Sample) -> tuple[mpq, mpq]:

@@ -60,6 +60,9 @@ def _summarise(
         limits_work=max_draws is None,
     )
     chosen_seed = secrets.randbits(32) if seed is None else count(seed, "seed")
+    if size_prior.largest == sample.j:
+        note = "The bound max_species leaves no room for unseen species."
+        return PopulationSize(method, "exact", sample.j, sample.j, (sample.j, sample.j), level, notes=(note,))
     largest = math.inf if size_prior.largest is None else float(size_prior.largest - set_aside)
     target = SizeTarget(float(sample.j - set_aside), float(size_prior.power), size_prior.name == "rissanen", largest)
     probabilities = [float(p) for p in summary_probabilities(level)]

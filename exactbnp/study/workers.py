@@ -1,5 +1,9 @@
 """Run a study's tasks in local processes, or on a Dask cluster. Results come in any order."""
 
+import os
+import threading
+import time
+import warnings
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -13,12 +17,26 @@ from exactbnp.study.fits import Fit, Task
 _CONNECT_SECONDS = 10
 
 
+def _end_with_parent(parent: int) -> None:
+    """In a worker: a killed study must not leave it behind."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def locally(tasks: Sequence[Task], workers: int | None) -> Generator[list[Fit], None, None]:
     """joblib sends functions by value, so those defined in a notebook work too. One worker means no new process."""
     jobs = min(workers or joblib.cpu_count(), len(tasks))
-    yield from joblib.Parallel(jobs, batch_size=1, return_as="generator_unordered")(
-        joblib.delayed(Task.run)(task) for task in tasks
+    pool = joblib.Parallel(
+        jobs, batch_size=1, return_as="generator_unordered", initializer=_end_with_parent, initargs=(os.getpid(),)
     )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # on Ctrl-C it advises on unused work
+        yield from pool(joblib.delayed(Task.run)(task) for task in tasks)
 
 
 def on_cluster(tasks: Sequence[Task], cluster: Any) -> Generator[list[Fit], None, None]:

@@ -81,6 +81,12 @@ def test_with_no_singletons_the_interval_still_has_width():
     assert size.interval == pytest.approx(((30 - Z * error) / (1 - p), (30 + Z * error) / (1 - p)))
 
 
+@pytest.mark.parametrize("method", ["chao1", "chao1-bc", "ace", "jackknife"])
+def test_rounding_never_puts_a_limit_below_the_species_seen(method):
+    size = eb.population_size(eb.Sample.from_frequencies({1: 1, 2: 10**20}), method)
+    assert 10**20 + 1 <= size.interval[0] <= size.interval[1]
+
+
 def test_the_plug_in_matches_its_reference_and_claims_no_interval():
     size = eb.population_size(eb.datasets.load("traffic"), "pitman-yor")
     assert (size.estimate, *size.heuristic_range) == pytest.approx((4643, 4479, 4819), abs=1)

@@ -73,7 +73,8 @@ def test_chains_that_never_meet_give_no_number():
 def test_a_tight_bound_is_kept_and_a_hopeless_one_is_named(method):
     assert eb.population_size(COTTONTAIL, method, seed=1, max_species=105).draws.max() == 105
     with pytest.raises(eb.UndecidedError, match="max_species"):
-        eb.population_size(eb.datasets.load("traffic"), method, seed=1, max_species=1700, max_draws=8000)
+        eb.population_size(eb.datasets.load("traffic"), method, seed=1, max_species=1700)
+    assert eb.population_size(COTTONTAIL, method, max_species=76).interval == (76, 76)
 
 
 @pytest.mark.parametrize("memory", [0, 0.9])
