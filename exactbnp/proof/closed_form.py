@@ -13,8 +13,18 @@ from exactbnp.proof.budget import Stuck, require
 from exactbnp.proof.products import ratios, term_with_ratio
 from exactbnp.proof.rational import Rational
 from exactbnp.proof.region import Region, Unsettled, integer_form
-from exactbnp.proof.rules import Goal, Step, apply
-from exactbnp.proof.search import MAX_ORDER, Operator, Search, clippings, free_variables, shift_of, sums_of
+from exactbnp.proof.rules import Goal, Step
+from exactbnp.proof.search import (
+    MAX_ORDER,
+    Operator,
+    Search,
+    after,
+    clippings,
+    free_variables,
+    shift_of,
+    sums_of,
+    widening,
+)
 from exactbnp.proof.spelling import spell
 from exactbnp.proof.telescoping import Relation, along, ratio
 from exactbnp.proof.terms import INDEX, Factor, Term, collect, combine, normal
@@ -64,15 +74,9 @@ def generic(goal: Goal, work: Callable[[Goal], _Result], variable: str = "") -> 
     raise Stuck("the sum has too many cases")
 
 
-def _after(goal: Goal, steps: list[Step]) -> Goal:
-    for step in steps:
-        (goal,) = apply(goal, step)
-    return goal
-
-
 def _clipped(goal: Goal) -> Goal:
     for _ in range(4):
-        goal = _after(goal, clippings(goal))
+        goal = after(goal, clippings(goal))
     return goal
 
 
@@ -92,7 +96,7 @@ class Solver:
         """The value, if the sums cancel or telescope."""
         goal = _clipped(goal)
         steps = self.search.telescopings(goal) if sums_of(goal) else []
-        goal = _after(goal, steps)
+        goal = after(goal, steps)
         require(not sums_of(goal), "the sum does not telescope")
         terms = goal.residue.get(None, [])
         for row in (factor.args[0] for term in terms for factor in term.factors if factor.kind == "S"):
@@ -141,6 +145,8 @@ class Solver:
             for recurrence in self.recurrences(goal) if depth < 3 else ():
                 with suppress(Stuck):
                     yield self._solve(goal, recurrence, depth)
+            if not depth and (step := widening(goal)):
+                yield from self.solutions(after(goal, [step]), 1)
 
     def _value_at(self, goal: Goal, recurrence: Recurrence, point: Rational, depth: int) -> list[Term]:
         ring, name = goal.region.ring, recurrence.variable

@@ -60,14 +60,14 @@ def _has_variable_limit(node: ex.Sum) -> bool:
 
 def routes(goal: Goal, search: Search) -> Iterator[Route]:
     """Ways to prove the goal, the likeliest first."""
-    special = any(product_form(part) for node in _sums(goal.expr) for part in ex.walk(node))
+    special = any(map(product_form, ex.walk(goal.expr)))
     floors = [node for node in ex.walk(goal.expr) if isinstance(node, ex.Call) and node.head == "floor"]
     variables = [name for name in goal.names if name in goal.region.ring.integers]
     if halved := [name for name in variables if any(name in ex.free_names(node) for node in floors)]:
         yield partial(_by_parity, names=halved, search=search)
     if special:
         yield partial(_by_rewriting, search=search)
-    yield search.prove
+    yield search.prove_or_widen
     if _entangled(goal.expr) and not special:
         yield partial(_by_rewriting, search=search)
     if not floors and any(node == ex.number(2) for node in ex.walk(goal.expr)):
@@ -76,8 +76,8 @@ def routes(goal: Goal, search: Search) -> Iterator[Route]:
 
 def _by_parity(goal: Goal, names: list[str], search: Search) -> Step:
     if not names:
-        return search.prove(goal)
-    step: Step = {"rule": "parity", "variable": names[0]}
+        return search.prove_or_widen(goal)
+    step: Step = {"rule": "change", "variable": names[0], "times": 2, "plus": "0"}
     return step | {"then": [_by_parity(case, names[1:], search) for case in apply(goal, step)]}
 
 
@@ -101,11 +101,11 @@ def _by_rewriting(goal: Goal, search: Search) -> Step:
             step: Step = {"rule": "rewrite", "path": path, "to": show(new)}
             lemma, rest = apply(goal, step)
             try:
-                proof = search.prove(lemma)
+                proof = search.prove_or_widen(lemma)
             except (Stuck, Abandoned):
                 continue
             return step | {"then": [proof, _by_rewriting(rest, search)]}
     except Unsettled as sign:
         step = {"rule": "cases", "form": show(spell(sign.form))}
         return step | {"then": [_by_rewriting(case, search) for case in apply(goal, step)]}
-    return search.prove(goal)
+    return search.prove_or_widen(goal)

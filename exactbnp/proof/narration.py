@@ -7,15 +7,11 @@ from typing import Any, overload
 
 import sympy
 from sympy.printing.latex import LatexPrinter
+from sympy.printing.pretty.pretty_symbology import greek_unicode
 from sympy.printing.str import StrPrinter
 
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψω",
-        ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega"],
-        strict=True,
-    )
-)
+# sympy prints the name of a Greek letter as the letter, which pdflatex could not read from Unicode.
+_GREEK = {symbol: name for name, symbol in greek_unicode.items()}
 
 
 class _Latex(LatexPrinter):  # type: ignore[misc]

@@ -66,7 +66,7 @@ def decide(statement: Statement, seconds: float, persist: bool = True) -> Verdic
         if (refuted := refuter.search(points)) is not None:
             return refuted
         if not refuter.undefined:
-            if verdict := _by_proof(claim, search, seconds):
+            if verdict := by_proof(claim, search, seconds):
                 return verdict
             reason = verdict.reason
     if persist:
@@ -82,11 +82,12 @@ def decide(statement: Statement, seconds: float, persist: bool = True) -> Verdic
     return Verdict("undecided", claim, reason=reason)
 
 
-def _by_proof(claim: Claim, search: Search, seconds: float) -> Verdict:
+def by_proof(claim: Claim, search: Search, seconds: float) -> Verdict:
+    """Proved or undecided, with no look at any single point."""
     reason, goal = "", Goal.of(claim)
     for route in routes(goal, search):
         try:
-            with time_limit(seconds * (_SHARE_FOR_PROOF if route == search.prove else _SHARE_FOR_DETOUR)):
+            with time_limit(seconds * (_SHARE_FOR_PROOF if route == search.prove_or_widen else _SHARE_FOR_DETOUR)):
                 proof = route(goal)
         except OutOfTime:
             tick()

@@ -1,4 +1,4 @@
-"""The six rules of proof. Each turns a goal into the goals that imply it. Trusted."""
+"""The seven rules of proof. Each turns a goal into the goals that imply it. Trusted."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -47,6 +47,12 @@ class Goal:
         return Scope({name: symbols[name] for name in self.names}, self.region)
 
     @cached_property
+    def unsolved(self) -> Scope:
+        """Reads a formula for all integers at once, without the region's equalities and signs."""
+        ring = self.region.ring
+        return Scope({name: ring.symbols[name] for name in self.names}, Region(ring))
+
+    @cached_property
     def stretches(self) -> Pieces:
         return {} if self.region.is_empty else stretches(self.scope.expand(self.expr), self.region)
 
@@ -81,15 +87,27 @@ def _cases(goal: Goal, step: Step) -> list[Goal]:
     return [replace(goal, region=goal.region.where(side)) for side in (form, -form - 1)]
 
 
-def _parity(goal: Goal, step: Step) -> list[Goal]:
-    """The goal with 2 v in place of the variable v, then with 2 v + 1."""
-    (name,) = fields(step, variable=str)
-    ring, goals = goal.region.ring, []
-    require(name in goal.names and name in ring.integers, "only an integer is even or odd")
-    for remainder in (0, 1):
-        value = {name: ring.symbols[name] * 2 + remainder}
+def _widen(goal: Goal, step: Step) -> list[Goal]:
+    """The same goal on the larger region where each of the forms is nonnegative."""
+    (texts,) = fields(step, forms=list)
+    require(all(type(text) is str for text in texts), "forms are text")
+    forms = [goal.unsolved.integer(_formula(text)) for text in texts]
+    require(all(map(goal.region.implies, forms)), "the new region misses a point")
+    region = Region(goal.region.ring).where(*forms)
+    return [Goal(goal.expr, goal.names, region, region)]
+
+
+def _change(goal: Goal, step: Step) -> list[Goal]:
+    """Put times*v + plus + r for the variable v, for each r below `times`. That reaches every point."""
+    name, times, text = fields(step, variable=str, times=int, plus=str)
+    ring, plus, goals = goal.region.ring, _formula(text), []
+    require(name in goal.names and name in ring.integers and 1 <= times <= MAX_USES, "no such change of variable")
+    require(name not in ex.free_names(plus), "a change of variable must be invertible")
+    offset = goal.unsolved.integer(plus)
+    for remainder in range(times):
+        value = {name: ring.symbols[name] * times + offset + remainder}
         region = Region(ring).where(*(ring.from_form(row).substitute(value) for row in goal.region.rows))
-        new = ex.add(ex.multiply(ex.number(2), ex.Symbol(name)), ex.number(remainder))
+        new = ex.add(ex.multiply(ex.number(times), ex.Symbol(name)), plus, ex.number(remainder))
         goals.append(Goal(ex.substitute(goal.expr, {name: new}), goal.names, region, region))
     return goals
 
@@ -160,7 +178,8 @@ def _rewrite(goal: Goal, step: Step) -> list[Goal]:
 _RULES = {
     "zero": _zero,
     "cases": _cases,
-    "parity": _parity,
+    "widen": _widen,
+    "change": _change,
     "induct": _induct,
     "telescope": _telescope,
     "rewrite": _rewrite,

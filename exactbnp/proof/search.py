@@ -1,6 +1,7 @@
 """The search for a proof. It takes each step through the checker's own rules, and needs no trust."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations, product
 from math import inf
 
@@ -46,6 +47,52 @@ def sums_of(goal: Goal) -> dict[tuple[Rational, Rational], list[Term]]:
     return {span: terms for span, terms in goal.residue.items() if span}
 
 
+def _lengths(goal: Goal) -> Iterator[Rational]:
+    """upper - lower for each outer sum of variable length."""
+    for node in ex.walk(goal.expr):
+        with suppress(Stuck):
+            if isinstance(node, ex.Sum):
+                length = goal.unsolved.integer(ex.subtract(node.upper, node.lower))
+                yield from [length] if length.names else []
+
+
+def _detours(goal: Goal) -> Iterator[list[Step]]:
+    """Widen the region; or first make the length of a sum a variable of its own, as in m = k + d."""
+    if step := widening(goal):
+        yield [step]
+    for length in dict.fromkeys(_lengths(goal)):
+        for name in (name for name in reversed(goal.names) if name in length.names and len(length.names) > 1):
+            plus = goal.region.ring.symbols[name] - length + length.offset
+            if name not in plus.names:
+                change: Step = {"rule": "change", "variable": name, "times": 1, "plus": show(spell(plus))}
+                yield [step for step in (change, widening(after(goal, [change]))) if step]
+
+
+def after(goal: Goal, steps: list[Step]) -> Goal:
+    """The goal that is left by steps that each leave one."""
+    for step in steps:
+        (goal,) = apply(goal, step)
+    return goal
+
+
+def _chained(steps: list[Step], proof: Step) -> Step:
+    for step in reversed(steps):
+        proof = step | {"then": [proof]}
+    return proof
+
+
+def widening(goal: Goal) -> Step | None:
+    """Drop the hypotheses that tie variables together, if any: an induction may need to start beyond them."""
+    region, ring = goal.region, goal.region.ring
+    rows = [row for row in map(ring.from_form, region.rows) if row.names]
+    forms = [row for row in rows if len(row.names) == 1 and row.num.leading_coefficient() > 0]
+    forms += [form for length in _lengths(goal) for form in (length, length + 1) if region.implies(form)]
+    wider = Region(ring).where(*forms)
+    if all(map(wider.implies, rows)):
+        return None
+    return {"rule": "widen", "forms": [show(spell(ring.from_form(row))) for row in wider.rows]}
+
+
 class Search:
     """`failures` lists the regions on which nothing worked: likely places for a counterexample."""
 
@@ -72,6 +119,15 @@ class Search:
         low, high = (self.prove(case, moves, depth + 1) for case in reversed(apply(goal, step)))
         return step | {"then": [high, low]}
 
+    def prove_or_widen(self, goal: Goal) -> Step:
+        try:
+            return self.prove(goal)
+        except (Stuck, Abandoned):
+            for steps in _detours(goal):
+                with suppress(Stuck, Abandoned):
+                    return _chained(steps, self.prove(after(goal, steps)))
+            raise
+
     def _attempt(self, goal: Goal, moves: int, depth: int) -> Step:
         if not goal.residue:
             return {"rule": "zero", "then": []}
@@ -81,17 +137,11 @@ class Search:
         _bisect(goal.region, THIN)
         reason = "no recurrence was found for the sum" if sums_of(goal) else "the terms do not cancel"
         for steps in self._moves(goal) if moves < MAX_MOVES else ():
-            rest = goal
-            for step in steps:
-                (rest,) = apply(rest, step)
+            rest = after(goal, steps)
             try:
-                proof = self.prove(rest, moves + 1, depth + len(steps))
+                return _chained(steps, self.prove(rest, moves + 1, depth + len(steps)))
             except Stuck as failure:
                 reason = str(failure)
-                continue
-            for step in reversed(steps):
-                proof = step | {"then": [proof]}
-            return proof
         _bisect(goal.region, WIDE)
         raise Stuck(reason)
 
@@ -263,9 +313,13 @@ def _term_operators(goal: Goal, terms: list[Term]) -> Iterator[Operator]:
 def _stirling_operators(goal: Goal, terms: list[Term]) -> Iterator[Operator]:
     """The recurrence of a Stirling number outside the sums, carried over to the whole goal."""
     bare = [(term, f) for term in terms for f in term.factors if f.kind == "S" and f.exponent == 1]
-    if not bare:
-        return
-    term, number = max(bare, key=lambda pair: _distance_from_edge(pair[1]))
+    # One number for each triangle: the one that is furthest from an edge.
+    bare.sort(key=lambda pair: _distance_from_edge(pair[1]))
+    for term, number in reversed({pair[1].args[2:]: pair for pair in bare}.values()):
+        yield _stirling_operator(goal, term, number)
+
+
+def _stirling_operator(goal: Goal, term: Term, number: Factor) -> Operator:
     n, k, alpha, r = number.args
     cofactor = normal(Term(term.coefficient, tuple(f for f in term.factors if f != number)))
     names = [name for name in free_variables(goal) if name in n.names | k.names][:4]
@@ -278,7 +332,7 @@ def _stirling_operators(goal: Goal, terms: list[Term]) -> Iterator[Operator]:
                 if quotient := ratio(cofactor, shift):
                     operator.append((-weight / quotient, back))
                 break
-    yield operator
+    return operator
 
 
 def _distance_from_edge(number: Factor) -> int:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from flint import fmpq
 
 from exactbnp.proof import expression as ex
+from exactbnp.proof.budget import tick
 from exactbnp.proof.expression import Expr
 from exactbnp.proof.rational import MAX_FACTORED_MONOMIALS, Rational
 from exactbnp.proof.terms import INDEX, Factor, Term
@@ -45,7 +46,7 @@ def spell(value: Rational, index: str = INDEX) -> Expr:
 
 
 def _divides(factor: Rational, polynomial: Rational) -> bool:
-    return bool(factor.names) and (polynomial.num % factor.num).is_zero()
+    return not factor.num.is_constant() and (polynomial.num % factor.num).is_zero()
 
 
 def absorb(term: Term) -> Term:
@@ -57,6 +58,7 @@ def absorb(term: Term) -> Term:
         for _ in range(abs(exponent)):
             x = start
             while True:
+                tick()
                 same, other = map(ring.polynomial, (coefficient.num, coefficient.den)[::sign])
                 if _divides(x, same):
                     coefficient, x = coefficient * x**-sign, x + 1
