@@ -20,7 +20,7 @@ class Likelihood:
 
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
-        self._frequencies = [arb(i) for i, _ in sample.counts]
+        self._repeats = [arb(i - 1) for i, _ in sample.counts]
         self._species = [c for _, c in sample.counts]
         self._of_alpha: dict[tuple[mpq, int], arb] = {}
         self._of_prior: dict[Prior, mpq] = {}
@@ -29,7 +29,7 @@ class Likelihood:
         key = prior.alpha, ar.bits
         if key not in self._of_alpha:
             rest = ar.number(1 - prior.alpha)
-            logs = [(i - 1 + rest).lgamma() for i in self._frequencies]
+            logs = [(repeats + rest).lgamma() for repeats in self._repeats]
             self._of_alpha[key] = sum(map(mul, logs, self._species), -self.sample.j * rest.lgamma())
         value: arb = prior.coefficient(ar, self.sample.n, self.sample.j).log() + self._of_alpha[key]
         return value

@@ -1,6 +1,5 @@
 """A fitted prior, and several of them side by side."""
 
-import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
@@ -9,7 +8,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactbnp.arithmetic.enclosure import Enclosure
-from exactbnp.io.report import Format, Report
+from exactbnp.io.report import Report
 from exactbnp.priors.base import Prior
 from exactbnp.sample import Sample
 
@@ -116,9 +115,7 @@ class FitComparison(Sequence[Fit]):
         return Report(list(self.rows()), [KIND, *self.remarks()], {"kind": "fitted"})
 
     def __repr__(self) -> str:
-        text = io.StringIO()
-        self.report().write(Format.TABLE, text)
-        return text.getvalue().rstrip()
+        return str(self.report())
 
     def _repr_html_(self) -> str:
         return self.report()._repr_html_()
