@@ -64,3 +64,5 @@ from .verifier.run import verify as verify
 from .io.reading.read import read_data as read_data
 from .io.reading.read import read_sample as read_sample
 from .io.reading.read import read_samples as read_samples
+from .auditing.auditor import audit as audit
+from .auditing.repairing import repair as repair

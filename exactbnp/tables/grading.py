@@ -1,6 +1,5 @@
 """`grade`: how many digits of another program's values are right."""
 
-import io
 import math
 import os
 import re
@@ -16,7 +15,7 @@ from gmpy2 import mpq, mpz
 from exactbnp import limits
 from exactbnp.arithmetic.enclosure import Enclosure, precision, required_bits
 from exactbnp.errors import InputError, LimitError
-from exactbnp.io.report import Format, Report
+from exactbnp.io.report import Report
 from exactbnp.tables import rounding
 from exactbnp.tables.foreign import Entry, read_values
 from exactbnp.tables.numerals import parameter_text, value_text
@@ -64,9 +63,7 @@ class Grades(Sequence[Grade]):
         return Report(rows, notes, {"description": self.description, "fewest_correct_digits": least})
 
     def __repr__(self) -> str:
-        out = io.StringIO()
-        self.report(_PREVIEW_ROWS).write(Format.TABLE, out)
-        return out.getvalue().rstrip()
+        return str(self.report(_PREVIEW_ROWS))
 
     def _repr_html_(self) -> str:
         return self.report(_PREVIEW_ROWS)._repr_html_()

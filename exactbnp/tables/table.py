@@ -17,8 +17,8 @@ from gmpy2 import mpq
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError
 from exactbnp.io.atomic import replacing
-from exactbnp.io.report import Format, Report, abridge
-from exactbnp.tables.numerals import hex_text, value_text
+from exactbnp.io.report import Format, Report
+from exactbnp.tables.numerals import hex_text
 
 FORMAT = "exactbnp reference table"
 VERSION = 1
@@ -119,14 +119,11 @@ class ReferenceTable(Sequence[dict[str, Any]]):
             self.write(form, out)
 
     def _preview(self) -> Report:
-        shown = [[abridge(text) for text in line] for line in self.cells[:_PREVIEW_ROWS]]
         more = f", the first {_PREVIEW_ROWS} shown" if len(self) > _PREVIEW_ROWS else ""
-        return self._report(shown, {**self.facts, "rows": f"{value_text(len(self))}{more}"})
+        return self._report(self.cells[:_PREVIEW_ROWS], {**self.facts, "rows": f"{len(self):,}{more}"})
 
     def __repr__(self) -> str:
-        out = io.StringIO()
-        self._preview().write(Format.TABLE, out)
-        return out.getvalue().rstrip()
+        return str(self._preview())
 
     def _repr_html_(self) -> str:
         return self._preview()._repr_html_()

@@ -1,0 +1,1 @@
+"""Audit a formula of the user's own, and repair false claims."""

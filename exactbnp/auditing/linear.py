@@ -1,0 +1,61 @@
+"""Formulas as sums of like terms, so that an edited limit reads m - k and not m - k + 1 - 1."""
+
+from collections import defaultdict
+from fractions import Fraction
+
+from exactbnp.proof import expression as ex
+from exactbnp.proof.expression import Expr
+
+ZERO, ONE = ex.number(0), ex.number(1)
+
+
+def is_call(expr: Expr, *heads: str) -> bool:
+    return isinstance(expr, ex.Call) and expr.head in heads
+
+
+def is_polynomial(expr: Expr) -> bool:
+    return all(isinstance(node, ex.Number | ex.Symbol) or is_call(node, "+", "*") for node in ex.walk(expr))
+
+
+def terms(expr: Expr) -> dict[Expr, Fraction]:
+    """The nonzero multiple of each term. The constant is the multiple of ONE."""
+    if isinstance(expr, ex.Number):
+        return {ONE: expr.value} if expr.value else {}
+    if is_call(expr, "+"):
+        total: dict[Expr, Fraction] = defaultdict(Fraction)
+        for part in ex.children(expr):
+            for term, multiple in terms(part).items():
+                total[term] += multiple
+        return {term: multiple for term, multiple in total.items() if multiple}
+    if is_call(expr, "^") and (parts := ex.children(expr))[1] == ex.number(-1):
+        if isinstance(parts[0], ex.Number) and parts[0].value:
+            return {ONE: 1 / parts[0].value}
+    elif is_call(expr, "*"):
+        scale, others = Fraction(1), []
+        for factor in ex.children(expr):
+            if (found := terms(factor)).keys() <= {ONE}:
+                scale *= found.get(ONE, 0)
+            else:
+                others.append(factor)
+        inner = terms(others[0]) if len(others) == 1 else {ex.multiply(*others): Fraction(1)}
+        return {term: scale * multiple for term, multiple in inner.items() if scale}
+    return {expr: Fraction(1)}
+
+
+def collected(*parts: Expr) -> Expr:
+    """The sum of the parts, with its constant last unless it is the only positive term."""
+    found = terms(ex.add(*parts))
+    constant = found.pop(ONE, Fraction(0))
+    listed = [ex.multiply(ex.number(multiple), term) for term, multiple in found.items()]
+    leads = constant > 0 and all(multiple < 0 for multiple in found.values())
+    return ex.add(ex.number(constant), *listed) if leads else ex.add(*listed, ex.number(constant))
+
+
+def substituted(expr: Expr, values: dict[str, Expr]) -> Expr:
+    """`expression.substitute`, with like terms collected in each polynomial sum."""
+
+    def tidy(node: Expr) -> Expr:
+        node = ex.with_children(node, [tidy(child) for child in ex.children(node)])
+        return collected(node) if is_call(node, "+") and is_polynomial(node) else node
+
+    return tidy(ex.substitute(expr, values))

@@ -1,0 +1,65 @@
+import csv
+
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import exactbnp as eb
+
+SQUARES = ("Sum(binomial(m,l)^2, (l,0,m))", "binomial(2*m,m)")
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "kind", "words"),
+    [
+        ("Sum(binomial(m,l)^2, (l,1,m))", SQUARES[1], "limit", "from 0 to m,"),
+        ("Sum(binomial(m,l-i)*x^(l-i), (l,i,m))", "(1+x)^m", "limit", "from i to m + i,"),
+        (SQUARES[0], "binomial(2*m+1,m)", "index", "should be binomial(2*m, m)"),
+        (SQUARES[0], "binomial(2*m,m) - 1", "term", "-1 should go"),
+        ("Sum(S(m,l,a,-r)*grf(x,l,a), (l,0,m))", "rf(r+x,m)", "sign", "should be S(m, l, a, r)"),
+        ("Sum(binomial(m,l)*ff(a,l)*ff(b,m-l), (l,0,m))", "rf(a+b,m)", "sign", "should be ff(a + b, m)"),
+        ("Sum(l*(-1)^l*binomial(m,l), (l,0,m))", "0", "range", "m >= 2"),
+    ],
+)
+def test_each_kind_of_slip(lhs, rhs, kind, words):
+    result = eb.repair(lhs, rhs)
+    assert (result.status, bool(result)) == ("refuted", False)
+    assert any(repair.kind == kind and words in repair.description for repair in result.repairs)
+    for repair in result.repairs:
+        assert eb.check(repair.certificate).status == "proved"
+        assert (repair.certificate["lhs"], repair.certificate["rhs"]) == (repair.lhs, repair.rhs)
+
+
+@settings(max_examples=12)
+@given(st.tuples(*[st.sampled_from([-1, 0, 0, 1])] * 4).filter(any))
+def test_repairs_and_discrepancies_hold_by_direct_summation(slips):
+    m, l, x = sympy.Symbol("m", integer=True, positive=True), sympy.Symbol("l"), sympy.Symbol("x")
+    lower, upper, power, exponent = slips
+    lhs = sympy.Sum(sympy.binomial(m, l) * x ** (l + power), (l, max(lower, 0), m + upper))
+    rhs = (1 + x) ** (m + exponent)
+    result = eb.repair(lhs, rhs)
+    if sum(map(abs, slips)) == 1:
+        assert result.repairs or result.status == "proved"
+    for size in range(1, 6) if result.discrepancy is not None else ():
+        assert (result.discrepancy - rhs + lhs).subs({m: size, x: 3}).doit() == 0
+    for repair in result.repairs:
+        assert eb.prove(repair.lhs, repair.rhs, ["m"], repair.hypotheses)
+
+
+def test_a_true_claim_needs_no_repair_and_a_wild_one_gets_none():
+    true, wild = eb.repair(*SQUARES), eb.repair(SQUARES[0], "7^m + 3*m")
+    assert (true.status, true.repairs, len(true.certificates)) == ("proved", (), 1)
+    assert (wild.status, wild.repairs) == ("refuted", ())
+    assert "no repair" in repr(wild)
+
+
+def test_a_notebook_shows_text_as_text():
+    assert "k &lt;= m" in eb.repair("binomial(m,k)", "binomial(m,m-k)", hypotheses="k <= m")._repr_html_()
+
+
+def test_the_command(cli):
+    outcome = cli("audit", "Sum(binomial(m,l), (l,1,m))", "2^m", "--format", "csv")
+    (row,) = csv.DictReader(outcome.out.splitlines())
+    assert (outcome.status, row["counterexample"], row["discrepancy"]) == (1, "m = 0", "1")
+    assert "from 0 to m," in row["repairs"]
