@@ -26,6 +26,10 @@ def command_time(*arguments, most=3):
 
 def _call_and_measure(function, arguments):
     function(*arguments)
+    return resident_peak_mib()
+
+
+def resident_peak_mib():
     # VmHWM, unlike ru_maxrss, does not inherit the parent's peak.
     if sys.platform == "linux":
         with open("/proc/self/status") as status:

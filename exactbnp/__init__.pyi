@@ -6,6 +6,8 @@ from .arithmetic.sympy_functions import GeneralizedRising as GeneralizedRising
 from .arithmetic.sympy_functions import GibbsV as GibbsV
 from .arithmetic.sympy_functions import QuadraticProduct as QuadraticProduct
 from .arithmetic.sympy_functions import StirlingS as StirlingS
+from .auditing.auditor import audit as audit
+from .auditing.repairing import repair as repair
 from .combinatorics import generalized_factorial_coefficient as generalized_factorial_coefficient
 from .combinatorics import generalized_rising_factorial as generalized_rising_factorial
 from .combinatorics import rising_factorial as rising_factorial
@@ -32,6 +34,9 @@ from .formulas.classical import good_toulmin as good_toulmin
 from .formulas.classical import good_toulmin_discovery as good_toulmin_discovery
 from .formulas.classical import good_turing as good_turing
 from .formulas.classical import rarefaction as rarefaction
+from .io.reading.read import read_data as read_data
+from .io.reading.read import read_sample as read_sample
+from .io.reading.read import read_samples as read_samples
 from .io.report import Report as Report
 from .population.methods import compare_population_sizes as compare_population_sizes
 from .population.methods import population_size as population_size
@@ -61,8 +66,3 @@ from .tables.grid import reference_table as reference_table
 from .tables.stored import read_table as read_table
 from .tables.table import ReferenceTable as ReferenceTable
 from .verifier.run import verify as verify
-from .io.reading.read import read_data as read_data
-from .io.reading.read import read_sample as read_sample
-from .io.reading.read import read_samples as read_samples
-from .auditing.auditor import audit as audit
-from .auditing.repairing import repair as repair

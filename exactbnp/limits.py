@@ -10,8 +10,9 @@ MAX_DIGITS = 100_000
 MAX_FRACTION_BITS = 2**27
 MAX_TOTAL_BITS = 2**32
 MAX_ENTRIES = 5_000_000
-MAX_SECONDS = 900
+MAX_SECONDS = 300
 MAX_SYMBOLIC_ORDER = 60
+MAX_SYMBOLIC_VALUES = 2_000
 
 USE_DIGITS = "ask for certified decimals with digits= (--digits on the command line)"
 
@@ -25,10 +26,10 @@ def check_fraction(bits: float) -> None:
         )
 
 
-def check_entries(entries: int) -> None:
+def check_entries(entries: int, most: int = MAX_ENTRIES) -> None:
     """Refuse a list of more values than the limit."""
-    if entries > MAX_ENTRIES:
-        raise LimitError(f"this needs {entries:,} values at once, and the limit is {MAX_ENTRIES:,}")
+    if entries > most:
+        raise LimitError(f"this needs {entries:,} values at once, and the limit is {most:,}")
 
 
 def check_total(bits: float, advice: str) -> None:

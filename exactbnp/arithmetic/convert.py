@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from flint import arb, fmpq, fmpz
+from flint import arb, ctx, fmpq, fmpz
 from gmpy2 import mpq, mpz
 
 from exactbnp import limits
@@ -133,14 +133,14 @@ def size(x: Any, name: str, least: int = 0) -> Size:
     return count(x, name, least)
 
 
-def sizes_of(values: Iterable[Any], name: str) -> list[Size]:
+def sizes_of(values: Iterable[Any], name: str, most: int = limits.MAX_ENTRIES) -> list[Size]:
     """Several sizes. An endless or huge sequence is refused before it is listed."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"{describe(values)} must be a list or a range of values of {name}")
     if isinstance(values, range):
-        limits.check_entries((values.stop - values.start) // values.step)
-    listed = list(islice(values, limits.MAX_ENTRIES + 1))
-    limits.check_entries(len(listed))
+        limits.check_entries((values.stop - values.start) // values.step, most)
+    listed = list(islice(values, most + 1))
+    limits.check_entries(len(listed), most)
     return [size(value, name) for value in listed]
 
 
@@ -164,9 +164,13 @@ def coprime_fraction(numerator: Any, denominator: Any) -> mpq:
 
 def to_ball(x: Any) -> arb:
     """An int, mpz or mpq at the working precision."""
-    if x.denominator == 1:
-        return +arb(int(x))
-    return arb(int(x.numerator)) / int(x.denominator)
+    return _integer_ball(x.numerator) / _integer_ball(x.denominator)
+
+
+def _integer_ball(x: Any) -> arb:
+    # Crossing through int is linear in the size, so drop the bits that the precision has no room for.
+    spare = x.bit_length() - 2 * ctx.prec
+    return arb(int(x)) if spare < 1000 else arb((int(x >> spare), spare), (1, spare))
 
 
 def to_sympy(x: Any) -> Any:

@@ -38,6 +38,9 @@ class Numeric(RowArithmetic, ABC):
     def scalar(self, x: Scalar) -> Scalar:
         return x
 
+    def power(self, value: Value, exponent: int) -> Value:
+        return value**exponent
+
     def is_zero(self, value: Value) -> bool:
         return bool(value.is_zero())
 

@@ -35,6 +35,8 @@ class Arithmetic(Protocol):
     def stirling(self, n: Size, k: Size, alpha: Scalar, r: Scalar) -> Value:
         """S(n, k, alpha, r); zero outside 0 <= k <= n."""
 
+    def power(self, value: Value, exponent: int) -> Value: ...
+
     def is_zero(self, value: Value) -> bool:
         """Whether the value is certainly zero."""
 

@@ -8,6 +8,7 @@ from sympy.core.function import AppliedUndef
 
 from exactbnp import limits
 from exactbnp.arithmetic.convert import to_sympy
+from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.protocol import Scalar, Size, Value
 from exactbnp.arithmetic.sympy_functions import GeneralizedRising, GibbsV, QuadraticProduct, StirlingS, polynomial_rows
 
@@ -22,16 +23,19 @@ class Symbolic:
 
     def rising(self, x: Scalar, count: Size, step: Scalar = 1) -> Value:
         x, count, step = to_sympy([x, count, step])
-        x = sympy.expand_mul(x)
-        if step == 1 and count.is_Integer and count > limits.MAX_SYMBOLIC_ORDER and not x.is_Rational:
-            return sympy.rf(x, count, evaluate=False)
-        return GeneralizedRising(x, count, step)
+        return GeneralizedRising(sympy.expand_mul(x), count, step)
+
+    def power(self, value: Value, exponent: int) -> Value:
+        return GeneralizedRising(value, exponent, 0)
 
     def quadratic_product(self, b: Scalar, c: Scalar, first: Size, count: Size) -> Value:
         return QuadraticProduct(*to_sympy([b, c, first, count]))
 
     def binomial(self, n: Size, k: Size) -> Value:
-        return sympy.binomial(*to_sympy([n, k]))
+        n, k = to_sympy([n, k])
+        if n.is_Integer and k.is_Integer and n >= 0:
+            return to_sympy(EXACT.binomial(int(n), int(k)).fraction())
+        return sympy.binomial(n, k)
 
     def harmonic(self, x: Scalar, count: Size, power: int) -> Value:
         return self.sum(lambda i: 1 / (x + i) ** power, "i", 0, count - 1)

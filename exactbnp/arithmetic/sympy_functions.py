@@ -77,19 +77,16 @@ class GeneralizedRising(sympy.Function):  # type: ignore[misc]
 
     @classmethod
     def eval(cls, x: Any, n: Any, step: Any) -> Any:
+        if n.is_Integer and n >= 0 and x.is_Rational and step.is_Rational:
+            return to_sympy(EXACT.rising(exact_fraction(x), int(n), exact_fraction(step)).fraction())
+        short = n.is_Integer and abs(n) <= limits.MAX_SYMBOLIC_ORDER
         if step == 1:
-            return sympy.rf(x, n)
+            return sympy.rf(x, n, evaluate=bool(short or not n.is_Integer))
         if step == 0:
             return x**n
-        if not n.is_Integer:
-            return None
-        if n < 0:
+        if n.is_Integer and n < 0:
             return 1 / cls(x + n * step, -n, step)
-        if x.is_Rational and step.is_Rational:
-            return to_sympy(EXACT.rising(exact_fraction(x), int(n), exact_fraction(step)).fraction())
-        if n <= limits.MAX_SYMBOLIC_ORDER:
-            return sympy.Mul(*(x + t * step for t in range(n)))
-        return None
+        return sympy.Mul(*(x + t * step for t in range(n))) if short else None
 
     def _eval_rewrite_as_RisingFactorial(self, x: Any, n: Any, step: Any, **hints: Any) -> Any:
         return step**n * sympy.rf(x / step, n)
@@ -115,7 +112,7 @@ class QuadraticProduct(sympy.Function):  # type: ignore[misc]
     @classmethod
     def eval(cls, b: Any, c: Any, first: Any, count: Any) -> Any:
         if c == 0:
-            return sympy.rf(first, count) * sympy.rf(first + b, count)
+            return GeneralizedRising(first, count, 1) * GeneralizedRising(first + b, count, 1)
         if not (count.is_Integer and count >= 0):
             return None
         if b.is_Rational and c.is_Rational and first.is_Integer:

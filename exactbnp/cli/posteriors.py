@@ -43,6 +43,7 @@ def posteriors(loaded: Loaded, family: options.Family | None, given: "Prior | No
 
 
 def _fitted(sample: "Sample", family: options.Family | None, where: str, notes: list[str]) -> "Prior":
-    fit: eb.Fit = eb.fit(sample, options.family_class(family))
+    fit = eb.fit(sample, options.family_class(family))
     notes.append(f"Prior{where}: {fit}{f'; {fit.boundary}' if fit.boundary else ''}. The values take it as known.")
-    return fit.prior
+    prior: Prior = fit.prior
+    return prior

@@ -38,6 +38,7 @@ def support(sample: Sample, m: int, least: int, most: int) -> list[int]:
 def at(terms: Terms, sums: GibbsSums, sample: Sample | SymbolicSample, m: Size, ks: Sequence[Size]) -> list[Value]:
     """The quantity at each k."""
     if sums.ar.symbolic:
+        limits.check_entries(len(ks), limits.MAX_SYMBOLIC_VALUES)
         return [_symbolic(terms, sums, sample, m, k) for k in ks]
     assert isinstance(sample, Sample)
     wanted = sorted(set(ks))

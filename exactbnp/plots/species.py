@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _DIGITS = 6
 _POINTS = 25
 _DEFAULT_K = 30
+MAX_POINTS = 100_000
 MAX_TRIANGLE = 1000
 _STYLES = ("-", "--", "-.", ":")
 _DRAWS = "further draws, m"
@@ -35,7 +36,7 @@ def _grid(m: Any) -> list[int]:
 
 
 def _listed(values: Iterable[Any], name: str) -> list[int]:
-    listed = [count(value, name) for value in sizes_of(values, name)]
+    listed = [count(value, name) for value in sizes_of(values, name, MAX_POINTS)]
     if not listed:
         raise InputError(f"there is no {name} to draw")
     return listed

@@ -27,8 +27,8 @@ _DISCOVERY = {
 _PUBLISHED_NEW = Terms(discovery.new_species_as_published, None, least_k=1, in_rows=False)
 _SHORTFALL = Terms(discovery.shortfall, None, least_k=1)
 _FREQUENCIES = Terms(frequencies.new_species, frequencies.old_species, least_k=1)
-# A search evaluates about 40 times, so one evaluation gets this share of the limit on work.
-_SEARCH_STEP_SECONDS = limits.MAX_SECONDS / 100
+# A search evaluates about 30 times, so one evaluation gets this share of the limit on work.
+_SEARCH_STEP_SECONDS = limits.MAX_SECONDS / 30
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ class Prior(ABC):
         """Equation (1)."""
         probability = self.coefficient(ar, sample.n, sample.j)
         for i, c in sample.counts:
-            probability = probability * ar.rising(1 - ar.scalar(self.alpha), i - 1) ** c
+            probability = probability * ar.power(ar.rising(1 - ar.scalar(self.alpha), i - 1), c)
         return probability
 
     def eppf(self, sample: Sample, *, digits: int | None = None) -> Result:

@@ -52,7 +52,8 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
         if (high + 1) * ring.stored_bits(n * factor) <= limits.MAX_TOTAL_BITS / 2:
             constants = range(lattice.shift, lattice.shift + n * lattice.scale, lattice.scale)
             size = (high + 1) * ring.stored_bits(n * factor)
-            cost = 1500 * n + 2 * integer_step_cost(size, size)
+            # Balls of very different sizes are multiplied block by block, which is quadratic.
+            cost = 1500 * n + (integer_step_cost(size, size) / 2 if ring.exact else 4 * n * high)
             yield Route("polynomial", cost, lambda: ring.linear_product(constants, high + 1)[low:])
         return
     if low == high:
@@ -61,8 +62,9 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
         retries = 1 if ring.exact else 1 + (low * factor / 300) ** 1.5
         yield Route("alternating", (low + 1) * product * retries, lambda: [_alternating(ring, lattice, n, low)])
     if (p, q) == (-1, 1):
-        cost = depth * (2 * ring.step_cost(bits, factor) + 200)
-        yield Route("ratio", cost, lambda: _collect(ring, _lah(ring, lattice, n), n, low, high))
+        start = 3000 + ring.step_cost(bits, bits) + (70 * depth if ring.exact else 0)
+        cost = start + (high - low) * (2 * ring.step_cost(bits, factor) + 200)
+        yield Route("ratio", cost, lambda: _lah(ring, lattice, n, low, high))
         return
     order, stages = abs(p) + q, 2 * abs(p) + q
     if stages * bits <= limits.MAX_TOTAL_BITS / 8:
@@ -88,12 +90,15 @@ def _collect(ring: Ring, downwards: Iterator[Raw], n: int, low: int, high: int) 
     return list(map(ring.integer, islice(downwards, n - high, n - low + 1)))[::-1]
 
 
-def _lah(ring: Ring, lattice: Lattice, n: int) -> Iterator[Raw]:
-    """T(n, n), T(n, n-1), ... at alpha = -1, where S(n, k) = binomial(n, k) (r + k)_{n-k}."""
-    entry = ring.integer(1)
-    for k in range(n, -1, -1):
-        yield entry
-        entry = ring.divide(entry * (k * (lattice.shift + (k - 1) * lattice.scale)), n - k + 1)
+def _lah(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> list[Raw]:
+    """At alpha = -1, S(n, k) = binomial(n, k) (r + k)_{n-k}. Start at the top and step down by its ratio."""
+    scale, _, shift = lattice
+    fewer = min(high, n - high)
+    binomial = ring.divide(ring.progression(n, -1, fewer), ring.progression(1, 1, fewer))
+    row = [binomial * ring.progression(shift + high * scale, scale, n - high)]
+    for k in range(high, low, -1):
+        row.append(ring.divide(row[-1] * (k * (shift + (k - 1) * scale)), n - k + 1))
+    return row[::-1]
 
 
 def _alternating(ring: Ring, lattice: Lattice, n: int, k: int) -> Raw:
