@@ -1,6 +1,7 @@
 """The usual slips in a formula, each undone. These are guesses; only a proof makes one a repair."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from exactbnp.auditing.linear import ONE, collected, is_call, is_polynomial, substituted
@@ -132,6 +133,15 @@ def _stray_summands(node: Expr, integers: Sequence[str]) -> Iterator[tuple[str, 
         yield from (_should_be(node, _without(node, place)) for place in range(len(ex.children(node))))
 
 
+def _missing_summands(summands: Sequence[Expr], node: Expr, integers: Sequence[str]) -> Iterator[tuple[str, Expr]]:
+    if isinstance(node, ex.Call) and node.head not in "+*":
+        for place, part in enumerate(node.args):
+            if is_polynomial(part) and not isinstance(part, ex.Number):
+                for step in (*summands, *map(ex.negate, summands)):
+                    if not isinstance(longer := collected(part, step), ex.Number):
+                        yield _should_be(node, _with_argument(node, place, longer))
+
+
 def _without(node: Expr, place: int) -> Expr:
     return ex.add(*(part for i, part in enumerate(ex.children(node)) if i != place))
 
@@ -173,6 +183,8 @@ def _single_slips(expr: Expr, integers: Sequence[str]) -> Iterator[Edit]:
             yield Edit("term", f"the term {_quoted(node)} should go", shorter, path)
     for kind, rule in _RULES:
         yield from apply(kind, rule)
+    names: list[Expr] = [ex.Symbol(name) for name in sorted(ex.free_names(expr))]
+    yield from apply("index", partial(_missing_summands, names))
 
 
 def _slips_throughout(expr: Expr, integers: Sequence[str]) -> Iterator[Edit]:

@@ -41,6 +41,7 @@ class Grade(NamedTuple):
 class Grades(Sequence[Grade]):
     rows: tuple[Grade, ...]
     description: str
+    binary_parameters: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -59,7 +60,7 @@ class Grades(Sequence[Grade]):
             self.description,
             f"Rows: {len(self):,}. Fewest correct digits: {least}, on line {worst.line}. True values are certified.",
         ]
-        rows = [_printed(row) for row in self.rows[:most]]
+        rows = [_printed(row, self.binary_parameters) for row in self.rows[:most]]
         return Report(rows, notes, {"description": self.description, "fewest_correct_digits": least})
 
     def __repr__(self) -> str:
@@ -69,11 +70,15 @@ class Grades(Sequence[Grade]):
         return self.report(_PREVIEW_ROWS)._repr_html_()
 
 
-def _printed(row: Grade) -> dict[str, Any]:
+def _printed(row: Grade, binary_parameters: bool) -> dict[str, Any]:
     """A report takes a str for text, which it escapes, and anything else for a number."""
+
+    def parameter(x: mpq) -> UserString:
+        return UserString(value_text(float(x)) if binary_parameters else parameter_text(x))
+
     return {
         "line": row.line,
-        **{name: x if isinstance(x, int) else UserString(parameter_text(x)) for name, x in row.point.items()},
+        **{name: x if isinstance(x, int) else parameter(x) for name, x in row.point.items()},
         "given": UserString(row.given) if re.fullmatch(r"-?[0-9./]+(e[-+]?[0-9]+)?", row.given) else row.given,
         "true": UserString(value_text(row.true)),
         "correct_digits": _count(row.correct_digits),
@@ -123,7 +128,8 @@ def grade(
     grades = [row for setting, cells in groups.items() for row in _graded(subject, models[setting], cells, digits, log)]
     what = f"the natural logarithm of {subject}" if log else str(subject)
     description = f"Column {values.column!r} as {what}: {subject.quantity.definition}."
-    return Grades(tuple(sorted(grades, key=lambda row: row.line)), description)
+    description += " Each parameter is a double." if binary_parameters else ""
+    return Grades(tuple(sorted(grades, key=lambda row: row.line)), description, binary_parameters)
 
 
 def _graded(subject: Subject, model: Any, entries: dict[Cell, list[Entry]], digits: int, log: bool) -> list[Grade]:

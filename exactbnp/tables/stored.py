@@ -13,6 +13,7 @@ from exactbnp.tables.table import FORMAT, INDEX_COLUMNS, KINDS, RESULT_COLUMNS, 
 
 MAX_BYTES = 2**30
 
+_WRITTEN_ORDER = ("alpha", "gamma", "theta", "beta", "zeta", "species", "r", *"nmjkl", *RESULT_COLUMNS)
 _FRACTION = r"-?\d+(/[1-9]\d*|\.\d+)?"
 _DECIMAL = r"-?(Inf|\d+(\.\d+)?(e[-+]\d{1,18})?)"
 # The heading, and the lines of cells with their names first.
@@ -74,16 +75,20 @@ def read_table(path: str | os.PathLike[str]) -> ReferenceTable:
     if (version := heading.pop("version", None)) != str(VERSION):
         raise InputError(f"{path} has format version {describe(version)}, and this release reads version {VERSION}")
     checksum = heading.pop("sha256", None)
-    kept = [place for place, name in enumerate(lines[0]) if not name.lower().endswith("_hex")]
-    columns = tuple(lines[0][place].lower() for place in kept)
-    cells = tuple(tuple(line[place] for place in kept if place < len(line)) for line in lines[1:])
-    table = ReferenceTable({name: str(value) for name, value in heading.items()}, columns, cells)
-    if table.checksum() != checksum or not _is_well_formed(table):
-        raise InputError(
-            f"{path} has changed since it was written, so its values carry no guarantee: it is cut short or edited, "
-            "or a spreadsheet has rewritten its numbers. Write it again, or check it with grade (--grade)"
-        )
-    return table
+    facts = {name: str(value) for name, value in heading.items()}
+    top = next((place for place, line in enumerate(lines) if "value" in map(str.lower, line)), 0)
+    places = {name.lower(): place for place, name in enumerate(lines[top]) if not name.lower().endswith("_hex")}
+    # A formatter may have sorted the keys, and a user may have added a column.
+    for columns in dict.fromkeys([tuple(places), tuple(name for name in _WRITTEN_ORDER if name in places)]):
+        kept = [places[name] for name in columns]
+        cells = tuple(tuple(line[place] for place in kept if place < len(line)) for line in lines[top + 1 :])
+        table = ReferenceTable(facts, columns, cells)
+        if table.checksum() == checksum and _is_well_formed(table):
+            return table
+    raise InputError(
+        f"{path} has changed since it was written, so its values carry no guarantee: it is cut short or edited, "
+        "or a spreadsheet has rewritten its numbers. Write it again, or check it with grade (--grade)"
+    )
 
 
 def _is_well_formed(table: ReferenceTable) -> bool:

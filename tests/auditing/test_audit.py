@@ -116,6 +116,7 @@ def test_a_pole_at_special_parameters_is_reported():
         (OLD_7.replace("(i,1,k)", "(i,2,k)"), "discovery-old", "limit", "from 1 to k,"),
         (OLD_7.replace("c_i", "c(i+1)"), "discovery-old", "index", "should be c(i)"),
         (MEAN.replace("rf(theta+n,m)", "ff(theta+n,m)"), "mean", "sign", "should be rf(theta + n, m)"),
+        (MEAN.replace("n+alpha", "n"), "mean", "index", "should be rf(theta + n + alpha, m)"),
         ("Sum(theta/(theta+n+i), (i,0,m-1))", "mean", "range", "alpha = 0"),
         ("(theta+j*alpha)*rf(theta+alpha+n,m)/rf(theta+n,m+1)", "discovery", "range", "k = 0"),
     ],

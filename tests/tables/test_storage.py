@@ -93,6 +93,14 @@ def test_another_separator_and_line_ending_change_nothing(tmp_path):
     assert eb.read_table(tmp_path / "t.csv") == eb.read_table(STORED / "double.csv")
 
 
+def test_sorted_keys_and_an_added_column_change_nothing(tmp_path):
+    table = wide_ranging(digits=5, log=True)
+    data = json.loads(table.text("json"))
+    data["rows"][0]["comment"] = "checked"
+    (tmp_path / "t.json").write_text(json.dumps(data, sort_keys=True))
+    assert eb.read_table(tmp_path / "t.json") == table
+
+
 def test_an_interrupted_export_leaves_the_old_file(tmp_path, monkeypatch):
     def interrupted(self, form, out):
         out.write("half")

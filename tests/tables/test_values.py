@@ -81,6 +81,23 @@ def test_each_quantity_against_enumeration(prior):
             assert (row["value"], double["value"], double["log"]) == (true, by_mpfr(true), log_by_mpfr(true))
 
 
+@pytest.mark.parametrize("quantity", ["V", "species-law"])
+@pytest.mark.parametrize("prior", [*default_priors(), eb.NGG("1/2", 1)], ids=repr)
+def test_a_part_of_a_row_equals_the_whole(quantity, prior):
+    whole = eb.reference_table(quantity, prior=prior, n=[1, 40], double=True, log=True)
+    assert (whole[0]["value"], whole[0]["log"]) == (1, 0)
+    for js in ([2, 39], range(3, 9)):
+        assert list(eb.reference_table(quantity, prior=prior, n=40, j=js, double=True, log=True)) == [
+            whole[j] for j in js
+        ]
+
+
+def test_ngg_against_a_published_value():
+    """From GibbsTypePriors.jl, whose parameters are doubles."""
+    (row,) = eb.reference_table("species-law", prior=eb.NGG(0.8, 1.2), n=500, j=10, double=True, binary_parameters=True)
+    assert row["value"] == pytest.approx(8.984618037609138e-11, rel=1e-15, abs=0)
+
+
 TINY, HUGE, HAIR = Fraction(1, 2**1074), Fraction(2**1024 - 2**970), Fraction(1, 3**900)
 
 
