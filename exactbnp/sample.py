@@ -44,6 +44,8 @@ class Sample:
             table = _frequency_columns(table)
         if _is_array(table) and table.ndim == 2 and table.shape[1] == 2:
             return cls(tuple(table.tolist()))
+        if _is_a(table, "pandas", "Series") and _is_a(table.index, "pandas", "RangeIndex") and table.index.start == 0:
+            raise InputError("the Series must have the frequencies as its index, and this one has only row numbers")
         if not hasattr(table, "items"):
             raise InputError(f"frequencies = {describe(table)} must map each frequency to a number of species")
         return cls(tuple(table.items()))
@@ -53,7 +55,11 @@ class Sample:
         """From the number of individuals of each species, or a mapping of species to it. Zeros are ignored."""
         if isinstance(abundances, str | bytes):
             raise InputError(f"abundances = {describe(abundances)} must be numbers; for labels use from_labels")
+        if isinstance(abundances, set | frozenset):
+            raise InputError("abundances must be a list, since a set drops those that repeat")
         values = abundances.values() if isinstance(abundances, Mapping) else abundances
+        if isinstance(values, list | tuple) and bool in set(map(type, values)):  # True would be tallied as 1
+            raise InputError("abundances must be numbers of individuals, not True or False")
         return cls(tuple((count(x, "abundance"), c) for x, c in _tally(values, "abundances").items()))
 
     @classmethod
@@ -140,6 +146,8 @@ def _tally(values: Any, name: str) -> Mapping[Any, int]:
     if _is_array(values):
         if values.dtype.kind in "iuf":
             return tally_array(values)
+        if values.dtype.kind in "mM" and name == "abundances":
+            raise InputError("abundances must be numbers of individuals, not times")
         values = values.tolist()
     if hasattr(values, "columns"):  # a table of another library would give its columns, or their names
         raise InputError(f"{name} is a table; pass one of its columns")

@@ -50,6 +50,8 @@ class Loaded:
 
 
 def load(data: str, layout: Layout | None = None, site: list[str] | None = None, pool: bool = False) -> Loaded:
+    import difflib
+
     from exactbnp import datasets
 
     if data in datasets.names():
@@ -59,6 +61,9 @@ def load(data: str, layout: Layout | None = None, site: list[str] | None = None,
             raise InputError(f"{data} is a bundled frequency table of one site, so --site and --layout do not apply")
         sample = datasets.load(data)
         return Loaded({data: sample}, [f"Data: the bundled frequency table {data}; n = {sample.n}, j = {sample.j}."])
+
+    if not os.path.exists(data) and (close := difflib.get_close_matches(data, datasets.names(), 1, 0.8)):
+        raise InputError(f"there is no file or bundled data set {data}; did you mean {close[0]}?")
 
     from exactbnp.io.reading.read import read_data
 

@@ -43,6 +43,9 @@ class Block:
     def rows(self) -> list[list[int]]:
         return self._counts
 
+    def row(self, index: int) -> list[int]:
+        return self._counts[index]
+
     def row_totals(self) -> list[int]:
         return list(map(sum, self._counts))
 
@@ -69,6 +72,9 @@ class _PlainBlock(Block):
     def rows(self) -> list[list[int]]:
         return list(self._matrix.tolist())
 
+    def row(self, index: int) -> list[int]:
+        return list(self._matrix[index].tolist())
+
     def row_totals(self) -> list[int]:
         return list(self._matrix.sum(axis=1).tolist())
 
@@ -86,9 +92,9 @@ def blocks(table: Table, texts: Sequence[int], columns: Sequence[int]) -> Iterat
     wanted = set(columns)
     examples = (cell for row in table.head for i, cell in enumerate(row.cells) if i in wanted)
     counts = Counts(examples, table.grid.separator)
-    large = len(table.grid.text) > LARGE_BYTES and not table.turned
+    large = len(table.grid.text) > LARGE_BYTES and not table.whole
     for piece in table.grid.pieces(table.head[0].line, _PIECE_BYTES) if large else [None]:
-        if piece and (plain := _plain(table, piece, texts, columns, counts.decimals)):
+        if piece and (plain := _plain(table, piece, texts, columns, counts.decimal_mark == ".")):
             yield plain
             continue
         rows = table.rows(piece)

@@ -47,10 +47,13 @@ class Counts(dict[str, int]):
 
     def __init__(self, examples: Iterable[str], separator: str) -> None:
         numbers = [text for text in set(examples) if is_number(text)]
-        # 1.000 is one where every count has decimals, and 1,234 is whole where commas part cells.
-        self.decimals = not any(text.isdigit() and text.strip("0") for text in numbers) and any(
-            text.startswith(("0.", "0,")) or not _GROUPED.fullmatch(text) or text.endswith("000") for text in numbers
-        )
+        # 1.000 is one only if every count has decimals, and one of them, like 0.000 or 34.0, shows it.
+        plain = [text for text in numbers if not _GROUPED.fullmatch(text)]
+        marks = [mark for mark in ".," if any(mark in text for text in plain)]
+        if not marks and separator != ";" and len(numbers) > 2 and all(text.endswith(".000") for text in numbers):
+            marks = ["."]
+        self.decimal_mark = "" if any(text.isdigit() and text.strip("0") for text in numbers) else "".join(marks)
+        # 1,234 is whole where commas part cells, since a decimal comma is not used there.
         self._comma_groups = separator == ","
 
     def __missing__(self, text: str) -> int:
@@ -81,7 +84,7 @@ class Counts(dict[str, int]):
         mark, more_groups, decimals = match.groups()
         if mark in _SPACES or more_groups or decimals:
             return text.replace(mark, "")
-        if self.decimals:
+        if mark == self.decimal_mark:
             return text
         if mark == "," and self._comma_groups:
             return text.replace(mark, "")

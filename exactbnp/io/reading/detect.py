@@ -6,13 +6,13 @@ from dataclasses import replace
 from exactbnp.errors import InputError
 from exactbnp.io.reading import numeric, vocabulary
 from exactbnp.io.reading.cells import is_number, is_year, quoted
-from exactbnp.io.reading.columns import Columns, classify, rises
-from exactbnp.io.reading.layout import Layout, ambiguity
+from exactbnp.io.reading.columns import Columns, classify, rises, species_columns
+from exactbnp.io.reading.layout import MATRICES, Layout, ambiguity
+from exactbnp.io.reading.matrix import matrix_plan
 from exactbnp.io.reading.plan import Plan
 from exactbnp.io.reading.table import Table, find_table
-from exactbnp.io.reading.vocabulary import Role, kind_of_names
+from exactbnp.io.reading.vocabulary import Role
 
-_MATRICES = (Layout.SPECIES_IN_ROWS, Layout.SITES_IN_ROWS)
 _SINGLE_COUNTS = (Layout.ABUNDANCES, Layout.ALTERNATING, Layout.SPECIES_COUNTS, Layout.RECORDS)
 
 
@@ -34,7 +34,7 @@ def _runs_across(table: Table, layout: Layout | None) -> bool:
     """Whether a list or a frequency table is written along its lines."""
     lines = [table.header] * (table.header is not None) + [row.cells for row in table.head]
     first = lines[0] or []
-    if not table.whole or table.width < 2 or len(lines) > 2 or layout in _MATRICES:
+    if not table.whole or table.width < 2 or len(lines) > 2 or layout in MATRICES:
         return False
     if len(lines) == 1:
         if layout in (Layout.FREQUENCIES, Layout.FREQUENCIES_SWAPPED) and table.width == 2:
@@ -51,18 +51,17 @@ def _plan(columns: Columns, layout: Layout | None) -> Plan:
     if layout is Layout.LABELS:
         return _labels(columns)
     if not columns.numbers:
-        # With nothing better, a column of totals holds the counts, and one of proportions is refused cell by cell.
-        shares = [i for i in columns.derived if not re.search("(?i)biomass|cover|density", table.title(i))]
+        # With nothing better, a column of totals holds the counts, and proportions are refused.
         columns.numbers = columns.totals[:1] or (columns.species[:1] if layout is Layout.ABUNDANCES else [])
-        if not columns.numbers and shares:
-            what = f"{quoted(table.title(shares[0]))} holds proportions or the like, and counts are needed"
-            raise table.error(table.head[0].line, shares[0], what)
+        if not columns.numbers and columns.derived:
+            problem = "counts are needed, not proportions or the like; use --layout labels if each row is an individual"
+            raise table.error(table.head[0].line, columns.derived[0], problem)
         if not columns.numbers:
             return _labels(columns)
     _set_row_numbers_aside(columns, layout)
     counts = _count_columns(columns, layout)
-    if layout in _MATRICES or len(counts) > 1:
-        return _matrix(columns, counts, layout)
+    if layout in MATRICES or len(counts) > 1:
+        return matrix_plan(columns, counts, layout)
     return _one_count(columns, counts, layout)
 
 
@@ -84,7 +83,12 @@ def _count_columns(columns: Columns, layout: Layout | None) -> list[int]:
     """The columns of numbers, narrowed down if one of them is called a count."""
     table, numbers = columns.table, columns.numbers
     counted = [i for i in numbers if columns.role(i) is Role.COUNT]
-    if not counted or len(numbers) == 1 or layout in _MATRICES or all(len(table.title(i)) == 1 for i in numbers):
+    if columns.totals and len(numbers) == 1 and not counted and layout not in MATRICES:
+        if layout is None and columns.values(columns.totals[0]) != columns.values(numbers[0]):
+            reason = f"the counts may be {quoted(table.title(columns.totals[0]))} or {quoted(table.title(numbers[0]))}"
+            raise ambiguity(f"{reason}, in the order of these readings", Layout.SPECIES_COUNTS, Layout.SPECIES_IN_ROWS)
+        return columns.totals[:1]
+    if not counted or len(numbers) == 1 or layout in MATRICES or all(len(table.title(i)) == 1 for i in numbers):
         return numbers
     # In count,frequency the second is often a proportion.
     whole = [i for i in counted if columns.values(i) and 2 * len(columns.values(i)) > len(table.head)] or counted
@@ -98,27 +102,6 @@ def _count_columns(columns: Columns, layout: Layout | None) -> list[int]:
     return whole[:1]
 
 
-def _species_columns(columns: Columns) -> list[int]:
-    """The columns that name the species, or none if that is unclear."""
-    table = columns.table
-    if columns.species:
-        plain = [i for i in columns.species if {"species", "taxon"} & vocabulary.mentions_species(table.title(i))]
-        before_counts = [i for i in columns.species if columns.numbers and i < columns.numbers[0]]
-        if len(columns.species) > 1 and not plain and not columns.numbers:
-            return []
-        chosen = (before_counts or plain or columns.species)[0]
-        genus = [i for i in columns.notes if vocabulary.words(table.title(i)) == ["genus"]]
-        return [*genus[:1], chosen] if chosen in plain else [chosen]
-    named_rows = [i for i in columns.row_names if not columns.is_numeric(i)]
-    notes = [
-        i for i in columns.notes if not columns.is_numeric(i) and not re.search("(?i)note|comm|date", table.title(i))
-    ]
-    candidates = columns.texts or named_rows or notes
-    if len(candidates) > 1 and not (columns.numbers and columns.is_distinct(candidates[0])):
-        return []
-    return candidates[:1]
-
-
 def _no_species_column() -> InputError:
     return InputError("it is not clear which column names the species; give that column the title species")
 
@@ -130,7 +113,7 @@ def _labels(columns: Columns) -> Plan:
         columns.texts = [i for i in columns.texts if not columns.is_distinct(i)]
     if len(numbers) == 2 and columns.counts_rows(numbers[0]):
         numbers = numbers[1:]
-    species = _species_columns(columns) or (numbers if len(numbers) == 1 and not columns.texts else [])
+    species = species_columns(columns) or (numbers if len(numbers) == 1 and not columns.texts else [])
     if not species:
         raise _no_species_column()
     # A column such as sample_id that differs on every row names individuals.
@@ -140,7 +123,7 @@ def _labels(columns: Columns) -> Plan:
 
 def _one_count(columns: Columns, counts: list[int], layout: Layout | None) -> Plan:
     table = columns.table
-    species = _species_columns(columns)
+    species = species_columns(columns)
     if not species and not columns.texts:
         species = [i for i in columns.row_names if table.title(i) and not columns.is_distinct(i)][:1]
     if layout in (Layout.ABUNDANCES, Layout.ALTERNATING):
@@ -152,7 +135,7 @@ def _one_count(columns: Columns, counts: list[int], layout: Layout | None) -> Pl
             raise _no_species_column()
         if columns.sites:
             raise ambiguity("there are sites and counts, but no species", Layout.ABUNDANCES, Layout.SPECIES_COUNTS)
-        return Plan(table, numeric.layout_of_list(columns, counts[0]), counts)
+        return Plan(table, numeric.layout_of_list(columns, counts[0]), counts, columns.row_names[-1:])
     if layout is None:
         _question_names(columns, species[-1], counts[0])
     return Plan(
@@ -167,63 +150,10 @@ def _question_names(columns: Columns, names: int, count: int) -> None:
         raise ambiguity(f"{quoted(title)} may be a count or a measurement", Layout.RECORDS, Layout.LABELS)
     if len(cells) > 1 and all(re.fullmatch(r"[fF]_?\d+", cell) for cell in cells) and cells[0][1:] in ("1", "_1"):
         raise ambiguity("f1, f2, ... may be frequencies; if so, write them as 1, 2, ...", Layout.SPECIES_COUNTS)
+    ranges = all(re.fullmatch(r"[-+<>=.\d \u2013\u2265]+", cell) for cell in cells)
+    if ranges and cells[0] == "1" and not all(map(is_number, cells)):
+        raise ambiguity("the names may be classes of frequencies, which cannot be used", Layout.SPECIES_COUNTS)
     dated = table.header is None and len(cells) > 2 and is_year(table.column(count)[0])
     if dated and max(columns.values(count)[1:], default=0) < 1000:
         reason = f"line {table.head[0].line} may be a title or a header; if so, start it with '# '"
         raise ambiguity(reason, Layout.SPECIES_COUNTS)
-
-
-def _matrix(columns: Columns, counts: list[int], layout: Layout | None) -> Plan:
-    table = columns.table
-    if layout not in (None, *_MATRICES):
-        raise InputError(f"it has {len(counts)} columns of numbers, and the layout {layout} is {layout.meaning}")
-    before = [i for i in columns.species if i < counts[0]]
-    if before and columns.sites:
-        if layout is not Layout.SPECIES_IN_ROWS:
-            raise InputError(
-                "it has columns for species and site, and several of numbers; give the one with the counts the title "
-                "count, or use --layout labels if each row is one individual"
-            )
-        columns.sites = []
-    named_rows = [i for i in columns.row_names if not columns.is_numeric(i)]
-    texts = [i for i in sorted(columns.texts + named_rows) if i < counts[0]]
-    if before or (columns.species and not (texts or columns.sites or columns.row_names)):
-        names = _species_columns(columns)
-    else:
-        names = columns.sites or texts[:1] or columns.row_names[-1:] or columns.texts[:1]
-    layout = layout or _orientation(columns, names, counts)
-    if layout is Layout.SPECIES_IN_ROWS:
-        return Plan(table, layout, counts, species=names)
-    return Plan(table, layout, counts, sites=names)
-
-
-def _orientation(columns: Columns, names: list[int], counts: list[int]) -> Layout:
-    """Titles and names decide. The shape does not: there may be more sites than species."""
-    table = columns.table
-    titles = [table.title(i) for i in counts]
-    of_rows = set()
-    if names:
-        of_rows = {columns.role(names[-1]), kind_of_names(table.column(names[-1]))}
-    if table.header:
-        opposite = {Role.SPECIES: Role.SITE, Role.SITE: Role.SPECIES}
-        of_rows.add(opposite.get(kind_of_names(titles), Role.UNKNOWN))
-        if any(re.search("(?i)taxonomy|lineage|phylum|genus|family", table.title(i)) for i in columns.notes):
-            of_rows.add(Role.SPECIES)
-    of_rows &= {Role.SPECIES, Role.SITE}
-    if len(of_rows) == 1 and (table.header or not _may_be_header(table, counts)):
-        return Layout.SPECIES_IN_ROWS if Role.SPECIES in of_rows else Layout.SITES_IN_ROWS
-    if not of_rows and table.header and len(table.head) == 1 and not any(map(is_number, titles)):
-        return Layout.SITES_IN_ROWS
-    others = []
-    if table.header is None:
-        others = [Layout.FREQUENCIES] * (len(table.head) == 2) + [Layout.LABELS] * (table.grid.separator == " ")
-    hint = (
-        "" if table.header else f" (line {table.head[0].line} is taken as data; a header starts with species or site)"
-    )
-    raise ambiguity(f"nothing settles whether the rows are species or sites{hint}", *_MATRICES, *others)
-
-
-def _may_be_header(table: Table, counts: list[int]) -> bool:
-    """Whether the first row may hold numbers that name the columns."""
-    cells = table.head[0].cells
-    return kind_of_names(cells[:1]) is Role.UNKNOWN and len(set(cells)) == len(cells) > len(counts)

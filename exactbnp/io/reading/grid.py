@@ -72,7 +72,7 @@ def read_grid(source: Any, separator: str | None = None) -> Grid:
         from exactbnp.io.reading import workbook
 
         sheet = workbook.sheet_of(loaded)
-        return Grid(loaded.name, "", lambda: workbook.rows_of(sheet))
+        return Grid(f"{loaded.name}::{sheet.name}", "", lambda: workbook.rows_of(sheet))
     if b"\0" in loaded.data:
         raise _not_text(loaded.name)
     separator = _separator(_lines(loaded)) if separator is None else separator

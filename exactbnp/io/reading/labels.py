@@ -8,22 +8,20 @@ from exactbnp.errors import InputError
 from exactbnp.io.reading.blocks import LARGE_BYTES
 from exactbnp.io.reading.cells import quoted
 from exactbnp.io.reading.layout import Layout, ambiguity
-from exactbnp.io.reading.names import are_plain, folded
+from exactbnp.io.reading.names import all_folded, are_plain
 from exactbnp.io.reading.plan import Plan
 from exactbnp.io.reading.tally import ONLY, Tally, tally
 from exactbnp.io.reading.vocabulary import Role, role
 
 
-def tally_labels(plan: Plan) -> Tally:
-    """Count labels that have no sites."""
+def tally_labels(plan: Plan, pool: list[str] | None) -> Tally:
+    grid = plan.table.grid
     if not plan.named:
         _question_first_line(plan)
-    quick = _count_lines(plan) if len(plan.table.grid.text) > LARGE_BYTES and not plan.table.grid.separator else None
-    result = Tally({ONLY: quick}) if quick else tally(plan, None)
-    if not plan.named and result.sites[ONLY].keys() == {1}:
-        raise ambiguity(
-            "there are no counts, and no label comes twice, so it may be a mere list of names", Layout.LABELS
-        )
+    quick = _count_lines(plan) if len(grid.text) > LARGE_BYTES and not grid.separator else None
+    result = Tally({ONLY: quick}) if quick else tally(plan, pool)
+    if not plan.named and all(each.keys() == {1} for each in result.sites.values()):
+        raise ambiguity("there are no counts and no label comes twice, so it may be a list of names", Layout.LABELS)
     return result
 
 
@@ -76,7 +74,7 @@ def _count_lines(plan: Plan) -> Counter[int] | None:
             labels, counts = list(compress(labels, kept)), list(compress(counts, kept))
         if "\r" in lines or (labels and not are_plain(labels, len(labels))) or table.title(0) in labels:
             return None
-        keys = labels if plan.named and lines.isascii() else folded("\n".join(labels)).split("\n")
+        keys = labels if plan.named and lines.isascii() else all_folded(labels)
         hashes.append(np.fromiter(map(hash, keys), "i8", len(labels)))
         abundances.update(counts)
     ordered = np.concatenate(hashes)

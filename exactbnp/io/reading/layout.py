@@ -22,6 +22,8 @@ class Layout(StrEnum):
         return _MEANINGS[self]
 
 
+MATRICES = (Layout.SPECIES_IN_ROWS, Layout.SITES_IN_ROWS)
+
 _MEANINGS = {
     Layout.FREQUENCIES: "each frequency, then the number of species seen that often",
     Layout.FREQUENCIES_SWAPPED: "each number of species, then how often they were seen",

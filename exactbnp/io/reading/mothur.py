@@ -8,6 +8,7 @@ from exactbnp.io.reading.grid import Grid, Row
 from exactbnp.io.reading.layout import Layout
 from exactbnp.io.reading.plan import Plan
 from exactbnp.io.reading.table import Table
+from exactbnp.io.reading.vocabulary import words
 
 _START = ["label", "group", "numotus"]
 
@@ -17,12 +18,12 @@ def is_shared_file(grid: Grid) -> bool:
 
 
 def _is_header(row: Row) -> bool:
-    return [cell.casefold() for cell in row.cells[:3]] == _START
+    return ["".join(words(cell)) for cell in row.cells[:3]] == _START
 
 
 def shared_plan(grid: Grid) -> tuple[Plan, list[str]]:
     """The plan for the label that FILE::NAME names or, like mothur's own single-label commands, the first."""
-    labels: dict[str, None] = {}
+    labels: dict[str, set[str]] = {}
     chosen: list[Row] = []
     started = not is_shared_file(grid)
     for row in grid.rows():
@@ -35,11 +36,13 @@ def shared_plan(grid: Grid) -> tuple[Plan, list[str]]:
             raise InputError(
                 f"line {row.line}, column 3: numOtus is {quoted(stated)}, but {max(size, 0)} counts follow"
             )
-        labels[label] = None
+        labels.setdefault(label, set()).add(row.cells[1])
         if label == (grid.part or next(iter(labels))):
             chosen.append(row)
     if not chosen:
         raise InputError(f"it has no label {grid.part!r}; it has {', '.join(labels)}" if labels else "it has no data")
+    if lacking := set().union(*labels.values()) - labels[chosen[0].cells[0]]:
+        raise InputError(f"the label {quoted(chosen[0].cells[0])} has no row for the group {quoted(min(lacking))}")
     width = len(chosen[0].cells)
     table = Table(replace(grid, text=b""), None, width, chosen, whole=True)
     used = chosen[0].cells[0]

@@ -12,8 +12,13 @@ _SUSPECT = re.compile(rf"\n(?:(?:{MISSING})\n|#)")
 
 
 def folded(name: str) -> str:
-    """What names that differ only in letter case, or in how an accent is encoded, have in common."""
-    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name.casefold())
+    """A name, or one on each line, without what typists vary: letter case, a final full stop, and letter forms."""
+    lower = name.lower() if name.isascii() else unicodedata.normalize("NFKC", name).casefold()
+    return lower.replace(".\n", "\n").removesuffix(".")
+
+
+def all_folded(names: Iterable[str]) -> list[str]:
+    return folded("\n".join(names)).split("\n")
 
 
 def are_plain(names: Iterable[str], size: int) -> bool:
@@ -40,8 +45,8 @@ def _checked(block: Block, plan: Plan, column: int) -> list[str]:
 def _problem(name: str, plan: Plan) -> str | None:
     if not name:
         return "the name is missing"
-    if "\n" in name and plan.table.grid.text:
-        return f"the name {quoted(name)} runs over several lines; look for an unmatched quote"
+    if "\n" in name:
+        return f"the name {quoted(name)} runs over several lines; join them, or look for an unmatched quote"
     keep = f"name the layout (--layout {plan.layout}) if it is a name"
     if is_missing(name) and not plan.named:
         return f"{quoted(name)} marks a missing name; delete the row, or {keep}"

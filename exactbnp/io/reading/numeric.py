@@ -18,6 +18,8 @@ def layout_of_list(columns: Columns, column: int) -> Layout:
     title = columns.table.title(column)
     if vocabulary.names_number_of_species(title) and "count" not in title.casefold():
         raise ambiguity(f"the column {title!r} may count species, and has no frequencies beside it", Layout.ABUNDANCES)
+    if title.casefold() == "frequency" and len(values) > 3 and values[0] == 1 and rises(values):
+        raise ambiguity("these may be frequencies that lack their numbers of species", Layout.ABUNDANCES)
     if said is not Role.UNKNOWN and said is not Role.ROW_NAME:
         return Layout.ABUNDANCES
     frequencies, species = values[::2], values[1::2]
@@ -65,7 +67,7 @@ def frequency_plan(columns: Columns, layout: Layout | None) -> Plan | None:
 
 def _numbers_rows(columns: Columns, column: int, following: int) -> bool:
     title, next_title = columns.table.title(column), columns.table.title(following)
-    if columns.table.header and title in ("", "X", "Unnamed: 0"):
+    if columns.table.header and title in ("", "Unnamed: 0"):
         return True
     before_frequencies = vocabulary.names_frequency(next_title) or rises(columns.values(following))
     return columns.counts_rows(column) and not vocabulary.names_frequency(title) and before_frequencies
@@ -74,7 +76,7 @@ def _numbers_rows(columns: Columns, column: int, following: int) -> bool:
 def _layout_of_many(columns: Columns, numeric: list[int]) -> Layout | None:
     first, second = numeric[:2]
     title = columns.table.title(first)
-    if vocabulary.names_frequency(title) and (len(title) > 1 or rises(columns.values(first))):
+    if vocabulary.names_frequency(title) and ("freq" in title.casefold() or rises(columns.values(first))):
         return Layout.FREQUENCIES
     if columns.role(first) is not Role.SPECIES and not columns.sites and _has_shape(columns, first, second, 5):
         raise ambiguity(
@@ -93,8 +95,10 @@ def _layout_of_pair(columns: Columns, a: int, b: int) -> Layout | None:
     may_be_swapped = len(right) > 1 and rises(right) and right[0] <= 2 and not rises(left)
 
     if vocabulary.names_frequency(first):
-        if columns.role(b) is Role.SPECIES and not (by_site or (rises(left) and left and left[0] <= 2)):
-            raise ambiguity(f"{second!r} may name species or count them", Layout.FREQUENCIES, Layout.SPECIES_COUNTS)
+        if second.casefold() == "index":
+            return Layout.FREQUENCIES_SWAPPED if may_be_swapped and not columns.counts_rows(b) else None
+        if columns.role(b) is not Role.COUNT and not (by_site or (rises(left) and left and left[0] <= 2)):
+            raise ambiguity(f"{second!r} may or may not count species", Layout.FREQUENCIES, Layout.SPECIES_COUNTS)
         if may_be_swapped and vocabulary.names_frequency(second):
             raise ambiguity("either column may hold the frequencies", *_FREQUENCY_LAYOUTS)
         return Layout.FREQUENCIES
@@ -124,9 +128,10 @@ def _layout_by_shape(columns: Columns, a: int, b: int) -> Layout | None:
     shaped = _has_shape(columns, a, b, 2 if table.header is None or columns.role(b) is Role.COUNT else 4)
     if columns.role(a) is Role.ROW_NAME:
         is_index = first.casefold() == "index"  # breakaway's name for the frequency
-        if not shaped or not (is_index or (first == "" and not columns.counts_rows(a))):
+        gaps = not columns.counts_rows(a)
+        if not ((is_index and (shaped or gaps)) or (first == "" and shaped and gaps)):
             return None
-        if is_index and (vocabulary.names_frequency(second) or not columns.counts_rows(a)):
+        if is_index and shaped and (vocabulary.names_frequency(second) or gaps):
             return Layout.FREQUENCIES
     elif shaped:
         species = columns.values(b)

@@ -79,6 +79,7 @@ def _grid_of_frame(frame: Any) -> tuple[Grid, bool]:
     if frame.columns.nlevels > 1:
         raise InputError("the DataFrame has several levels of column names; flatten them first")
     index, titles = (type(axis).__name__ != "RangeIndex" or axis.name is not None for axis in frame.axes)
+    titles = titles or index  # without a header, numbers in the index would pass for counts
     file = io.StringIO(frame.to_csv(sep="\t", index=index, header=titles, na_rep="NA"))
     file.name = "the DataFrame"
     return read_grid(file, "\t" if index or frame.shape[1] > 1 else ""), titles
@@ -92,9 +93,7 @@ def _read(grid: Grid, headed: bool, layout: Layout | None, chosen: list[str], po
     else:
         plan = detect(find_table(grid, headed), layout)
         layout, notes = plan.layout, _notes_on_columns(plan)
-    counted = (
-        tally_labels(plan) if layout is Layout.LABELS and not plan.sites else tally(plan, chosen if pool else None)
-    )
+    counted = (tally_labels if layout is Layout.LABELS else tally)(plan, chosen if pool else None)
     by_site = ONLY not in counted.sites
     sites = _chosen_sites(counted, chosen)
     empty = [name for name, each in sites.items() if not any(i and c for i, c in each.items())]
@@ -133,7 +132,7 @@ def _chosen_sites(counted: Tally, chosen: list[str]) -> dict[str, Counter[int]]:
 def _notes_on_columns(plan: Plan) -> list[str]:
     table, notes = plan.table, []
     if titles := [row for row in table.skipped if not row.cells[0].startswith("#")]:
-        notes.append(f"Skipped as a title: {_listed(quoted(' '.join(row.cells)) for row in titles)}.")
+        notes.append(f"Skipped as a title: {_listed(quoted(' '.join(row.cells).strip()) for row in titles)}.")
     if table.width == 1:
         first = quoted(table.title(0) or table.head[0].cells[0])
         if table.header or plan.layout is Layout.LABELS:
@@ -158,7 +157,7 @@ def _empty_note(sites: list[str]) -> str:
 
 
 def _stem(name: str) -> str:
-    return PurePath(name.removesuffix(".gz")).stem
+    return PurePath(name.partition("::")[0].removesuffix(".gz")).stem
 
 
 def _listed(names: Iterable[str], most: int = 8) -> str:

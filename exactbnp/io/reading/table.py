@@ -36,6 +36,9 @@ class Table:
         """The cells of a column in the head."""
         return [row.cells[column] if column < len(row.cells) else "" for row in self.head]
 
+    def ends_with_total(self) -> bool:
+        return self.whole and len(self.head) > 1 and any(map(vocabulary.is_total, self.head[-1].cells[:2]))
+
     def rows(self, piece: Grid | None = None) -> Iterator[Row]:
         """The rows of data, all of the same width, in the whole file or in a piece of it."""
         first, width = self.head[0].line, self.width
@@ -70,21 +73,18 @@ class Table:
 def find_table(grid: Grid, headed: bool = False) -> Table:
     """Tell titles, header and data apart. With `headed`, the first row is known to be the header."""
     top, whole = _top(grid)
-    plain = [row for row in top if not row.cells[0].startswith("#")]
+    plain = [row for row in top if not _starts_with_hash(row)]
     if not plain:
         raise InputError("there are no rows of data")
-    width = Counter(len(row.cells) for row in reversed(plain[len(plain) // 2 :])).most_common(1)[0][0]
-    header: Row | None
-    if headed:
-        header, start = top[0], top[0].line + 1
-    else:
-        header, start = _header_of_column(plain) if width == 1 and not grid.separator else _header(plain, width)
-        header = header or _commented_header([row for row in top if row.line < start], width)
+    lower, overall = (Counter(len(row.cells) for row in rows) for rows in (plain[len(plain) // 2 :], plain))
+    width = max(lower, key=lambda size: (lower[size], overall[size], size))
+    header, start = (top[0], top[0].line + 1) if headed else _find_header(plain, width, grid.separator)
+    header = header or _commented_header([row for row in top if row.line < start], width)
     width = max(width, len(header.cells) if header else 0)
     head = [row for row in top if row.line >= start and not _is_comment(row, width)]
     if not head:
         raise InputError(f"there are no rows of data below the header on line {start - 1}")
-    skipped = [row for row in top if row.line < start and row is not header]
+    skipped = [row for row in top if row.line < start and (header is None or row.line != header.line)]
     names = header.cells if header else None
     if header and names and len(names) == width - 1 and not header.padded and names[0]:
         # R's write.table leaves out the title of its row names.
@@ -93,6 +93,8 @@ def find_table(grid: Grid, headed: bool = False) -> Table:
             names = ["", *names]
         elif grid.separator == " " and len(names) == 1:
             return find_table(grid.unsplit(), headed)
+    if header and names and len(names) == width - 1 and header.padded:
+        names = [*names, ""]
     if names is not None and len(names) < width:
         raise InputError(f"line {start - 1}, column {len(names) + 1}: the column has no title in the header")
     return Table(grid, names, width, head, whole, skipped, header.line if header else 0)
@@ -105,15 +107,18 @@ def _top(grid: Grid) -> tuple[list[Row], bool]:
         if plain >= _HEAD_ROWS or (cells > _HEAD_CELLS and plain > (30 if cells < 10 * _HEAD_CELLS else 3)):
             return rows, False
         rows.append(row)
-        if not row.cells[0].startswith("#"):
+        if not _starts_with_hash(row):
             cells, plain = cells + len(row.cells), plain + 1
     return rows, True
 
 
 def _is_comment(row: Row, width: int) -> bool:
     """Below the header, #x in a full row may be a name, and so is left for the reader of names to question."""
-    first = row.cells[0]
-    return bool(_COMMENT.match(first)) or (first.startswith("#") and len(row.cells) == 1 < width)
+    return _starts_with_hash(row) and (bool(_COMMENT.match(row.cells[0])) or len(row.cells) == 1 < width)
+
+
+def _starts_with_hash(row: Row) -> bool:
+    return row.cells[0].startswith("#") and not is_missing(row.cells[0])  # #N/A is a spreadsheet's error
 
 
 def _has_data(row: Row) -> bool:
@@ -122,6 +127,20 @@ def _has_data(row: Row) -> bool:
 
 def _known(row: Row) -> int:
     return sum(role(cell) is not Role.UNKNOWN for cell in row.cells[:50] if cell)
+
+
+def _find_header(rows: list[Row], width: int, separator: str) -> tuple[Row | None, int]:
+    """The header, and the first line below it. Empty columns to the left of the table do not count."""
+
+    def indent(row: Row) -> int:
+        return next(i for i, cell in enumerate(row.cells) if cell)
+
+    margin = min(map(indent, rows[len(rows) // 2 :]))
+    shifted = [row._replace(cells=row.cells[min(margin, indent(row)) :]) for row in rows]
+    single = width - margin == 1 and separator != " " and all(len(row.cells) == 1 for row in shifted[-2:])
+    single = single and not any(len(row.cells) > 1 and _known(row) > 1 for row in shifted[:_MOST_TITLES])
+    header, start = _header_of_column(shifted) if single else _header(shifted, width - margin)
+    return next((row for row in rows if header and row.line == header.line), None), start
 
 
 def _header(rows: list[Row], width: int) -> tuple[Row | None, int]:
@@ -136,7 +155,8 @@ def _header(rows: list[Row], width: int) -> tuple[Row | None, int]:
             _known(later) > 1 and not _has_data(later) for later in top[:5] if later.line > row.line
         )
         if _has_data(row) and not (in_title and (set_apart or len(row.cells) != width)):
-            if _is_numbered_header(row, width) and not any(_known(each) > 1 for each in candidates):
+            below_header = any(len(each.cells) >= width and each.line == row.line - 1 for each in candidates)
+            if _is_numbered_header(row, width) and not below_header:
                 return row, row.line + 1
             if len(row.cells) == width or is_number(row.cells[0]) or candidates:
                 break
@@ -149,7 +169,10 @@ def _header(rows: list[Row], width: int) -> tuple[Row | None, int]:
         best = max(candidates, key=lambda row: (len(row.cells) > 1, _known(row), len(row.cells) == width))
         later = [row for row in candidates if row.line > best.line + 1 and len(row.cells) >= len(best.cells)]
         best = later[0] if numeric and later and _known(best) < 2 and candidates[-1] is later[0] else best
-        if len(best.cells) > 1 or _known(best) or best.cells[0] == "x":
+        gaps = [below.line - row.line for row, below in pairwise(rows) if row.line >= best.line]
+        # A title with a comma in it: words that say nothing of the columns, above a blank line.
+        title = width == 2 and not _known(best) and " " in best.cells[0] and bool(gaps) and gaps[0] > 1
+        if not title and (len(best.cells) > 1 or _known(best) or best.cells[0] == "x"):
             return best, best.line + 1
     return None, _below_titles(rows, width)
 
@@ -167,7 +190,7 @@ def _is_numbered_header(row: Row, width: int) -> bool:
     if len(row.cells) != width or is_number(corner) or len(set(row.cells[1:])) < width - 1:
         return False
     if role(corner) in _NAME_ROLES or _known(row) > 1:
-        return width > 2 or row.cells[1] in ("0", "1") or is_year(row.cells[1])
+        return width > 2 or row.cells[1] == "0" or is_year(row.cells[1]) or corner.casefold() == "species"
     return width > 2 and all(map(is_year, row.cells[1:]))
 
 
@@ -196,8 +219,7 @@ def _commented_header(above: list[Row], width: int) -> Row | None:
         return None
     if len(row.cells) > width and role(row.cells[-1]) is not Role.NOTE:
         return None
-    last.cells[:] = row.cells
-    return last
+    return row
 
 
 def _header_of_column(rows: list[Row]) -> tuple[Row | None, int]:
@@ -206,17 +228,24 @@ def _header_of_column(rows: list[Row]) -> tuple[Row | None, int]:
     if _mostly_numbers(texts[len(texts) // 2 :]):
         first = next(i for i, text in enumerate(texts) if is_number(text) or is_missing(text))
         known = [i for i in range(first) if role(texts[i]) is not Role.UNKNOWN]
-        # Only one line of text may touch the numbers; more could be labels, or mistyped counts.
-        if known or first < 2 or first <= _MOST_TITLES // 4:
-            header = rows[known[-1] if known else first - 1] if first else None
+        # The header is the first line that is no title; text below it is refused as a mistyped count.
+        plain = [i for i in range(first) if not _may_be_title(texts[i])]
+        if first <= _MOST_TITLES:
+            header = rows[(known or plain or [first - 1])[0]] if first else None
+            if header and re.match(r"\W?\d\S*$", header.cells[0]):
+                header = None
             return header, header.line + 1 if header else rows[0].line
     times = Counter(texts)
     for i, text in enumerate(texts[: min(len(texts) - 1, _MOST_TITLES // 4)]):
         if times[text] > 1:
             break
-        if _is_title_of_labels(text, texts[i + 1 :]) and all(" " in title for title in texts[:i]):
+        if _is_title_of_labels(text, texts[i + 1 :]) and all(map(_may_be_title, texts[:i])):
             return rows[i], rows[i].line + 1
     return None, rows[0].line
+
+
+def _may_be_title(text: str) -> bool:
+    return " " in text or text.startswith("sep=") or text.endswith(":") or is_missing(text)
 
 
 def _mostly_numbers(texts: list[str]) -> bool:

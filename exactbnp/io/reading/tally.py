@@ -1,6 +1,5 @@
 """Counting the rows of a table as its plan says."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,11 +11,11 @@ from exactbnp.io.reading import vocabulary
 from exactbnp.io.reading.blocks import Block, blocks
 from exactbnp.io.reading.cells import quoted
 from exactbnp.io.reading.layout import Layout, ambiguity
-from exactbnp.io.reading.names import folded, names_in
+from exactbnp.io.reading.names import all_folded, folded, names_in
 from exactbnp.io.reading.plan import Plan
+from exactbnp.io.reading.totals import Totals, total_note, without_total
 
 ONLY = ""  # the name of the sample in a table that has no sites
-_TOTAL = re.compile(r"total|sum\b|\nall\n")
 
 
 @dataclass
@@ -73,7 +72,8 @@ def _check_titles(plan: Plan, titles: list[str], kind: str) -> None:
 
 
 def _frequencies(plan: Plan, column: int) -> Tally:
-    titles, table = _site_of_columns(plan), plan.table
+    titles = _site_of_columns(plan)
+    table, notes = without_total(plan)
     sites: dict[str, Counter[int]] = defaultdict(Counter)
     order = sorted([column, *plan.counts])
     for block in blocks(table, plan.sites, order):
@@ -87,7 +87,9 @@ def _frequencies(plan: Plan, column: int) -> Tally:
                     raise ambiguity(f"{reason}; merge the rows, or read it otherwise", *other, Layout.SPECIES_COUNTS)
                 counter[frequency] = species
     unseen = any(counter[0] for counter in sites.values())
-    return Tally(dict(sites), notes=["Species of frequency 0 are not part of a sample, and were left out."] * unseen)
+    return Tally(
+        dict(sites), notes=notes + ["Species of frequency 0 are no part of a sample, and were left out."] * unseen
+    )
 
 
 def _alternating(plan: Plan) -> Tally:
@@ -107,48 +109,13 @@ def _abundances_by_site(plan: Plan) -> Tally:
     return Tally(dict(sites))
 
 
-class _Totals:
-    """Finds rows of totals. One is left out only if it equals the sum of all the other rows."""
-
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._sums = [0] * len(plan.counts)
-        self._found: list[tuple[str, list[int], InputError | None]] = []
-
-    def see(self, block: Block, names: list[str], column: int) -> None:
-        self._sums = list(map(add, self._sums, block.column_totals()))
-        if _TOTAL.search("\n".join(["", *names, ""]).lower()):
-            for index, name in enumerate(names):
-                if _TOTAL.search(f"\n{name.lower()}\n") and vocabulary.is_total(name) and len(self._found) < 10:
-                    problem = (
-                        f"{quoted(name)} is not the sum of the other rows; delete the row, "
-                        f"or name the layout (--layout {self._plan.layout}) if it is a name"
-                    )
-                    doubt = None if self._plan.named or name == "All" else block.error(index, column, problem)
-                    self._found.append((name, block.rows()[index], doubt))
-
-    def row(self) -> tuple[str, list[int]] | None:
-        """The name and counts of the row to leave out."""
-        for name, counts, doubt in self._found:
-            if [2 * count for count in counts] == self._sums and (len(self._found) == 1 or doubt is None):
-                return name, counts
-        for _, _, doubt in self._found:
-            if doubt is not None:
-                raise doubt
-        return None
-
-
-def _total_note(name: str) -> str:
-    return f"The row {quoted(name)} is the sum of the others, and was left out."
-
-
 def _species_in_rows(plan: Plan, pool: list[str] | None) -> Tally:
     titles = _site_of_columns(plan)
     counters: list[Counter[int]] = [Counter() for _ in titles]
     chosen = [is_chosen(title, pool or [], titles) for title in titles]
     pooled: Counter[int] = Counter()
     seen: set[str] = set()
-    rows, totals = 0, _Totals(plan)
+    rows, totals = 0, Totals(plan)
     for block in _blocks(plan):
         for counter, more in zip(counters, block.tallies(by_row=False), strict=True):
             counter.update(more)
@@ -157,16 +124,17 @@ def _species_in_rows(plan: Plan, pool: list[str] | None) -> Tally:
         if plan.species:
             names = names_in(block, plan, plan.species)
             totals.see(block, names, plan.species[0])
-            if not plan.named and (len(set(names)) < len(names) or not seen.isdisjoint(names)):
+            keys = names if plan.named else all_folded(names)
+            if not plan.named and (len(set(keys)) < len(keys) or not seen.isdisjoint(keys)):
                 raise _repeated_species(block, plan, names, seen)
-            seen.update(names)
+            seen.update(keys)
             rows += len(names)
     notes = [f"Each row is a species of its own, though {rows - len(seen):,} repeat a name."] * (rows > len(seen))
     if total := totals.row():
         for counter, count in zip(counters, total[1], strict=True):
             counter[count] -= 1
         pooled[sum(compress(total[1], chosen))] -= pool is not None
-        notes.append(_total_note(total[0]))
+        notes.append(total_note(total[0]))
     return Tally(dict(zip(titles, counters, strict=True)), pooled, notes)
 
 
@@ -180,7 +148,7 @@ def _first_repeat(names: list[str], earlier: Iterable[str]) -> int:
 
 
 def _repeated_species(block: Block, plan: Plan, names: list[str], seen: set[str]) -> InputError:
-    index = _first_repeat(names, seen)
+    index = _first_repeat(all_folded(names), seen)
     reason = block.error(index, plan.species[-1], f"the species {quoted(names[index])} comes a second time")
     return ambiguity(str(reason), plan.layout, *[Layout.RECORDS] * (len(plan.counts) == 1), Layout.LABELS)
 
@@ -189,7 +157,7 @@ def _sites_in_rows(plan: Plan, pool: list[str] | None) -> Tally:
     if plan.table.header:
         _check_titles(plan, [plan.table.title(i) for i in plan.counts], "species")
     sites: dict[str, Counter[int]] = {}
-    totals = _Totals(plan)
+    totals = Totals(plan)
     for block in _blocks(plan):
         tallies = list(block.tallies(by_row=True))
         names = _numbered_sites(block, plan, len(sites), len(tallies))
@@ -201,7 +169,7 @@ def _sites_in_rows(plan: Plan, pool: list[str] | None) -> Tally:
     result = Tally(sites)
     if total := totals.row():
         del sites[total[0]]
-        result.notes.append(_total_note(total[0]))
+        result.notes.append(total_note(total[0]))
     if pool is not None:
         result.pooled = Counter(_pooled_rows(plan, {site for site in sites if is_chosen(site, pool, sites)}))
     return result
@@ -257,12 +225,12 @@ def _added(counters: Iterable[Mapping[str, int]]) -> Counter[str]:
 
 
 def _question_spelling(plan: Plan, names: Mapping[str, object]) -> None:
-    folds = list(map(folded, names))
+    folds = all_folded(names)
     if len(set(folds)) < len(folds):
         twin = folds[_first_repeat(folds, ())]
         first, second, *_ = (quoted(name) for name in names if folded(name) == twin)
         raise InputError(
-            f"{first} and {second} differ only in letter case; spell them alike if they are the same, "
+            f"{first} and {second} are spelt nearly alike; make them agree if they are the same, "
             f"or keep them apart with --layout {plan.layout}"
         )
 

@@ -5,10 +5,12 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from exactbnp.errors import InputError, LimitError
+from exactbnp.io.reading.cells import is_number
 from exactbnp.io.reading.source import MAX_BYTES, Source
 
 MAX_SHEET_CELLS = 30_000_000
@@ -16,30 +18,41 @@ _COLUMNS_OF_A_SHEET = 16_384
 
 
 def sheet_of(source: Source) -> CalamineSheet:
-    """The sheet that FILE::NAME names, or else the only one in use."""
+    """The sheet that FILE::NAME names, or else the only one that may hold data."""
     try:
         _check_size(source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         if source.part is not None:
             for name in book.sheet_names:
                 if name.casefold() == source.part.casefold():
-                    return book.get_sheet_by_name(name)
+                    return _sheet(book, name)
             raise InputError(f"{source.name} has no sheet {source.part!r}; it has {', '.join(book.sheet_names)}")
         shown = [
             about.name
             for about in book.sheets_metadata
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
         ]
-        used = [name for name in shown if book.get_sheet_by_name(name).height] if len(shown) > 1 else shown
+        used = [name for name in shown if _may_hold_data(_sheet(book, name))] if len(shown) > 1 else shown
+        used = used or shown
         if not used:
             raise InputError(f"{source.name} has no data")
         if len(used) > 1:
             raise InputError(
                 f"{source.name} has the sheets {', '.join(used)}; choose one, as in '{source.name}::{used[0]}'"
             )
-        return book.get_sheet_by_name(used[0])
+        return _sheet(book, used[0])
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{source.name} is not a readable xlsx workbook ({error})") from error
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _may_hold_data(sheet: CalamineSheet) -> bool:
+    """Counts are numbers and labels repeat; a sheet of notes has neither."""
+    cells = [cell.strip() for _, row in islice(rows_of(sheet), 100) for cell in row if cell]
+    return sheet.height > 100 or len(set(cells)) < len(cells) or any(map(is_number, cells))
 
 
 def _check_size(source: Source) -> None:
