@@ -31,7 +31,11 @@ def grf(x, n, step):
     n = whole(n)
     if n < 0:
         return 1 / prod(x - i * step for i in range(1, 1 - n))
-    return grf(x, mpq(n - 1), step) * (x + (n - 1) * step) if 0 < n < 200 else prod((x + i * step for i in range(n)), start=mpq(1))
+    return (
+        grf(x, mpq(n - 1), step) * (x + (n - 1) * step)
+        if 0 < n < 200
+        else prod((x + i * step for i in range(n)), start=mpq(1))
+    )
 
 
 @lru_cache(maxsize=100_000)
@@ -192,7 +196,9 @@ class Generator:
         )
 
     def term(self, *names):
-        return self.atom(*names) + "".join(self.pick("***/") + self.atom(*names) for _ in range(self.pick((0, 1, 1, 2))))
+        return self.atom(*names) + "".join(
+            self.pick("***/") + self.atom(*names) for _ in range(self.pick((0, 1, 1, 2)))
+        )
 
     def classical(self):
         """A known identity, with special values for some of its names."""

@@ -8,6 +8,7 @@ from exactbnp.proof import expression as ex
 from exactbnp.proof.budget import Stuck
 from exactbnp.proof.closed_form import Solver
 from exactbnp.proof.expression import Expr
+from exactbnp.proof.parser import parse
 from exactbnp.proof.presentation import present
 from exactbnp.proof.printer import show
 from exactbnp.proof.region import Unsettled
@@ -16,6 +17,7 @@ from exactbnp.proof.search import Abandoned, Search
 from exactbnp.proof.spelling import spell
 
 Route = Callable[[Goal], Step]
+_MAX_COLUMN = 6
 
 
 def paths(expr: Expr, path: tuple[int, ...] = ()) -> Iterator[tuple[list[int], Expr]]:
@@ -34,6 +36,17 @@ def product_form(part: Expr) -> Expr | None:
         return None
     base = r if alpha == ex.number(1) else ex.add(r, k)
     return ex.multiply(ex.call("binomial", n, k), ex.call("rf", base, ex.subtract(n, k)))
+
+
+def _column_form(part: Expr) -> Expr | None:
+    """A fixed column of the triangle, by the explicit alternating formula. Only a guess, likewise."""
+    if not isinstance(part, ex.Call) or part.head != "S" or part.args[2] == ex.number(0):
+        return None
+    n, column, alpha, r = part.args
+    if not (isinstance(column, ex.Number) and column.value in range(1, _MAX_COLUMN + 1)):
+        return None
+    explicit = parse("Sum((-1)^t*rf(r - t*alpha, n)/(t!*(k - t)!), (t, 0, k))/alpha^k")
+    return ex.substitute(explicit, {"n": n, "k": column, "alpha": alpha, "r": r})
 
 
 def _sums(expr: Expr) -> list[ex.Sum]:
@@ -68,7 +81,7 @@ def routes(goal: Goal, search: Search) -> Iterator[Route]:
     if special:
         yield partial(_by_rewriting, search=search)
     yield search.prove_or_widen
-    if _entangled(goal.expr) and not special:
+    if not special and (_entangled(goal.expr) or any(map(_column_form, ex.walk(goal.expr)))):
         yield partial(_by_rewriting, search=search)
     if not floors and any(node == ex.number(2) for node in ex.walk(goal.expr)):
         yield from (partial(_by_parity, names=[name], search=search) for name in variables)
@@ -83,7 +96,7 @@ def _by_parity(goal: Goal, names: list[str], search: Search) -> Step:
 
 def _rewritings(goal: Goal) -> Iterator[tuple[list[int], Expr]]:
     for path, part in paths(goal.expr):
-        if (new := product_form(part)) is not None:
+        if (new := product_form(part) or _column_form(part)) is not None:
             yield path, new
     for path in _entangled(goal.expr):
         inner = locate(goal, path)

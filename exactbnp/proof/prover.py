@@ -20,6 +20,7 @@ _FIRST_CONSTANTS = 100
 # For no, one, two, and more integers.
 _LAST_POINTS = (1, 64, 400, 1000)
 _SHARE_FOR_PROOF = 0.85
+_SHARE_FOR_DIRECT = 0.6
 _SHARE_FOR_DETOUR = 0.4
 
 
@@ -79,6 +80,8 @@ def decide(statement: Statement, seconds: float, persist: bool = True) -> Verdic
         reason = f"the claim is undefined: {refuter.undefined}; a hypothesis can exclude such points"
     elif any(sign == "==" and ex.free_names(d).intersection(claim.parameters) for d, sign in claim.relations):
         reason += "; an equation between parameters is not used, so substitute it"
+    elif any(sign == "!=" and ex.free_names(d).intersection(claim.integers) for d, sign in claim.relations):
+        reason += "; != is used only at the edge of a range, so try < and > one at a time"
     return Verdict("undecided", claim, reason=reason)
 
 
@@ -87,10 +90,11 @@ def by_proof(claim: Claim, search: Search, seconds: float) -> Verdict:
     reason, goal = "", Goal.of(claim)
     for route in routes(goal, search):
         try:
-            with time_limit(seconds * (_SHARE_FOR_PROOF if route == search.prove_or_widen else _SHARE_FOR_DETOUR)):
+            with time_limit(seconds * (_SHARE_FOR_DIRECT if route == search.prove_or_widen else _SHARE_FOR_DETOUR)):
                 proof = route(goal)
         except OutOfTime:
             tick()
+            reason = reason or "the search took more than its share of the time limit"
             continue
         except (Stuck, Abandoned) as failure:
             reason = reason or str(failure)

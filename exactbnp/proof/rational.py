@@ -10,9 +10,10 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from exactbnp.proof.budget import require, tick
 
 MAX_DEGREE = 400
-MAX_MONOMIALS = 200_000
-MAX_PRODUCTS = 5_000_000
-MAX_BITS = 200_000
+# Sizes count the characters of a polynomial written out.
+MAX_PRODUCT_SIZE = 200_000_000
+MAX_TOTAL_SIZE = 100_000_000
+MAX_EXPONENT = 100_000
 MAX_FACTORED_MONOMIALS = 20_000
 TOO_LARGE = "a polynomial in the proof is past the size limit"
 
@@ -37,13 +38,10 @@ def remembered(method: _Method) -> _Method:
     return cast(_Method, recall)
 
 
-def _times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
+def _afford(a: "Rational", b: "Rational") -> None:
+    """Refuse, before it is formed, a product that could fill the memory or run for seconds."""
     tick()
-    require(len(a) * len(b) <= MAX_PRODUCTS, TOO_LARGE)
-    product = a * b
-    require(len(product) <= MAX_MONOMIALS and product.total_degree() <= MAX_DEGREE, TOO_LARGE)
-    require(product.leading_coefficient().height_bits() <= MAX_BITS, TOO_LARGE)
-    return product
+    require(a.monomials * b.size + b.monomials * a.size <= MAX_PRODUCT_SIZE, TOO_LARGE)
 
 
 class Ring:
@@ -54,6 +52,7 @@ class Ring:
         self.names = (*self.integers, *parameters)
         self.context = fmpq_mpoly_ctx.get(("x", len(self.names)), "lex")
         self.unit = self.context.constant(1)
+        self._size = 0
         self._values: dict[str, Rational] = {}
         self.symbols = dict(zip(self.names, map(self.polynomial, self.context.gens()), strict=True))
 
@@ -61,7 +60,10 @@ class Ring:
         """The one object for num/den, which must be coprime with den monic."""
         text = num.str() if den.is_one() else f"{num}|{den}"
         if text not in self._values:
-            self._values[text] = Rational(self, num, den)
+            self._size += len(text)
+            require(self._size <= MAX_TOTAL_SIZE, TOO_LARGE)
+            require(max(num.total_degree(), den.total_degree()) <= MAX_DEGREE, TOO_LARGE)
+            self._values[text] = Rational(self, num, den, len(text))
         return self._values[text]
 
     def polynomial(self, value: fmpq_mpoly) -> "Rational":
@@ -80,8 +82,9 @@ class Ring:
 class Rational:
     """num/den in lowest terms. A ring makes one object for each value, so equality is identity."""
 
-    def __init__(self, ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly) -> None:
+    def __init__(self, ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly, size: int) -> None:
         self.ring, self.num, self.den = ring, num, den
+        self.size, self.monomials = size, max(len(num) + len(den) - 1, 1)
 
     def __bool__(self) -> bool:
         return not self.num.is_zero()
@@ -98,11 +101,13 @@ class Rational:
             return self.ring.polynomial(self.num + other.num)
         shared = self.den.gcd(other.den)
         left, right = self.den / shared, other.den / shared
-        num = _times(self.num, right) + _times(other.num, left)
+        if not (left.is_one() and right.is_one()):
+            _afford(self, other)
+        num = self.num * right + other.num * left
         if num.is_zero():
             return self.ring.constant(0)
         common = num.gcd(shared)
-        return self.ring.fraction(num / common, _times(left, other.den / common))
+        return self.ring.fraction(num / common, left * (other.den / common))
 
     @remembered
     def __sub__(self, other: "Rational | int") -> "Rational":
@@ -112,11 +117,12 @@ class Rational:
     def __mul__(self, other: "Rational | int") -> "Rational":
         if isinstance(other, int):
             other = self.ring.constant(other)
+        _afford(self, other)
         if self.den.is_one() and other.den.is_one():
-            return self.ring.polynomial(_times(self.num, other.num))
+            return self.ring.polynomial(self.num * other.num)
         first, second = self.num.gcd(other.den), other.num.gcd(self.den)
-        num = _times(self.num / first, other.num / second)
-        return self.ring.fraction(num, _times(self.den / second, other.den / first))
+        num = (self.num / first) * (other.num / second)
+        return self.ring.fraction(num, (self.den / second) * (other.den / first))
 
     def __truediv__(self, other: "Rational") -> "Rational":
         return self * other**-1
@@ -129,7 +135,7 @@ class Rational:
             return self.ring.fraction(self.den / lead, self.num / lead) ** -exponent
         if exponent <= 1:
             return self if exponent else self.ring.constant(1)
-        require(exponent <= MAX_BITS, TOO_LARGE)
+        require(exponent <= MAX_EXPONENT, TOO_LARGE)
         root = self ** (exponent // 2)
         return root * root * self if exponent % 2 else root * root
 
@@ -156,12 +162,14 @@ class Rational:
     @remembered
     def _composed(self, *values: "Rational") -> "Rational":
         ring, images = self.ring, [value.num for value in values]
+        tick()
         for part in (self.num, self.den):
-            growth = len(part)
-            for image, degree in zip(images, part.degrees(), strict=True):
-                if degree > 0 and len(image) > 1:
-                    growth *= comb(int(degree) + len(image) - 1, int(degree))
-            require(growth <= MAX_PRODUCTS, TOO_LARGE)
+            count, width = len(part), self.size // self.monomials
+            for value, degree in zip(values, map(int, part.degrees()), strict=True):
+                if degree > 0 and value:
+                    count *= comb(degree + value.monomials - 1, degree)
+                    width += degree * (value.size - 2)
+            require(count * width <= 2 * MAX_PRODUCT_SIZE, TOO_LARGE)
         num = ring.polynomial(self.num.compose(*images))
         return num if self.den.is_one() else num / ring.polynomial(self.den.compose(*images))
 

@@ -19,7 +19,9 @@ from exactbnp.proof.terms import INDEX, Factor, Span, Term, at_edges, inside, no
 MAX_ORDER = 5
 MAX_GOALS = 1500
 # Inductions and telescopings along one branch.
-MAX_MOVES = 6
+MAX_MOVES = 7
+# While sums remain, each induction makes the goal much larger.
+MAX_MOVES_BEFORE_INDUCTION = 2
 THIN, WIDE = 3, 128
 
 # How far each variable steps back.
@@ -60,6 +62,15 @@ def _detours(goal: Goal) -> Iterator[list[Step]]:
     """Widen the region; or first make the length of a sum a variable of its own, as in m = k + d."""
     if step := widening(goal):
         yield [step]
+    rows = list(map(goal.region.ring.from_form, goal.region.rows))
+    for node in (node for node in ex.walk(goal.expr) if isinstance(node, ex.Call) and node.head == "S"):
+        with suppress(Stuck):
+            # An induction on k in S(n, k + 1) must start from column 0.
+            column = goal.unsolved.integer(node.args[1])
+            lowered = [column if ((column - row).integer or 0) > 0 else row for row in rows]
+            if lowered != rows:
+                yield [{"rule": "widen", "forms": [show(spell(row)) for row in lowered]}]
+                break
     for length in dict.fromkeys(_lengths(goal)):
         for name in (name for name in reversed(goal.names) if name in length.names and len(length.names) > 1):
             plus = goal.region.ring.symbols[name] - length + length.offset
@@ -136,7 +147,7 @@ class Search:
             raise Abandoned("the two sides could not be matched at a single point")
         _bisect(goal.region, THIN)
         reason = "no recurrence was found for the sum" if sums_of(goal) else "the terms do not cancel"
-        for steps in self._moves(goal) if moves < MAX_MOVES else ():
+        for steps in self._moves(goal, moves) if moves < MAX_MOVES else ():
             rest = after(goal, steps)
             try:
                 return _chained(steps, self.prove(rest, moves + 1, depth + len(steps)))
@@ -145,11 +156,13 @@ class Search:
         _bisect(goal.region, WIDE)
         raise Stuck(reason)
 
-    def _moves(self, goal: Goal) -> Iterator[list[Step]]:
+    def _moves(self, goal: Goal, moves: int) -> Iterator[list[Step]]:
         if not sums_of(goal):
             _split_at_edges(goal)
         elif steps := clippings(goal) or self.telescopings(goal):
             yield steps
+            return
+        elif moves > MAX_MOVES_BEFORE_INDUCTION:
             return
         for operator in self._operators(goal):
             if step := _induction(goal, operator):
@@ -241,14 +254,14 @@ def clippings(goal: Goal) -> list[Step]:
         within, supports = inside(region, (start, stop)), []
         for term in (edge for raw in goal.stretches[start, stop] for edge in at_edges(raw, within)):
             supports.append({form - form.offset: form.offset for form in _supports(term)})
-        for linear in supports[0]:
-            if not all(linear in support for support in supports):
-                continue
-            form = linear + max(support[linear] for support in supports)
+        for linear in dict.fromkeys(linear for support in supports for linear in support):
+            form = linear + max(support[linear] for support in supports if linear in support)
             cut, end = (index - form, start) if INDEX not in (index - form).names else (index + form + 1, stop)
             if INDEX in cut.names or (cut - end).integer is not None:
                 continue
             short = (cut - start).integer is not None or (stop - cut).integer is not None
+            if not short and not all(linear in support for support in supports):
+                continue
             test = region.decide if short else region.implies
             if test(cut - start) and test(stop - cut):
                 long = (cut, stop) if (cut - start).integer is not None else (start, cut)

@@ -12,7 +12,7 @@ from exactbnp.errors import InputError
 from exactbnp.proof import expression as ex
 from exactbnp.proof.claim import Claim
 from exactbnp.proof.expression import Expr
-from exactbnp.proof.parser import parse
+from exactbnp.proof.parser import parse, parse_relations
 from exactbnp.proof.printer import show
 
 if TYPE_CHECKING:
@@ -93,6 +93,15 @@ class _Texts:
         return [value.strip()] if isinstance(value, str) else self._sympy(value, "a hypothesis").relations(value)
 
 
+def _refuse_negative_range(hypothesis: str, integers: list[str]) -> None:
+    """A proof under "m >= -3" would seem to cover values that it does not."""
+    for difference, sign in parse_relations(hypothesis) if "-" in hypothesis else ():
+        match difference:
+            case ex.Call("+", (ex.Symbol(name), ex.Number(gap))) if name in integers and sign in (">=", ">"):
+                if gap > 1 or (gap == 1 and sign == ">="):
+                    raise InputError(f"{hypothesis}: integers start at 0, so put {name} - {gap} in place of {name}")
+
+
 def state(lhs: Any, rhs: Any, integers: Any = None, hypotheses: Any = ()) -> Statement:
     """Without `integers`, they are the names in limits, lengths, exponents and factorials."""
     texts = _Texts()
@@ -110,6 +119,8 @@ def state(lhs: Any, rhs: Any, integers: Any = None, hypotheses: Any = ()) -> Sta
         if not (name in names and sign == ">= 0"):
             assumed.append(f"{name} {sign}")
     claim = Claim(left, right, tuple(names), tuple(dict.fromkeys(assumed)))
+    for text in claim.hypotheses:
+        _refuse_negative_range(text, names)
     if claim.region.is_empty:
         raise InputError(f"no integers >= 0 meet the hypotheses {', '.join(claim.hypotheses)}")
     if reader and reader.has_branches:

@@ -1,0 +1,199 @@
+"""The checker, on stored, altered, forged and random certificates."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import proof_oracle as oracle
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import exactbnp as eb
+from exactbnp.proof.checker import digest
+
+STORED = json.loads((Path(__file__).parent / "certificates_v1.json").read_text())
+ZERO = {"rule": "zero", "then": []}
+
+
+def sealed(certificate):
+    """With the digest renewed, so that only the replay stands in the way."""
+    return certificate | {"sha256": digest(certificate)}
+
+
+def forged(lhs, rhs, proof, hypotheses=()):
+    claim = {"lhs": lhs, "rhs": rhs, "integers": ["m", "k"], "hypotheses": list(hypotheses)}
+    return sealed({"version": 1, **claim, "proof": proof})
+
+
+def step(rule, *then, **fields):
+    return {"rule": rule, **fields, "then": list(then)}
+
+
+def mutants(value):
+    """Copies with one change, at every depth."""
+    yield from (None, "x", [], {})
+    if isinstance(value, dict):
+        yield value | {"extra": 1}
+        for key, inner in value.items():
+            yield {name: other for name, other in value.items() if name != key}
+            yield from (value | {key: mutant} for mutant in mutants(inner))
+    elif isinstance(value, list):
+        yield from (value[::-1], value + value[:1], [*value, "m >= 1"])
+        for i, inner in enumerate(value):
+            yield value[:i] + value[i + 1 :]
+            yield from ([*value[:i], mutant, *value[i + 1 :]] for mutant in mutants(inner))
+    elif isinstance(value, str):
+        yield from (f"{value} + 1", f"-({value})", f"({value})*(m - 3)/(m - 3)", f"{value} + binomial(m, 41)", "0")
+        for spot in list(re.finditer(r"\b[0-9mkl]\b", value))[:8]:
+            yield f"{value[: spot.start()]}({spot[0]} + 1){value[spot.end() :]}"
+    else:
+        yield from (value + 1, value - 1, -value, float(value), bool(value))
+
+
+def test_stored_certificates_of_version_1_cover_every_rule_and_replay():
+    assert [eb.check(certificate).status for certificate in STORED] == ["proved"] * len(STORED)
+    rules = set(re.findall(r'"rule": "(\w+)"', json.dumps(STORED)))
+    assert rules == {"zero", "cases", "widen", "change", "induct", "telescope", "rewrite"}
+
+
+@pytest.mark.parametrize("certificate", STORED, ids=lambda certificate: certificate["lhs"][:40])
+def test_every_field_is_mutated(certificate):
+    survivors = total = 0
+    for mutant in mutants(certificate):
+        if json.dumps(mutant) == json.dumps(certificate):
+            continue
+        total += 1
+        if not isinstance(mutant, dict):
+            assert eb.check(mutant).status == "undecided"
+        elif eb.check(sealed(mutant)).status == "proved":
+            # Some changes leave a valid proof, such as a stronger hypothesis. The digest catches those.
+            survivors += 1
+            assert eb.check(mutant).status == "undecided"
+            assert all(mutant[key] == certificate[key] for key in ("lhs", "rhs", "hypotheses")) or not oracle.flaw(
+                mutant
+            )
+    assert survivors < total / 5
+
+
+def use(times, **back):
+    return [{"times": times, "back": back}]
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "proof", "reason"),
+    [
+        ("1", "0", step("induct", ZERO, uses=use("-1", m=1)), "steps out"),
+        ("1", "0", step("induct", ZERO, uses=use("-1", m=0)), "step back"),
+        ("1", "0", step("induct", ZERO, uses=use("-1", m=-1)), "step back"),
+        ("1", "0", step("induct", ZERO, uses=use("-1")), "step back"),
+        ("a", "a + 1", step("induct", ZERO, uses=use("-1", a=1)), "on integers"),
+        ("1", "0", step("widen", step("induct", ZERO, uses=use("-1", m=1)), forms=[]), "have a start"),
+        ("m", "0", step("cases", step("induct", ZERO, uses=use("-m/(m-1)", m=1)), ZERO, form="m-1"), "sign"),
+        ("0^m", "0", step("widen", ZERO, forms=["m - 1"]), "misses a point"),
+        ("0^m", "0", step("cases", ZERO, form="m - 1"), "number of subproofs"),
+        ("0^m", "0", step("cases", ZERO, ZERO, form="m - 1/2"), "not affine"),
+        ("(-1)^m", "1", step("change", ZERO, variable="m", times=1, plus="m"), "invertible"),
+        ("(-1)^m", "1", step("change", ZERO, ZERO, variable="m", times=2, plus="0"), "do not cancel"),
+        ("1", "0", step("change", variable="m", times=0, plus="0"), "no such change"),
+        ("m/m", "1", step("rewrite", ZERO, ZERO, path=[1], to="0"), "do not cancel"),
+        ("Sum(m, (m,0,k))", "m*(k+1)", step("rewrite", ZERO, ZERO, path=[0, 0], to="m"), "hides a name"),
+        ("Sum(1, (l,m+2,m))", "0", step("rewrite", ZERO, ZERO, path=[0], to="0"), "reversed"),
+        (
+            "Sum((-1)^l*binomial(m,l), (l,0,m))",
+            "0",
+            step("telescope", ZERO, index="l", lower="0", upper="m", antidifference="-l/m*(-1)^l*binomial(m,l)"),
+            "sign",
+        ),
+        ("1", "1", step("telescope", ZERO, index="l", lower="0", upper="m", antidifference="z"), "not in the claim"),
+    ],
+)
+def test_forged_proofs_are_rejected(lhs, rhs, proof, reason):
+    verdict = eb.check(forged(lhs, rhs, proof))
+    assert verdict.status == "undecided"
+    assert reason in verdict.reason
+
+
+def test_a_vacuous_claim_and_a_later_version_are_rejected():
+    assert "no point" in eb.check(forged("1", "0", ZERO, ["m < 0"])).reason
+    assert "version 1 only" in eb.check(sealed(STORED[0] | {"version": 2})).reason
+
+
+@pytest.mark.parametrize(
+    "lhs",
+    [
+        "9^9^9",
+        "(m+k+a+b+c+1)^3000",
+        "rf(a+b+c,10^30)",
+        "factorial(10^12)",
+        "2^(10^9*m+10^9)",
+        "S(10^6,500,a,b)",
+        "rf(a,m+10^9)",
+    ],
+)
+def test_a_huge_formula_is_rejected_not_computed(lhs):
+    assert eb.check(forged(lhs, "0", ZERO), seconds=0.3).status == "undecided"
+
+
+def test_a_deep_proof_is_rejected():
+    proof = ZERO
+    for _ in range(200):
+        proof = step("widen", proof, forms=["m", "k"])
+    assert "too deeply" in eb.check(forged("m", "m", proof)).reason
+
+
+FORMULAS = st.sampled_from(["0", "1", "-1", "m", "m-1", "k-m", "l", "1/m", "-2", "2^l", "binomial(m,l)", "l-m", "-m"])
+NAMES = st.sampled_from(["m", "k", "l"])
+
+
+def steps(inner):
+    def rule(name, count, **fields):
+        return st.fixed_dictionaries(
+            {"rule": st.just(name), "then": st.lists(inner, min_size=count, max_size=count), **fields}
+        )
+
+    uses = st.fixed_dictionaries({"times": FORMULAS, "back": st.dictionaries(NAMES, st.integers(-1, 2), max_size=2)})
+    return st.one_of(
+        rule("cases", 2, form=FORMULAS),
+        rule("widen", 1, forms=st.lists(FORMULAS, max_size=2)),
+        rule("change", 1, variable=NAMES, times=st.integers(0, 2), plus=FORMULAS),
+        rule("induct", 1, uses=st.lists(uses, max_size=2)),
+        rule("telescope", 1, index=NAMES, lower=FORMULAS, upper=FORMULAS, antidifference=FORMULAS),
+        rule("rewrite", 2, path=st.lists(st.integers(-1, 2), max_size=3), to=FORMULAS),
+    )
+
+
+@given(st.recursive(st.just(ZERO), steps, max_leaves=6))
+def test_random_proofs_prove_no_false_claim(proof):
+    for lhs, rhs in [("0^m", "0"), ("m/m", "1"), ("Sum(binomial(m,l), (l,0,k))", "2^m"), ("m", "0")]:
+        assert eb.check(forged(lhs, rhs, proof)).status == "undecided"
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["rule", "then", "form", "uses"]), inner),
+)
+
+
+@given(st.sampled_from(sorted(STORED[0])), JSON)
+def test_any_json_in_any_field_gives_a_verdict(field, value):
+    if json.dumps(value) != json.dumps(STORED[0][field]):
+        assert eb.check(STORED[0] | {field: value}).status == "undecided"
+
+
+def test_the_checker_loads_only_the_files_that_the_docs_call_trusted():
+    code = (
+        "import json, sys; from exactbnp.proof.checker import check; assert check(json.load(sys.stdin));"
+        "print(*(name for name in sys.modules if name.startswith(('exactbnp.proof.', 'sympy'))))"
+    )
+    run = subprocess.run(
+        [sys.executable, "-c", code], input=json.dumps(STORED[0]), capture_output=True, text=True, check=True
+    )
+    page = (Path(__file__).parents[2] / "docs" / "proving.md").read_text()
+    listed = dict(re.findall(r"^\| `(\w+)\.py` \| (\d+) \|", page, re.MULTILINE))
+    assert set(run.stdout.split()) == {f"exactbnp.proof.{name}" for name in listed}
+    for name, lines in listed.items():
+        length = len((Path(eb.__file__).parent / "proof" / f"{name}.py").read_text().splitlines())
+        assert abs(length - int(lines)) <= 10, name
