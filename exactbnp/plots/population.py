@@ -35,7 +35,7 @@ def posterior_of_size(result: PopulationSize, ax: "Axes | None" = None) -> "Axes
     ax.axvspan(float(low), float(high), color="0.9", zorder=0, label=label)
     ax.axvline(float(result.estimate), color=COLORS[1], linestyle="--", label=f"median {shown(result.estimate)}")
     ax.set(xlabel=_SIZE_LABEL, ylabel="Posterior probability", title=f"{result.method} ({result.kind})", ylim=(0, None))
-    ax.legend(frameon=False)
+    ax.legend(framealpha=1)
     return ax
 
 
@@ -53,7 +53,8 @@ def size_intervals(comparison: "Comparison", truth: int | None = None, ax: "Axes
         ax.axvline(float(truth), color=COLORS[1], linestyle="--", label="true N")
     labels = [method + " (heuristic)" * (size.kind == "heuristic") for method, size in comparison.items()]
     ax.set_yticks(range(len(labels)), labels)
-    ax.set(xscale="log", ylim=(len(labels) - 0.5, -0.5))
-    ax.set_xlabel(f"{_SIZE_LABEL}: estimate and {percent(comparison.level)} interval (log scale)")
+    wide = ax.dataLim.x1 > 10 * size.seen
+    ax.set(xscale="log" if wide else "linear", ylim=(len(labels) - 0.5, -0.5))
+    ax.set_xlabel(f"{_SIZE_LABEL}: estimate and {percent(comparison.level)} interval{' (log scale)' * bool(wide)}")
     ax.legend(frameon=False)
     return ax

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from io import StringIO
 from typing import Any
 
 from gmpy2 import mpq
 
 from exactbnp.arithmetic.protocol import Result
-from exactbnp.io.report import Format, Report
+from exactbnp.io.report import Report
 from exactbnp.population.result import PopulationSize, percent, shown
 
 
@@ -79,9 +78,8 @@ class Comparison(Mapping[str, PopulationSize]):
         return Report([self._row(method, _brief, exact) for method in self.methods], notes)
 
     def __repr__(self) -> str:
-        report, text = self.report(), StringIO()
-        Report(report.rows).write(Format.TABLE, text)
-        return "\n".join([text.getvalue(), *report.notes])
+        report = self.report()
+        return "\n".join([str(Report(report.rows)), "", *report.notes])
 
     def _repr_html_(self) -> str:
         return self.report()._repr_html_()

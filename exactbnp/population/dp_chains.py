@@ -28,7 +28,7 @@ class DirichletChains:
         """`counts` is f_1..f_K; the other species seen are pooled. With `base_rate` None it is Exponential(1)."""
         self._rng, self._target = rng, target
         # The weight behind atom h is about exp(-h / mass). Leading atoms hold at least a species or so, and
-        # the last one, which stands for all later atoms, under a millionth of one.
+        # the last one, which stands for all later atoms, typically under a millionth of one.
         leading = max(math.ceil(mass * math.log(target.seen)) - 1, 2)
         atoms = max(math.ceil(mass * math.log(4e6 * target.seen)), leading) + 2
         self._weights = rng.dirichlet(np.ones(atoms), CHAINS)

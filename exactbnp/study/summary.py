@@ -7,13 +7,12 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from decimal import Decimal
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
 from exactbnp.errors import InputError
 from exactbnp.io.atomic import replacing
-from exactbnp.io.report import Format, Report
+from exactbnp.io.report import Report
 from exactbnp.study.fits import Fit
 
 SUMMARY_FILE = "summary.json"
@@ -150,9 +149,7 @@ class Study:
             draft.write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
     def __repr__(self) -> str:
-        text = StringIO()
-        self.ranking().write(Format.TABLE, text)
-        return text.getvalue().rstrip()
+        return str(self.ranking())
 
     def _repr_html_(self) -> str:
         return self.ranking()._repr_html_()
