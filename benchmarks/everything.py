@@ -112,8 +112,8 @@ def engine_cases(samples):
                         call_at = lambda s, c=call, p=prior, x=sample, d=digits: c(p.given(x), s, d)  # noqa: E731
                         yield name, f"{mode}, {label}, {data}", 50, call_at
         for data, x in samples.items():
-            for name in ("good_turing", "good_toulmin", "good_toulmin_discovery", "rarefaction"):
-                yield name, f"{mode}, {data}", 14, lambda s, f=getattr(eb, name), x=x, d=digits: f(x, s, digits=d)
+            for call in (eb.good_turing, eb.good_toulmin, eb.good_toulmin_discovery, eb.rarefaction):
+                yield call.__name__, f"{mode}, {data}", 14, lambda s, f=call, x=x, d=digits: f(x, s, digits=d)
     for name, call in OF_NUMBERS.items():
         yield name, "symbolic", 4, lambda s, c=call: c(s, alpha, None)
     for label, prior in SYMBOLIC_PRIORS.items():
@@ -147,15 +147,15 @@ def other_cases(samples, folder):
     yield "reference_table", "doubles", 200, lambda s: eb.reference_table("species-law", prior=prior, n=s, double=True)
     yield "read_table", "", 200, lambda s: eb.read_table(folder / f"law{s}.csv")
     yield "grade", "", 200, lambda s: eb.grade(folder / f"law{s}.csv", "species-law")
-    for name in ("read_sample", "read_samples", "read_data"):
-        yield name, "labels", 100_000, lambda s, f=getattr(eb, name): f(folder / f"labels{s}.txt")
+    for read in (eb.read_sample, eb.read_samples, eb.read_data):
+        yield read.__name__, "labels", 100_000, lambda s, f=read: f(folder / f"labels{s}.txt")
     study = {"settings": ["2"], "sizes": [1000], "workers": 1}
     eb.run_study(folder / "study", replicates=2, **study)
     yield "run_study", "replicates", 2, lambda s: eb.run_study(replicates=s, **study)
     yield "load_study", "", None, lambda _: eb.load_study(folder / "study")
     posterior = prior.given(small)
     for name in ("discovery_curve", "discovery_profile", "published_against_corrected", "accumulation_curve"):
-        yield f"plots.{name}", "", 200, lambda s, f=getattr(eb.plots, name): f(posterior, s)
+        yield f"plots.{name}", "", 200, lambda s, name=name: getattr(eb.plots, name)(posterior, s)
     yield "plots.coverage_curve", "", 200, lambda s: eb.plots.coverage_curve(posterior, s)
     yield "plots.fitted_frequencies", "", 10, lambda s: eb.plots.fitted_frequencies(posterior, range(1, s))
     yield "plots.law", "", 50, lambda s: eb.plots.law(prior.species_law(s, digits=5))
@@ -187,7 +187,7 @@ def command_cases(large, folder):
         name, _, rest = line.partition(" ")
         yield (
             f"exactbnp {name}",
-            re.sub(r"/\S+/", "", rest)[:50],
+            re.sub(r"\S*/(?=\w+[.{])", "", rest)[:50],
             size,
             lambda s, line=line: command(line.format(size=s)),
         )

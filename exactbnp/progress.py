@@ -58,7 +58,10 @@ _LINE = _StatusLine()
 
 
 def _watched() -> bool:
-    return "ipykernel" in type(sys.stderr).__module__ or (sys.stderr is not None and sys.stderr.isatty())
+    try:
+        return "ipykernel" in type(sys.stderr).__module__ or sys.stderr.isatty()
+    except (AttributeError, ValueError):  # a program may close standard error, or put a logger or None there
+        return False
 
 
 @contextmanager

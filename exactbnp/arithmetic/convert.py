@@ -3,14 +3,14 @@
 import numbers
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 from typing import Any
 
 from flint import arb, ctx, fmpq, fmpz
-from gmpy2 import mpq, mpz
+from gmpy2 import is_finite, mpfr, mpq, mpz
 
 from exactbnp import limits
 from exactbnp.arithmetic.protocol import Scalar, Size
@@ -30,11 +30,18 @@ def any_symbols(*arguments: object) -> bool:
     return any(map(is_sympy, arguments))
 
 
+def full_text(x: object) -> str:
+    """`str`, without Python's limit on the digits of an int wherever x is itself a fraction."""
+    exact = exact_fraction(x)
+    try:
+        return str(x if exact is None else exact)
+    except ValueError:
+        return f"<{type(x).__name__} with numbers too long to print>"
+
+
 def describe(x: object) -> str:
     """A value as an error message shows it: short, whatever its size."""
-    text = str(mpq(x)) if isinstance(x, int | Fraction) and not isinstance(x, bool) else str(x)
-    if isinstance(x, str):
-        text = repr(x)
+    text = repr(x) if isinstance(x, str) else full_text(x)
     return text if len(text) <= 60 else f"{text[:25]}...{text[-25:]}"
 
 
@@ -72,18 +79,33 @@ def rational(x: object, name: str) -> mpq:
 
 
 def _inexact_type(x: Any, name: str) -> mpq:
-    if type(x).__module__.startswith("mpmath") and hasattr(x, "_mpf_"):
-        sign, mantissa, exponent, _ = x._mpf_
-        if abs(exponent) > 4 * limits.MAX_PARAMETER_DIGITS:
-            raise _too_long(name)
-        if mantissa or not exponent:  # mpmath marks NaN and infinity by a zero mantissa with an exponent
-            return (-1) ** sign * mpq(mantissa) * mpq(2) ** exponent
+    library = type(x).__module__.partition(".")[0]
+    if isinstance(x, mpfr):
+        if is_finite(x):
+            mantissa, exponent = x.as_mantissa_exp()
+            return _binary(mantissa, exponent, name)
+    elif library == "mpmath":
+        # Constants such as pi have digits too, but as many as the caller's precision asks for.
+        if type(x).__name__ == "mpf":
+            sign, mantissa, exponent, _ = x._mpf_
+            if mantissa or not exponent:  # mpmath marks NaN and infinity by a zero mantissa with an exponent
+                return _binary(-mantissa if sign else mantissa, exponent, name)
     elif isinstance(x, str | Decimal | numbers.Real) and not isinstance(x, bool) and not is_sympy(x):
-        top, slash, bottom = str(x).partition("/")
+        # str of a numpy float obeys the caller's print options, which can drop digits.
+        text = (
+            sys.modules["numpy"].format_float_scientific(x) if library == "numpy" and not isinstance(x, str) else str(x)
+        )
+        top, slash, bottom = text.partition("/")
         numerator, denominator = _decimal(top, name), _decimal(bottom if slash else "1", name)
         if numerator is not None and denominator:
             return numerator / denominator
     raise InputError(f"{name} = {describe(x)} must be a finite rational number, such as 2, 0.67 or '67/100'")
+
+
+def _binary(mantissa: int, exponent: int, name: str) -> mpq:
+    if abs(exponent) > 4 * limits.MAX_PARAMETER_DIGITS:
+        raise _too_long(name)
+    return mpq(mantissa) * mpq(2) ** exponent
 
 
 def _decimal(text: str, name: str) -> mpq | None:
@@ -112,30 +134,53 @@ def parameter(x: Any, name: str) -> Scalar:
     return rational(x, name)
 
 
-def count(x: object, name: str, least: int = 0) -> int:
-    """A whole number of at least `least`."""
+def whole_number(x: object, name: str, least: int = 0) -> int:
+    """A whole number of at least `least`, of any size."""
     if type(x) is not int:
-        value = rational(x, name)
-        x = int(value) if value.denominator == 1 else x
+        try:
+            value = rational(x, name)
+            x = int(value) if value.denominator == 1 else x
+        except LimitError:
+            raise
+        except InputError:
+            pass
     if type(x) is not int or x < least:
         raise InputError(f"{name} = {describe(x)} must be a whole number, {least} or more")
-    if x > limits.MAX_COUNT:
-        raise LimitError(f"{name} = {describe(x)} is past the limit of {limits.MAX_COUNT:.0e}")
+    return x
+
+
+def count(x: object, name: str, least: int = 0) -> int:
+    """A whole number of at least `least`, within the limit on sizes."""
+    if (whole := whole_number(x, name, least)) > limits.MAX_COUNT:
+        raise LimitError(f"{name} = {describe(whole)} is past the limit of {limits.MAX_COUNT:.0e}")
+    return whole
+
+
+def choice(x: object, name: str, options: Iterable[str]) -> str:
+    """One of a few words."""
+    *others, last = words = list(options)
+    if not isinstance(x, str) or x not in words:
+        raise InputError(f"{name} = {describe(x)} must be {', '.join(map(repr, others))} or {last!r}")
     return x
 
 
 def size(x: Any, name: str, least: int = 0) -> Size:
     """A whole number, or a sympy expression that may stand for one."""
     if is_sympy(x) and x.free_symbols:
-        if x.is_integer is False or (x - least).is_negative:
+        if parameter(x, name).is_integer is False or (x - least).is_negative:
             raise InputError(f"{name} = {describe(x)} must be a whole number, {least} or more")
-        return parameter(x, name)
+        return x
     return count(x, name, least)
+
+
+def is_collection(x: object) -> bool:
+    """Whether x holds several values. Text does not, nor does a numpy array of no dimensions."""
+    return isinstance(x, Iterable) and not isinstance(x, str | bytes) and getattr(x, "ndim", 1) != 0
 
 
 def sizes_of(values: Iterable[Any], name: str, most: int = limits.MAX_ENTRIES) -> list[Size]:
     """Several sizes. An endless or huge sequence is refused before it is listed."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
+    if not is_collection(values):
         raise InputError(f"{describe(values)} must be a list or a range of values of {name}")
     if isinstance(values, range):
         limits.check_entries((values.stop - values.start) // values.step, most)
@@ -187,7 +232,9 @@ def to_sympy(x: Any) -> Any:
         )
     if hasattr(x, "_sympy_") and hasattr(x, "radius"):
         return x._sympy_()
-    if hasattr(x, "__iter__") and not isinstance(x, str):
+    if isinstance(x, Mapping):
+        return {key: to_sympy(value) for key, value in x.items()}
+    if is_collection(x):
         return [to_sympy(entry) for entry in x]
     exact = exact_fraction(x)
     return to_sympy(rational(x, "x") if exact is None else exact)

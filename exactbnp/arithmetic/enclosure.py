@@ -1,6 +1,8 @@
 """A certified value, and the one place that sets Arb's precision."""
 
 import math
+import re
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,14 +10,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from flint import arb, ctx
-from gmpy2 import mpq, mpz
+from gmpy2 import cmp, mpq, mpz
 
 from exactbnp import limits
-from exactbnp.arithmetic.convert import exact_fraction, rational
-from exactbnp.errors import LimitError, UndecidedError
+from exactbnp.arithmetic.convert import describe, exact_fraction, rational
+from exactbnp.errors import InputError, LimitError, UndecidedError
 
 # flint keeps one precision for all threads.
 _PRECISION_LOCK = threading.RLock()
+# With a hair of width, so that a tie prints alike whether or not its ball happens to be exact.
+_HALF = arb((1, -1), (1, -40))
 
 
 @contextmanager
@@ -30,7 +34,7 @@ def required_bits(digits: int) -> int:
     return math.ceil((digits + 3) * math.log2(10)) + 2
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Enclosure:
     """An interval that contains the true value and is at most 10^-digits of it wide.
 
@@ -76,9 +80,53 @@ class Enclosure:
         """The interval as a python-flint ball."""
         return arb((self.middle, self.exponent), (self.radius, self.exponent))
 
+    def _against(self, other: object) -> tuple[int, int]:
+        """The signs of the least and of the greatest value that self - other can have."""
+        if isinstance(other, Enclosure):
+            low, high, shift = mpq(other.middle - other.radius), mpq(other.middle + other.radius), other.exponent
+        else:
+            exact = exact_fraction(other)
+            low = high = rational(other, "the number") if exact is None else exact
+            shift = 0
+        exponent = self.exponent - shift
+        return _compare(self.middle - self.radius, exponent, high), _compare(self.middle + self.radius, exponent, low)
+
+    def _certainly(self, other: object, signs: set[int]) -> bool:
+        """Whether the sign of the true value minus `other` is among these."""
+        least, greatest = self._against(other)
+        possible = set(range(least, greatest + 1))
+        if possible & signs and possible - signs:
+            raise UndecidedError(f"{self} is too near {describe(other)} to compare; use more digits, or `in`")
+        return possible <= signs
+
     def __contains__(self, x: object) -> bool:
-        exact = exact_fraction(x)
-        return bool(self.lower <= (rational(x, "x") if exact is None else exact) <= self.upper)
+        least, greatest = self._against(x)
+        return least <= 0 <= greatest
+
+    def __eq__(self, other: object) -> bool:
+        """Two enclosures are equal if they are the same interval. Against a number, the true value decides."""
+        if isinstance(other, Enclosure):
+            return (self.middle, self.radius, self.exponent) == (other.middle, other.radius, other.exponent)
+        try:
+            return not isinstance(other, str) and self._certainly(other, {0})
+        except InputError:
+            return NotImplemented
+
+    def __hash__(self) -> int:
+        # Python's hash of the midpoint, since an enclosure of no width equals that number.
+        return hash(self.middle * pow(2, self.exponent, sys.hash_info.modulus))
+
+    def __lt__(self, other: object) -> bool:
+        return self._certainly(other, {-1})
+
+    def __le__(self, other: object) -> bool:
+        return self._certainly(other, {-1, 0})
+
+    def __gt__(self, other: object) -> bool:
+        return self._certainly(other, {1})
+
+    def __ge__(self, other: object) -> bool:
+        return self._certainly(other, {0, 1})
 
     def __bool__(self) -> bool:
         return self.middle != 0
@@ -115,7 +163,7 @@ class Enclosure:
             for digits in (self.digits, self.digits + 1):
                 # The estimate of the leading power can be off by one, and rounding up can raise it.
                 for leading in (power - 1, power, power + 1, power + 2):
-                    rounded = (size * arb(10) ** (digits - 1 - leading) + 0.5).floor()
+                    rounded = (size * arb(10) ** (digits - 1 - leading) + _HALF).floor()
                     if rounded.lower() < int(mpz(10) ** digits):
                         break
                 if (figures := rounded.unique_fmpz()) is not None:
@@ -127,12 +175,19 @@ class Enclosure:
 
     def __format__(self, spec: str) -> str:
         """Only alignment applies: a numeric format could show digits that are not certified."""
-        if spec[-1:].isalpha() or spec.endswith("%") or "." in spec:
+        if not re.fullmatch(r"(\D?[<>^])?([1-9]\d*)?", spec):
             raise ValueError(f"format {spec!r} could show uncertified digits; use digits= or float()")
         return format(str(self), spec)
 
     def _repr_html_(self) -> str:
         return f"{self} <small>(certified)</small>"
+
+
+def _compare(mantissa: int, exponent: int, x: mpq) -> int:
+    """The sign of mantissa 2^exponent - x. Past the sizes of the two, a larger exponent changes nothing."""
+    reach = mantissa.bit_length() + x.numerator.bit_length() + x.denominator.bit_length()
+    exponent = max(-reach, min(exponent, reach))
+    return int(cmp(mantissa * x.denominator << max(exponent, 0), x.numerator << max(-exponent, 0)))
 
 
 def _decimal_text(figures: str, leading: int) -> str:

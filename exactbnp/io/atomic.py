@@ -14,10 +14,10 @@ from exactbnp.progress import graceful_interrupt
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """A temporary path to write to, with the same suffix. It replaces `path` only if the block succeeds."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"cannot write {path}: it is not a regular file")
     try:
+        target = Path(os.path.realpath(path))
+        if os.fspath(path).endswith(("/", os.sep)) or (os.path.lexists(target) and not target.is_file()):
+            raise InputError(f"cannot write {path}: it is not a regular file")
         with graceful_interrupt(), tempfile.TemporaryDirectory(dir=target.parent, prefix=".exactbnp-") as folder:
             draft = Path(folder, target.name)
             yield draft

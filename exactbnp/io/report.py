@@ -4,11 +4,14 @@ import csv
 import html
 import io
 import json
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, TextIO
+
+from exactbnp.errors import InputError
 
 # Past these sizes rich would fold numbers across lines or take long, so the table is plain text.
 _MAX_RICH_ROWS = 500
@@ -44,9 +47,12 @@ class Report:
     def columns(self) -> list[str]:
         return list(dict.fromkeys(name for row in self.rows for name in row))
 
-    def write(self, form: Format, out: TextIO) -> None:
-        writers = {Format.TABLE: _table, Format.JSON: _json, Format.CSV: _csv, Format.LATEX: _latex}
-        writers[form](self, out)
+    def write(self, form: str, out: TextIO) -> None:
+        """`form` is "table", "json", "csv" or "latex"."""
+        writers = {"table": _table, "json": _json, "csv": _csv, "latex": _latex}
+        if (writer := writers.get(str(form).lower())) is None:
+            raise InputError(f"the format {form!r} must be one of {', '.join(Format)}")
+        writer(self, out)
 
     def __str__(self) -> str:
         """The plain table, with huge numbers abridged."""
@@ -78,27 +84,31 @@ def _plain(cell: Any) -> str:
 
 
 def _json(report: Report, out: TextIO) -> None:
-    json.dump({**report.facts, "rows": list(report.rows)}, out, indent=1, default=str, allow_nan=False)
+    # JSON has no number for infinity, which a logarithm of zero gives.
+    rows = [{k: str(v) if isinstance(v, float) and math.isinf(v) else v for k, v in row.items()} for row in report.rows]
+    json.dump({**report.facts, "rows": rows}, out, indent=1, default=str, allow_nan=False)
     out.write("\n")
 
 
 def spreadsheet_text(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
-    return "'" + text if text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r") else text
+    # Before Python 3.13 the csv module leaves a lone carriage return unquoted, and it would start a new row.
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return "'" + text if text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\n") else text
 
 
 def _csv(report: Report, out: TextIO) -> None:
     writer, columns = csv.writer(out, lineterminator="\n"), report.columns
-    writer.writerow(map(spreadsheet_text, columns))
+    writer.writerow(spreadsheet_text(str(name)) for name in columns)
     for row in report.rows:
         writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in map(row.get, columns))
 
 
 def latex_cell(cell: Any) -> str:
     if cell is None or isinstance(cell, str | bool):
-        return _plain(cell).translate(_LATEX)
-    text = re.sub(r"^(-?)(\d+)/(\d+)$", r"\1\\frac{\2}{\3}", str(cell))
-    return "$" + re.sub(r"e\+?(-?\d+)$", r" \\times 10^{\1}", text) + "$"
+        return re.sub(r"-(?=-)", "-{}", _plain(cell).translate(_LATEX))
+    text = re.sub(r"^(-?)(\d+)/(\d+)$", r"\1\\frac{\2}{\3}", re.sub(r"^(-?)inf$", r"\1\\infty", str(cell)))
+    return "$" + re.sub(r"e\+?(-?)0*(\d+)$", r" \\times 10^{\1\2}", text) + "$"
 
 
 def _latex(report: Report, out: TextIO) -> None:

@@ -26,6 +26,8 @@ def new_species_law(alpha: mpq, theta: mpq, n: int, j: int, m: int) -> LawBounds
 
     base, total = theta + j * alpha, theta + n
     most = min(m, int(base / -alpha)) if alpha < 0 else m
+    if most == 0:
+        return LawBounds([0], [1], 1, 0)
     if not all(x == 0 or 1e-100 < abs(x) < 1e100 for x in (alpha, base, total)) or most > 2**52:
         return None
     limits.check_work(m * (2500 + 0.4 * _window(float(alpha), float(base), float(total), m)), "ask for a smaller m")

@@ -13,6 +13,9 @@ class Model(Coefficients, Protocol):
     @property
     def symbolic(self) -> bool: ...
 
+    @property
+    def learns_from_species(self) -> bool: ...
+
     def average(
         self, ar: Any, n: Size, j: Size, draws: Size, quantity: Callable[[GibbsSums], list[Value]]
     ) -> list[Value]: ...

@@ -7,7 +7,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactbnp.arithmetic.certify import checked_digits, refine
-from exactbnp.arithmetic.convert import any_symbols, count, describe, rational, size
+from exactbnp.arithmetic.convert import any_symbols, choice, count, describe, rational, size
 from exactbnp.arithmetic.evaluate import evaluate, evaluate_all
 from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.numeric import Numeric
@@ -104,8 +104,9 @@ class NewSpecies:
         That probability is a function of the number of new species among them; `discovery(m, 0)` is its mean.
         """
         m, digits = count(m, "m"), None if digits is None else checked_digits(digits)
-        ends = self._decide(m, _interval_rule(level, kind), by_discovery=True)
-        n, j = self.sample.n + m, self.sample.j
+        rule, sample = _interval_rule(level, kind), self._numeric_sample("an interval")
+        ends = self._decide(m, rule, by_discovery=True) if self.prior.learns_from_species else (0, 0)
+        n, j = sample.n + m, sample.j
         low, high = evaluate_all(lambda ar: [self.prior.ratio(ar, n, j + l, 1, 1) for l in ends], digits, False)
         return low, high
 
@@ -142,6 +143,5 @@ def _level(level: object) -> mpq:
 
 def _interval_rule(level: object, kind: str) -> Rule:
     wanted = _level(level)
-    if kind not in ("equal-tail", "hpd"):
-        raise InputError(f"kind = {describe(kind)} must be 'equal-tail' or 'hpd'")
+    kind = choice(kind, "kind", ("equal-tail", "hpd"))
     return lambda law: law.shortest(wanted) if kind == "hpd" else law.equal_tail(wanted)

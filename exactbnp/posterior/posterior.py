@@ -7,7 +7,7 @@ from typing import Any
 from exactbnp import limits
 from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.certify import sign
-from exactbnp.arithmetic.convert import count, describe, rational, size, sizes_of
+from exactbnp.arithmetic.convert import choice, count, describe, rational, size, sizes_of
 from exactbnp.arithmetic.evaluate import evaluate, evaluate_all
 from exactbnp.arithmetic.protocol import Result, Size, Value
 from exactbnp.errors import InputError, LimitError
@@ -48,9 +48,8 @@ class Posterior(NewSpecies):
     def discoveries(self, m: Any, ks: Iterable[Any], *, part: str = "all", digits: int | None = None) -> list[Result]:
         """`discovery` at several k, which share their work."""
         m, wanted = size(m, "m"), sizes_of(ks, "k")
-        if part not in _DISCOVERY:
-            raise InputError(f"part = {describe(part)} must be 'all', 'old' or 'new'")
-        return evaluate_all(lambda ar: self._at(ar, _DISCOVERY[part], m, wanted), digits, self._symbolic(m, *wanted))
+        terms = _DISCOVERY[choice(part, "part", _DISCOVERY)]
+        return evaluate_all(lambda ar: self._at(ar, terms, m, wanted), digits, self._symbolic(m, *wanted))
 
     def possible_frequencies(self, m: Any) -> list[int]:
         """The k that a species can have after m more draws. At any other k the discovery probability is 0."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from exactbnp.arithmetic.certify import enclose
-from exactbnp.arithmetic.convert import any_symbols, describe, size
+from exactbnp.arithmetic.convert import any_symbols, count, describe, size
 from exactbnp.arithmetic.enclosure import Enclosure
 from exactbnp.arithmetic.protocol import Result, Size
 from exactbnp.errors import InputError
@@ -40,7 +40,7 @@ class Profile(Sequence[Result]):
         return self.length
 
     def __getitem__(self, k: Any) -> Any:
-        chosen = range(self.length)[k]
+        chosen = range(self.length)[k if isinstance(k, slice | int) else count(k, "k")]
         return [self[i] for i in chosen] if isinstance(chosen, range) else self.reachable.get(chosen, self.zero)
 
     def __eq__(self, other: object) -> bool:

@@ -5,7 +5,7 @@ from itertools import accumulate
 from random import Random
 
 from exactbnp import limits
-from exactbnp.arithmetic.convert import count
+from exactbnp.arithmetic.convert import whole_number
 from exactbnp.errors import InputError
 from exactbnp.posterior.model import Model
 from exactbnp.sample import Sample
@@ -16,12 +16,14 @@ def extend(prior: Model, sample: Sample, m: int, seed: object) -> Sample:
     if prior.symbolic:
         raise InputError("a simulation needs numbers, but the prior has symbols")
     limits.check_entries(m)
-    random = Random(count(seed, "seed"))
-    n, j, first_weight = sample.n, sample.j, float(1 - prior.alpha)
+    random = Random(whole_number(seed, "seed"))
+    # Weights are in units of a singleton's, 1 - alpha, unless that is small: then none overflows a double.
+    n, j, unit = sample.n, sample.j, max(1, 1 - prior.alpha)
+    first_weight, repeat_weight = float((1 - prior.alpha) / unit), float(1 / unit)
     chance_of_new = prior.urn(n, j, random)
     # A species of the original sample is (frequency, rank among those of that frequency); a new one is (0, rank).
     frequencies = list(sample.frequencies.items())
-    original_weights = list(accumulate(c * float(i - prior.alpha) for i, c in frequencies))
+    original_weights = list(accumulate(c * float((i - prior.alpha) / unit) for i, c in frequencies))
     repeats: list[tuple[int, int]] = []
     new_species = 0
     for draw in range(m):
@@ -29,7 +31,7 @@ def extend(prior: Model, sample: Sample, m: int, seed: object) -> Sample:
             new_species += 1
             continue
         # A species has weight (its frequency) - alpha: a starting weight, and 1 for each repeat since.
-        weights = [original_weights[-1], new_species * first_weight, len(repeats)]
+        weights = [original_weights[-1], new_species * first_weight, len(repeats) * repeat_weight]
         source = random.choices(range(3), weights)[0]
         if source == 0:
             i, c = random.choices(frequencies, cum_weights=original_weights)[0]

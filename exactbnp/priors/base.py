@@ -50,6 +50,11 @@ class Prior(ABC):
     def sum_cost(self, ar: Any, n: int, j: int, draws: int) -> float:
         return self.sums(ar, n, j, draws).cost()
 
+    @property
+    def learns_from_species(self) -> bool:
+        """Whether the probability of a new species can depend on j."""
+        return True
+
     def quick_law(self, n: int, j: int, m: int) -> LawBounds | None:
         """Cheap bounds on the law of the new species, if the family has a way to them.
 

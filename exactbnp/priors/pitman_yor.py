@@ -26,6 +26,10 @@ class TwoParameterPrior(Prior):
     def sums(self, ar: Any, n: Size, j: Size, draws: Size) -> GibbsSums:
         return ClosedSums(ar, self, n, j, draws)
 
+    @property
+    def learns_from_species(self) -> bool:
+        return bool(self.alpha != 0)
+
     def quick_law(self, n: int, j: int, m: int) -> LawBounds | None:
         return float_chain.new_species_law(self.alpha, self.theta, n, j, m)
 

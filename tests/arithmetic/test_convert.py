@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 import flint
+import gmpy2
 import mpmath
 import numpy as np
 import pytest
@@ -81,3 +82,42 @@ print(sympy.external.gmpy.GROUND_TYPES)
     environment = os.environ | {"SYMPY_GROUND_TYPES": ground_types}
     output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
     assert output.strip() == ground_types
+
+
+def test_print_options_and_precision_do_not_change_a_number():
+    with np.printoptions(legacy="1.13"):
+        assert rational(np.float64(0.12345678901234566), "x") == mpq(12345678901234566, 10**17)
+    assert rational(gmpy2.mpfr("0.1", 4), "x") == mpq(13, 128)
+    assert rational(gmpy2.mpfr(0), "x") == 0
+
+
+POSTERIOR = eb.PitmanYor("1/2", 1).given(eb.Sample.from_abundances([2, 1]))
+X = sympy.Symbol("x")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: eb.Dirichlet(mpmath.pi), "rational"),
+        (lambda: eb.Dirichlet(gmpy2.mpfr("nan")), "rational"),
+        (lambda: eb.Dirichlet(-(sympy.Integer(10) ** 5000)), "theta > 0"),
+        (lambda: eb.Dirichlet(X * sympy.Float(2) + 10**5000), "Float"),
+        (lambda: POSTERIOR.discovery("many", 0), "whole number"),
+        (lambda: POSTERIOR.discovery(sympy.Eq(X, 1), 0), "finite expression"),
+        (lambda: POSTERIOR.discovery(1, 0, part=["new"]), "'all', 'new' or 'old'"),
+        (lambda: POSTERIOR.discoveries(1, np.array(3)), "list or a range"),
+        (lambda: POSTERIOR.discovery_profile(1)[X], "whole number"),
+        (lambda: POSTERIOR.new_species_interval(1, kind=np.arange(2)), "'equal-tail' or 'hpd'"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_named(call, message):
+    with pytest.raises(eb.InputError, match=message):
+        call()
+
+
+def test_a_mapping_keeps_its_keys_in_sympy():
+    assert eb.to_sympy({"a": mpq(1, 2)}) == {"a": sympy.Rational(1, 2)}
+
+
+def test_a_seed_may_have_128_bits_and_weights_any_size():
+    assert eb.SymmetricDirichlet("-1e400", 3).simulate(300, seed=2**127).j == 3

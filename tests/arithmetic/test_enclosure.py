@@ -1,5 +1,6 @@
 import copy
 import decimal
+import operator
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -104,3 +105,37 @@ def test_threads_do_not_disturb_each_other():
         results = list(pool.map(lambda digits: posterior.discovery(60, 2, digits=digits), [5, 300] * 20))
     assert all(exact in x and x.upper - x.lower <= exact / 10**x.digits for x in results)
     assert flint.ctx.prec == before
+
+
+@pytest.mark.parametrize("spec", ["010", "0<10", "9>8", ",", "+", "e", ".2", "%"])
+def test_no_format_can_change_the_digits(spec):
+    with pytest.raises(ValueError, match="uncertified"):
+        format(enclose(mpq(1, 3), 2), spec)
+
+
+@pytest.mark.parametrize(("x", "digits", "text"), [("1/8", 2, "0.125"), ("3/20", 1, "0.15"), ("19/2", 1, "9.5")])
+def test_a_tie_gets_one_more_digit_whether_or_not_its_ball_is_exact(x, digits, text):
+    assert str(enclose(mpq(x), digits)) == text
+
+
+@given(st.fractions(), st.fractions(), st.integers(1, 5))
+@example(Fraction(0), Fraction(0), 3)
+@example(Fraction(1), Fraction(1), 3)
+@example(Fraction(1, 3), Fraction(1, 3), 3)
+def test_a_comparison_is_true_of_the_value_or_undecided(x, y, digits):
+    enclosure = enclose(mpq(x), digits)
+    for compare in (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge):
+        if enclosure.lower < y < enclosure.upper:
+            with pytest.raises(eb.UndecidedError, match="too near"):
+                compare(enclosure, y)
+        else:
+            assert (compare(enclosure, y), compare(mpq(y), enclosure)) == (compare(x, y), compare(y, x))
+    assert enclosure.radius or hash(enclosure) == hash(x)
+
+
+def test_enclosures_of_any_size_compare():
+    tiny, tinier = (eb.generalized_rising_factorial("0.1", 10**12 + i, 0, digits=5) for i in (0, 1))
+    assert 0 < tinier < tiny < 1e-300
+    assert 0 not in tiny
+    assert max([tinier, enclose(mpq(-1, 3), 5), tiny]) is tiny
+    assert tiny not in (None, "0", 0)

@@ -79,3 +79,33 @@ def test_a_place_that_cannot_be_written_is_a_clear_error(tmp_path):
     for path in (tmp_path, tmp_path / "missing" / "table.csv"):
         with pytest.raises(eb.InputError, match="cannot write"), replacing(path):
             pass
+
+
+def test_a_carriage_return_starts_no_row():
+    text = written(Report([{"site": "a\r=1+1", 7: 1}]), "CSV")
+    assert list(csv.reader(io.StringIO(text, newline=""))) == [["site", "7"], ["a\n=1+1", "1"]]
+
+
+def test_floats_and_dashes():
+    report = Report([{"site": "a--b", "small": 1e-05, "log": float("-inf")}])
+    assert r"a-{}-b & $1 \times 10^{-5}$ & $-\infty$" in written(report, "latex")
+    assert json.loads(written(report, "json"))["rows"] == [{"site": "a--b", "small": 1e-05, "log": "-inf"}]
+    with pytest.raises(eb.InputError, match="table, json, csv, latex"):
+        written(report, "xml")
+
+
+@pytest.mark.parametrize("name", ["folder/", "loop", "x" * 300])
+def test_a_path_that_cannot_be_a_file_is_refused(name, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(eb.InputError, match="cannot write"), replacing(f"{tmp_path}/{name}") as draft:
+        draft.write_text("x")
+    assert [path.name for path in tmp_path.iterdir()] == ["loop"]
+
+
+@pytest.mark.parametrize("stream", [None, object(), "closed"])
+def test_work_goes_on_without_standard_error(stream, monkeypatch):
+    if stream == "closed":
+        (stream := io.StringIO()).close()
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stderr", stream)
+        assert eb.stirling(3, 2, 0) == 3

@@ -164,3 +164,10 @@ def test_good_turing_and_good_toulmin():
     assert eb.good_toulmin(sample, 10) == Fraction(4, 2) - Fraction(3, 4) + Fraction(2, 32)
     assert eb.good_toulmin_discovery(sample, 10) == (4 - Fraction(6, 2) + Fraction(10, 16)) / 20
     assert eb.good_toulmin_discovery(sample, 0) == eb.good_turing(sample)
+
+
+def test_an_interval_that_cannot_vary_needs_no_law():
+    sample, m = eb.Sample.from_abundances([3, 1]), 10**12
+    assert eb.SymmetricDirichlet(-1, 2).given(sample).new_species_interval(m, kind="hpd") == (0, 0)
+    assert eb.SymmetricDirichlet(-1, 2).given(sample).discovery_interval(m) == (0, 0)
+    assert eb.Dirichlet(5).given(sample).discovery_interval(m) == (mpq(5, 9 + m), mpq(5, 9 + m))
