@@ -40,11 +40,11 @@ class Sample:
         An array of two columns has the frequencies first; a DataFrame has the columns frequency and count.
         """
         table: Any = frequencies
-        if is_data_frame(table):
+        if _is_data_frame(table):
             table = _frequency_columns(table)
         if _is_array(table) and table.ndim == 2 and table.shape[1] == 2:
             return cls(tuple(table.tolist()))
-        if _is_a(table, "pandas", "Series") and _is_a(table.index, "pandas", "RangeIndex") and table.index.start == 0:
+        if is_a(table, "pandas", "Series") and is_a(table.index, "pandas", "RangeIndex") and table.index.start == 0:
             raise InputError("the Series must have the frequencies as its index, and this one has only row numbers")
         if not hasattr(table, "items"):
             raise InputError(f"frequencies = {describe(table)} must map each frequency to a number of species")
@@ -78,22 +78,22 @@ class Sample:
         return f"Sample(n={self.n}, j={self.j}, distinct frequencies={len(self.counts)})"
 
 
-def _is_a(value: object, module: str, *classes: str) -> bool:
+def is_a(value: object, module: str, *classes: str) -> bool:
     """An isinstance that imports nothing: whoever made such an object has loaded its module."""
     loaded = sys.modules.get(module)
     return loaded is not None and isinstance(value, tuple(getattr(loaded, name) for name in classes))
 
 
-def is_data_frame(value: object) -> bool:
-    return _is_a(value, "pandas", "DataFrame")
+def _is_data_frame(value: object) -> bool:
+    return is_a(value, "pandas", "DataFrame")
 
 
 def _is_array(value: object) -> bool:
-    return _is_a(value, "numpy", "ndarray")
+    return is_a(value, "numpy", "ndarray")
 
 
 def _is_series(value: object) -> bool:
-    return _is_a(value, "pandas", "Series", "Index", "Categorical")
+    return is_a(value, "pandas", "Series", "Index", "Categorical")
 
 
 def _missing(name: str) -> InputError:
@@ -109,7 +109,7 @@ def _frequency_columns(frame: Any) -> Any:
 
 def _flat(values: Any, name: str) -> Any:
     """The one row or column of a table, or the values themselves."""
-    if is_data_frame(values):
+    if _is_data_frame(values):
         if values.shape[1] == 1:
             return values.iloc[:, 0]
         numeric = [i for i, kind in enumerate(values.dtypes) if kind.kind in "iuf"]

@@ -13,10 +13,11 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import count, describe, rational
 from exactbnp.errors import InputError, LimitError
-from exactbnp.io.reading.cells import is_number
+from exactbnp.io.reading.cells import is_number, starts_with_hash
 from exactbnp.io.reading.grid import read_grid
+from exactbnp.io.reading.source import load
 from exactbnp.tables.quantities import Cell
-from exactbnp.tables.stored import json_contents, read_text
+from exactbnp.tables.stored import json_contents
 from exactbnp.tables.subject import MAX_ROWS, Setting, Subject
 
 _MAX_TITLE_ROWS = 100
@@ -32,8 +33,6 @@ _ALIASES = {
 _PARAMETER_NAMES = {"alpha", "theta", "beta", "gamma", "zeta", "species", "r"}
 _LOG_NAME = re.compile(r"(log|ln)([\W_].*|value|prob.*|[a-z])?|.*[\W_](log|ln)")
 _MISSING = re.compile(r"[-+]?(nan|na|n/a|null|none|nothing|missing|#[a-z/0]+[!?]?)?")
-# A spreadsheet's error, such as #N/A or #DIV/0!, is no comment.
-_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)|```")
 _HEX = re.compile(r"[-+]?0x[0-9a-f]+(\.[0-9a-f]*)?p[-+]?\d{1,4}")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _COMMA_DECIMAL = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?", re.IGNORECASE)
@@ -122,9 +121,10 @@ def _has_row_names(body: list[Line], width: int) -> bool:
 
 
 def _lines(path: str | os.PathLike[str]) -> Iterator[Line]:
-    if os.fspath(path).lower().endswith(".json"):
-        return enumerate(json_contents(read_text(path), path)[1])
-    return ((row.line, row.cells) for row in read_grid(path).rows())
+    source = load(path)
+    if source.is_json():
+        return enumerate(json_contents(source)[1])
+    return ((row.line, row.cells) for row in read_grid(source).rows())
 
 
 def _key(name: str, subject: Subject) -> str | None:
@@ -149,7 +149,7 @@ def _find_header(
     # numpy.savetxt writes its header as a comment, so the mark may be a cell of its own. It may also head row numbers.
     if names[0] == "#" and all(len(cells) < len(names) for _, cells in top[place + 1 :]):
         del names[0]
-    return names, ((number, cells) for number, cells in below if not _COMMENT.match(cells[0]))
+    return names, ((number, cells) for number, cells in below if not starts_with_hash(cells[0]))
 
 
 def _key_places(names: list[str], subject: Subject, path: object) -> dict[str, int]:

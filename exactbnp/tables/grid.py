@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice, product
+from functools import cache
+from itertools import chain, islice, product, repeat
+from operator import itemgetter
 from typing import Any
 
 from exactbnp import limits
@@ -11,7 +13,7 @@ from exactbnp.arithmetic.convert import count
 from exactbnp.errors import InputError, LimitError
 from exactbnp.progress import track
 from exactbnp.tables import rounding
-from exactbnp.tables.numerals import parameter_text, value_text
+from exactbnp.tables.numerals import double_text, parameter_text, value_text
 from exactbnp.tables.quantities import Cell
 from exactbnp.tables.subject import MAX_ROWS, Subject
 from exactbnp.tables.table import RESULT_COLUMNS, ReferenceTable
@@ -61,11 +63,11 @@ def reference_table(
         _check_characters(len(models) * len(cells) * working * (1 + log), "ask for fewer rows or digits")
 
     lines: list[tuple[str, ...]] = []
-    indices = [tuple(map(str, cell)) for cell in cells]
+    text_of = cache(str)
+    indices = [list(map(text_of, map(itemgetter(i), cells))) for i in range(len(cells[0]))]
     for setting, model in track(list(models.items()), "Parameters"):
-        parameters = tuple(map(parameter_text, setting))
-        results = _results(subject, model, cells, working, double, log)
-        lines += [(*parameters, *cell, *result) for cell, result in zip(indices, results, strict=True)]
+        parameters = [repeat(parameter_text(x), len(cells)) for x in setting]
+        lines += zip(*parameters, *indices, *_results(subject, model, cells, working, double, log), strict=True)
     columns = (*subject.columns, *RESULT_COLUMNS[: 1 + log])
     return ReferenceTable(_facts(subject, digits, double, log), columns, tuple(lines))
 
@@ -88,10 +90,11 @@ def _cells(subject: Subject, given: dict[str, Any], settings: int) -> list[Cell]
     supports = [] if named else [quantity.support(size, subject.sample) for size in sizes]
     _check_rows(settings * (len(sizes) * len(named[0]) if named else sum(s.stop - s.start for s in supports)))
     rows: list[Sequence[int]] = [named[0]] * len(sizes) if named else [*supports]
-    cells = [cell for size, row in zip(sizes, rows, strict=True) for i in row if quantity.is_defined(cell := (size, i))]
+    points = chain.from_iterable(zip(repeat(size), row) for size, row in zip(sizes, rows, strict=True))
+    cells: list[Cell] = list(filter(quantity.is_defined, points) if named else points)
     if not cells:
         raise InputError(f"{quantity.name} needs 1 <= j <= n, and no point of the grid has that")
-    return [*cells]
+    return cells
 
 
 def _check_rows(rows: int) -> None:
@@ -121,9 +124,12 @@ def _check_fractions(subject: Subject, models: list[Any], cells: list[Cell]) -> 
 
 def _results(
     subject: Subject, model: Any, cells: list[Cell], digits: int | None, double: bool, log: bool
-) -> list[tuple[str, ...]]:
+) -> Iterable[Iterable[str]]:
+    """The column of values, and that of their logarithms if asked."""
     if digits is None:
-        return [(str(value),) for value in subject.quantity.values(model, cells, None)]
+        return [map(str, subject.quantity.values(model, cells, None))]
+    if double and not log and (doubles := subject.quantity.doubles(model, cells)) is not None:
+        return [map(double_text, doubles)]
 
     def rounded(x: Any) -> str | None:
         number = rounding.nearest_double(x) if double else rounding.decimal(x, digits)
@@ -134,7 +140,7 @@ def _results(
         return None if None in texts else texts
 
     answers = subject.settle(model, cells, judge, digits)
-    return [answers[cell] for cell in cells]
+    return zip(*(answers[cell] for cell in cells), strict=True)
 
 
 def _facts(subject: Subject, digits: int | None, double: bool, log: bool) -> dict[str, str]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from gmpy2 import mpq, mpz, remove
 
+_INFINITIES = {math.inf: "Inf", -math.inf: "-Inf"}
+
 
 def parameter_text(x: mpq) -> str:
     """A decimal if one is exact, because every language reads those; otherwise p/q."""
@@ -19,12 +21,15 @@ def parameter_text(x: mpq) -> str:
     return f"{'-' if x < 0 else ''}{figures[:-places]}.{figures[-places:]}"
 
 
+def double_text(x: float) -> str:
+    """R, Julia and Python all read this spelling of infinity."""
+    return _INFINITIES.get(x) or repr(x).replace("e-0", "e-")
+
+
 def value_text(x: Any) -> str:
-    """An int, mpq, Decimal or float. R, Julia and Python all read this spelling of infinity."""
+    """An int, mpq, Decimal or float."""
     if isinstance(x, float):
-        if math.isinf(x):
-            return "Inf" if x > 0 else "-Inf"
-        return repr(x).replace("e-0", "e-")
+        return double_text(x)
     if isinstance(x, Decimal):
         return value_text(float(x)) if x.is_infinite() else str(x).lower()
     return str(x)

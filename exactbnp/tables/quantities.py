@@ -1,10 +1,13 @@
 """What a table can hold, and the cheapest way to many values of it at once."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import groupby
-from operator import itemgetter
+from itertools import accumulate, groupby, repeat
+from operator import itemgetter, mul
 from typing import Any, NamedTuple
+
+from gmpy2 import mpz
 
 from exactbnp.arithmetic.convert import describe
 from exactbnp.arithmetic.evaluate import evaluate_all
@@ -14,9 +17,10 @@ from exactbnp.arithmetic.rows import Index
 from exactbnp.combinatorics import stirling_triangle
 from exactbnp.errors import InputError
 from exactbnp.progress import track
-from exactbnp.recurrences import routes
+from exactbnp.recurrences import routes, triangle
 from exactbnp.recurrences.lattice import Lattice
 from exactbnp.sample import Sample
+from exactbnp.tables.rounding import quotients
 
 # The values of a quantity's indices, such as (n, k).
 Cell = tuple[int, ...]
@@ -24,6 +28,7 @@ Cell = tuple[int, ...]
 # A stretch is computed whole if at least this share of it is wanted.
 _DENSE = 1 / 8
 _MAX_TRIANGLE = 1500
+_MAX_INTEGER_BITS = 100_000  # a step on longer integers costs more than an enclosure
 _ENTRY_COST = 30_000
 _GIBBS = "V(1,1) = 1 and V(n,j) = (n - j alpha) V(n+1,j) + V(n+1,j+1)"
 
@@ -66,6 +71,10 @@ class Quantity(ABC):
     def values(self, model: Any, cells: Sequence[Cell], digits: int | None) -> list[Result]:
         rows = track(_rows(cells), f"Computing {self.name}")
         return [value for size, wanted in rows for value in self.row(model, size, wanted, digits)]
+
+    def doubles(self, model: Any, cells: Sequence[Cell]) -> list[float] | None:
+        """The nearest doubles, where there is a quicker way to them than through enclosures."""
+        return None
 
     def cost(self, ar: Numeric, model: Any, cells: Sequence[Cell]) -> float:
         """Estimated from a few evenly spaced rows."""
@@ -130,12 +139,30 @@ class Stirling(_Triangular):
         return size, model.alpha, model.r
 
     def values(self, model: Any, cells: Sequence[Cell], digits: int | None) -> list[Result]:
-        last = cells[-1][0]
-        if last > _MAX_TRIANGLE or len(cells) < last * last / 4:
+        if not _fills_triangle(cells):
             return super().values(model, cells, digits)
-        triangle = stirling_triangle(last, *model, digits=digits)
+        rows = stirling_triangle(cells[-1][0], *model, digits=digits)
         (zero,) = self.row(model, 0, [1], digits)
-        return [triangle[n][k] if k <= n else zero for n, k in cells]
+        return [rows[n][k] if k <= n else zero for n, k in cells]
+
+    def doubles(self, model: Any, cells: Sequence[Cell]) -> list[float] | None:
+        """S(n, k) is the integer T(n, k) over scale^(n-k), so each entry takes one division and no gcd."""
+        lattice, last = Lattice.of(*model), cells[-1][0]
+        if not _fills_triangle(cells) or last * lattice.factor_bits(last) > _MAX_INTEGER_BITS:
+            return None
+        powers = list(accumulate(repeat(lattice.scale, last), mul, initial=mpz(1)))
+        wanted, found = dict(_rows(cells)), []
+        for n, row in enumerate(track(triangle.rows(mpz(1), lattice, last), f"Computing {self.name}", last + 1)):
+            columns = wanted.get(n, [])
+            inside = columns[: bisect_right(columns, n)]
+            found += quotients([row[k] for k in inside], [powers[n - k] for k in inside])
+            found += [0.0] * (len(columns) - len(inside))
+        return found
+
+
+def _fills_triangle(cells: Sequence[Cell]) -> bool:
+    last = cells[-1][0]
+    return last <= _MAX_TRIANGLE and len(cells) >= last * last / 4
 
 
 class NewSpeciesLaw(_Triangular):

@@ -1,7 +1,7 @@
 """Questions about a number that an enclosure usually settles: its nearest double, its digits, its logarithm."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from typing import Any, TypeVar
@@ -27,6 +27,16 @@ def _quotient(numerator: int, denominator: int) -> float:
         return numerator / denominator
     except OverflowError:
         return math.inf if numerator > 0 else -math.inf
+
+
+def quotients(numerators: Iterable[Any], denominators: Iterable[Any]) -> list[float]:
+    """The nearest doubles to quotients of mpz. Those that plainly overflow are not divided."""
+    return [
+        _quotient(int(top), int(bottom))
+        if top.bit_length() - bottom.bit_length() <= _MOST_EXPONENT
+        else (math.inf if top > 0 else -math.inf)
+        for top, bottom in zip(numerators, denominators, strict=True)
+    ]
 
 
 def _dyadic(mantissa: int, exponent: int) -> float:

@@ -3,15 +3,13 @@
 import json
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError, LimitError
+from exactbnp.io.reading.source import Source, load
 from exactbnp.tables.numerals import from_latex
 from exactbnp.tables.table import FORMAT, INDEX_COLUMNS, KINDS, RESULT_COLUMNS, VERSION, ReferenceTable
-
-MAX_BYTES = 2**30
 
 _WRITTEN_ORDER = ("alpha", "gamma", "theta", "beta", "zeta", "species", "r", *"nmjkl", *RESULT_COLUMNS)
 _FRACTION = r"-?\d+(/[1-9]\d*|\.\d+)?"
@@ -20,17 +18,9 @@ _DECIMAL = r"-?(Inf|\d+(\.\d+)?(e[-+]\d{1,18})?)"
 Contents = tuple[dict[str, Any], list[list[str]]]
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
-    try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise LimitError(f"{path} is past the limit of {MAX_BYTES:,} bytes")
-        return Path(path).read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', 'it is not UTF-8 text')}") from error
-
-
-def json_contents(text: str, path: object) -> Contents:
+def json_contents(source: Source) -> Contents:
     """A list of objects, alone or under "rows". Numbers keep the digits that they were written with."""
+    path, text = source.name, "".join(source.lines())
     try:
         data = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
     except (ValueError, RecursionError) as error:
@@ -45,17 +35,18 @@ def json_contents(text: str, path: object) -> Contents:
     return heading, [names, *(["" if row.get(name) is None else str(row[name]) for name in names] for row in rows)]
 
 
-def _latex_contents(text: str) -> Contents:
+def _latex_contents(source: Source) -> Contents:
+    text = "".join(source.lines())
     heading = dict(re.findall(r"^% (\w+): (.*?)\s*$", text, re.MULTILINE))
     lines = [line.removesuffix(r"\\") for line in map(str.strip, text.splitlines()) if line.endswith(r"\\")]
     return heading, [[from_latex(cell) for cell in line.split("&")] for line in lines if not line.startswith("%")]
 
 
-def _csv_contents(text: str) -> Contents:
+def _csv_contents(source: Source) -> Contents:
     """The csv module refuses a field as long as an exact value can be, and no numeral holds a separator."""
     heading: dict[str, Any] = {}
     lines: list[list[str]] = []
-    for line in filter(None, (line.strip(" ").rstrip(",;|\t ") for line in text.splitlines())):
+    for line in filter(None, (line.strip(" ").rstrip(",;|\t \n") for line in source.lines())):
         if fact := re.fullmatch(r'"?# ?(\w+)"? *[,;|\t] *("?)(.*)\2', line):
             heading[fact[1]] = fact[3].replace('""', '"')
         elif heading and not line.startswith("#"):
@@ -65,11 +56,9 @@ def _csv_contents(text: str) -> Contents:
 
 def read_table(path: str | os.PathLike[str]) -> ReferenceTable:
     """A table that `ReferenceTable.save` or `exactbnp table` wrote, as JSON, CSV or LaTeX, if it is unchanged."""
-    text = read_text(path)
-    start = text[:100].lstrip()[:1]
-    heading, lines = (
-        json_contents(text, path) if start == "{" else _latex_contents(text) if start == "%" else _csv_contents(text)
-    )
+    source = load(path)
+    is_latex = next((line.lstrip() for line in source.lines() if not line.isspace()), "").startswith("%")
+    heading, lines = (json_contents if source.is_json() else _latex_contents if is_latex else _csv_contents)(source)
     if heading.pop("format", None) != FORMAT or not lines:
         raise InputError(f"{path} is not an {FORMAT}; to check another program's values, use grade (--grade)")
     if (version := heading.pop("version", None)) != str(VERSION):

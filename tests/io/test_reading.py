@@ -64,6 +64,17 @@ ONE_SAMPLE = [
     "Exported:,2024 /  / species,count / a,5 / # seen twice / b,2 / ,, / c,1 / d,1 / e,1",
     ",, / ,species,count / ,a,5 / ,b,2 / ,c,1 / ,d,1 / ,e,1",
     "a,b,c,d,e / 5,2,1,1,1",
+    "      5 Blue tit /       2 Wren /       1 Lesser spotted woodpecker /       1 Coal tit /       1 Robin",
+    "Poa annua 5 / Poa alba 2 / Inga sp. 1 1 / Salix alba 1 / Pinus nigra 1 / Salix nigra 0",
+    "Species    Count / Blue tit   5 / Wren       2 / Coal tit   1 / Marsh tit  1 / Robin      1",
+    "```csv / species / a / b / a / c / a / b / a / d / a / e / ```",
+    "a,b,a,c,a,b,a,d,a,e",
+    "0,1 / a,5 / b,2 / c,1 / d,1 / e,1",
+    "Species,No. / a,5 / b,2 / c,1 / d,1 / e,1",
+    "Species,# / a,5 / b,2 / c,1 / d,1 / e,1",
+    "count,species / 1,3 / 2,1 / 5,1",
+    "word,count / time,5 / of,2 / the,1 / a,1 / year,1",
+    "gbifID,species,individualCount,decimalLatitude / 70,a,5,1 / 81,b,2,1 / 92,c,1,1 / 93,d,1,1 / 99,e,1,1",
     "a / b / a / c / a / b / a / d / a / e",
     "c / b / a / a / a / b / a / d / a / e",
     "Species name / a / b / a / c / a / b / a / d / a / e",
@@ -98,6 +109,12 @@ TWO_SITES = [
     "#OTU ID\tA\tB\tConsensus Lineage / 1\t5\t1\tk__B;p__F / 2\t0\t2\tk__B;p__ / 3\t1\t3\t",
     "id,A,B,Phylum,Genus,Species / a,5,1,P,G,NA / b,0,2,P,G,NA / c,1,3,P,NA,s",
     "site,x,y,z / A,5,0,1 / B,1,2,3",
+    "site,Elevation (m),temp,x,y,z / A,300,12,5,0,1 / B,420,9,1,2,3",
+    "species,AphiaID,A,B / x,1071,5,1 / y,1288,0,2 / z,1904,1,3",
+    "species,Code,A,B / x,1071,5,1 / y,1288,0,2 / z,1904,1,3",
+    "species A B / Blue tit 5 1 / Wren 0 2 / Coal tit 1 3",
+    "Var1,Var2,Freq / sp1,A,5 / sp2,A,0 / sp3,A,1 / sp1,B,1 / sp2,B,2 / sp3,B,3",
+    "site,species,0 / A,x,5 / B,x,1 / B,y,2 / A,z,1 / B,z,3",
     "Plot;Year;Habitat;x;y;z / A;2019;wood;5;0;1 / B;2019;fen;1;2;3",
     '"","Poa.annua","Salix.alba","Pinus.nigra" / "A",5,0,1 / "B",1,2,3',
     "site,species,count / A,x,4 / B,x,1 / B,y,2 / A,z,1 / B,z,3 / A,x,1",
@@ -205,6 +222,17 @@ AMBIGUOUS = [
     ("Vogel / sp1 / sp2 / sp1 / sp1", {"labels": [3, 1, 1]}),
     ("word,count / the,9 / total,2 / of,4", {"species-counts": [9, 4, 2]}),
     ("a,60 / b,30 / c,20 / Gesamt,110", {"species-counts": [110, 60, 30, 20]}),
+    ("count / 60 / 30 / 20 / 110", {"abundances": [110, 60, 30, 20]}),
+    ("species,count / a,60 / b,30 / c,20 / N,110 / S,3", {"species-counts": [110, 60, 30, 20, 3]}),
+    ("species,count / a,6 / b,3 / Total,9 / Species richness,2", {"species-counts": [9, 6, 3, 2]}),
+    ("species,A,B / Depth (m),10,20 / x,5,1", {"species-in-rows": {"A": [10, 5], "B": [20, 1]}}),
+    ("g1\t5 / g2\t1 / __no_feature\t7", {"species-counts": [7, 5, 1]}),
+    ("Row Labels,Count / a,5 / (blank),2", {"species-counts": [5, 2]}),
+    ("token,count / a,5 / #,3 / ##ing,2", {"species-counts": [5, 3, 2]}),
+    ("read1\t7 / read2\t9 / read3\t7", {"labels": [2, 1], "species-counts": [9, 7, 7]}),
+    ("count,species / 1,3 / 2,1", {"frequencies": [2, 1, 1, 1], "species-counts": [2, 1]}),
+    ("01,3 / 10,2 / 11,1", {"species-counts": [3, 2, 1]}),
+    ("Blue tit 5 / Blue jay 2", {"species-counts": [5, 2]}),
     ("hashtag,count / #a,2 / #b,1", {"species-counts": [2, 1]}),
     ("site,species,cover / A,x,20 / A,y,5", {"labels": {"A": [1, 1]}}),
 ]
@@ -238,6 +266,8 @@ def test_doubt_names_each_reading_and_the_option(text, readings):
         ("a,NA / b,2 / c,1", "line 1, column 2"),
         ("#DIV/0!\t9 / 2\t3 / 4\t1", "line 1, column 1"),
         ("1 / 2\t3 / 4\t1 / 5\t1", "line 1, column 2|more than one way"),
+        ("species count / Blue tit 5 1 / Coal tit 2 / Wren 1", "line 2, column 3|column 3"),
+        ("species A B / Blue tit 5 / Coal tit 2 1 / Marsh tit 1 1", "line 2, column 2"),
         ("5 2 -1", "line 1, column 3"),
         ("5 / x / 2 / 1", "line 2, column 1"),
         ("5x / 2 / 1", "line 1, column 1"),
@@ -301,6 +331,22 @@ def test_choosing_sites():
             eb.read_sample(io.StringIO(text), site=site)
     with pytest.raises(eb.InputError, match="names no sites"):
         read("5 / 1", site="A")
+
+
+def test_a_first_column_of_totals_is_no_site():
+    assert list(read("otu,size,A,B / a,6,5,1 / b,3,1,2 / c,4,1,3 / d,2,1,1")) == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    ("text", "layout", "note"),
+    [
+        ("a,60\nb,30\nc,20\nGesamt,110", "species-counts", "Kept, though it is the sum of the rows above: 'Gesamt'"),
+        ("1,3,3\n2,1,0\n3,1,4\n4,7,2", "species-in-rows", "Column 1 was read as row numbers"),
+        ("site,x,y,z\nA,5,0,1", None, "columns from 'x' to 'z'"),
+    ],
+)
+def test_notes_tell_what_may_surprise(text, layout, note):
+    assert note in repr(eb.read_data(io.StringIO(text), layout=layout))
 
 
 def test_notes_tell_what_was_left_out():

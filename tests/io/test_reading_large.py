@@ -115,9 +115,10 @@ def test_counts_beyond_a_float_stay_exact():
         lambda i, name: f'"{name}"' if i % 2 else name,
         lambda i, name: name + " " * (i % 3),
         lambda i, name: name + "\n\n# a note" * (i == 300),
+        lambda i, name: name + "\n```" * (i == 599),
         lambda i, name: f"{name},{i}",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_labels(write):
     header = "species,id" if "," in write(0, "a") else "species"

@@ -6,7 +6,9 @@ import io
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -57,8 +59,11 @@ def test_a_single_sample_is_named_after_its_file(tmp_path):
         (gzip.compress(TEXT)[:-9], "damaged or incomplete gzip"),
         (b"PK\x03\x04 and no more", "not a readable xlsx"),
         (b"\x89HDF\r\n", "biom convert"),
+        (b'[\n "a",\n "a"\n]', "JSON"),
+        (b">1\nACGT\n>2\nACGT\n", "FASTA"),
+        (b"@1\nACGT\n+\nIIII\n@2\nACGT\n+\nIIII\n", "FASTQ"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_bytes_that_are_no_table(tmp_path, data, message):
     with pytest.raises(eb.InputError, match=f"data.csv.*{message}"):
@@ -142,6 +147,42 @@ def test_data_frames():
     assert list(eb.read_samples(numbered, layout="species-in-rows").values()) == [*SAMPLES.values()]
     with pytest.raises(eb.InputError, match="missing"):
         eb.read_samples(wide.where(wide > 0))
+
+
+def test_mappings_arrays_and_series():
+    labels, expected = list("abaca"), eb.Sample.from_abundances([3, 1, 1])
+    series = pd.Series(labels)
+    for each in (Counter(labels), np.array(labels), series, series[::-1], series.value_counts()):
+        assert eb.read_sample(each) == expected
+    for each, layout in [
+        ({1: 2, 3: 1}, "frequencies"),
+        (series.value_counts().value_counts(), "frequencies"),
+        (np.array([[1, 2], [3, 1]]), "frequencies"),
+        (Counter([7, 8, 7, 9, 7]), "species-counts"),
+        (np.array([3, 1, 1]), "abundances"),
+        (pd.Series([7, 8, 7, 9, 7]), "labels"),
+    ]:
+        assert eb.read_sample(each, layout=layout) == expected
+        with pytest.raises(eb.InputError, match=f"(?s)layout=.*{layout}"):
+            eb.read_sample(each)
+    assert (
+        eb.read_samples(
+            pd.DataFrame(ROWS[1:], columns=ROWS[0])
+            .melt("species", var_name="site")
+            .set_index(["site", "species"])["value"]
+        )
+        == SAMPLES
+    )
+    for each in (pd.Series(["a", None, "a"]), {"a": None}, {"# a": 2, "b": 1}):
+        with pytest.raises(eb.InputError, match=r"missing|empty|starts with"):
+            eb.read_sample(each)
+
+
+@pytest.mark.parametrize("wrap", [np.array, pd.DataFrame])
+def test_a_bare_matrix_keeps_a_column_that_looks_like_row_numbers(wrap):
+    matrix = wrap([[1, 3], [2, 1], [3, 1], [4, 7]])
+    assert [each.n for each in eb.read_samples(matrix, layout="species-in-rows").values()] == [10, 12]
+    assert [each.n for each in eb.read_samples(matrix, layout="sites-in-rows").values()] == [4, 3, 4, 11]
 
 
 def test_data_on_the_command_line(tmp_path, monkeypatch):

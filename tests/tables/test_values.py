@@ -55,6 +55,25 @@ def test_stirling_numbers_on_every_shape_of_grid(n, k, alpha, r):
         assert abs(Fraction(decimal["value"]) - true) <= 5 * Fraction(10) ** (decimal["value"].adjusted() - 25)
 
 
+@pytest.mark.parametrize("k", [None, range(2, 20)])
+@pytest.mark.parametrize(
+    ("alpha", "r"),
+    [
+        ("2/3", 0),
+        ("5/2", -7),
+        (0, 2**512),
+        (0, 2**1024 - 2**970),
+        (0, 2**970 + 1 - 2**1024),
+        (1, Fraction(-3, 2**1075)),
+    ],
+    ids=range(6),
+)
+def test_whole_triangles_of_doubles_through_overflow_and_underflow(alpha, r, k):
+    truth = triangle(12, Fraction(alpha), Fraction(r))
+    for row in eb.reference_table("stirling", alpha=alpha, r=r, n=range(1, 13), k=k, double=True):
+        assert row["value"].hex() == by_mpfr(truth.get((row["n"], row["k"]), 0)).hex()
+
+
 @pytest.mark.parametrize("prior", default_priors(), ids=repr)
 def test_each_quantity_against_enumeration(prior):
     urn = Urn(prior)

@@ -10,7 +10,7 @@ from typing import Any
 
 from exactbnp.errors import InputError
 from exactbnp.io.reading.cells import Counts, NotACountError
-from exactbnp.io.reading.grid import NO_SEPARATOR, Grid, Row
+from exactbnp.io.reading.grid import FENCE, NO_SEPARATOR, Grid, Row
 from exactbnp.io.reading.table import Table
 
 LARGE_BYTES = 2**18  # below this, reading takes less time than importing numpy
@@ -33,6 +33,9 @@ class Block:
                 alone = problem.text == "" and not any(row.cells[1:]) and table.width > 1
                 hint = ", or start the line with '# ' if it is a note" if alone else ""
                 raise table.error(row.line, column, f"{problem}{hint}") from None
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def texts(self, column: int) -> list[str]:
         return [row.cells[column] for row in self._rows]
@@ -62,6 +65,9 @@ class _PlainBlock(Block):
 
     def __init__(self, table: Table, piece: Grid, texts: dict[int, list[str]], matrix: Any) -> None:
         self.table, self._piece, self._texts, self._matrix = table, piece, texts, matrix
+
+    def __len__(self) -> int:
+        return len(self._matrix)
 
     def texts(self, column: int) -> list[str]:
         return self._texts[column]
@@ -107,7 +113,7 @@ def _plain(table: Table, piece: Grid, texts: Sequence[int], columns: Sequence[in
     import numpy as np
 
     text, separator = piece.text, piece.separator
-    if b"#" in text or (separator != " " and b' "' in text):
+    if b"#" in text or FENCE.encode() in text or (separator != " " and b' "' in text):
         return None
     try:
         first = next(piece.records())[1]

@@ -7,7 +7,6 @@ from decimal import Decimal
 from exactbnp import limits
 
 MISSING = r"|NA|N/A|n/a|NaN|nan|NAN|<NA>|NULL|null|None|\?|-|\.|#N/A|#[A-Z/0]+[!?]"
-COMMENT = r"#(\s|#|$)"
 
 _SPACES = " '\u2019\u00a0\u2009\u202f"
 # Generous on purpose: a cell such as 12% or -3 must be refused as a count, and not taken for a name.
@@ -32,6 +31,11 @@ def is_number(text: str) -> bool:
 
 def is_missing(text: str) -> bool:
     return _MISSING.fullmatch(text) is not None
+
+
+def starts_with_hash(text: str) -> bool:
+    """Whether a cell may start a comment. A spreadsheet's error, such as #N/A or #DIV/0!, does not."""
+    return text.startswith("#") and not is_missing(text)
 
 
 def is_year(text: str) -> bool:
@@ -59,6 +63,12 @@ class Counts(dict[str, int]):
     def __missing__(self, text: str) -> int:
         self[text] = value = int(text) if len(text) < 19 and text.isascii() and text.isdigit() else self._parse(text)
         return value
+
+    def if_count(self, text: str) -> int | None:
+        try:
+            return self[text]
+        except NotACountError:
+            return None
 
     def _parse(self, text: str) -> int:
         if is_missing(text):

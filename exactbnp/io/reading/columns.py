@@ -1,13 +1,14 @@
 """What each column of a table holds, judged by its title and its first cells."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 from exactbnp.io.reading.cells import Counts, NotACountError, is_missing, is_number
 from exactbnp.io.reading.table import Table
-from exactbnp.io.reading.vocabulary import Role, is_total, mentions_species, role, words
+from exactbnp.io.reading.vocabulary import Role, is_total, kind_of_names, mentions_species, role, words
 
 _NUMBER_WITH_UNIT = re.compile(r"[^\w\s]?\d[\d.,]*( ?\D{1,5})?")
 
@@ -37,13 +38,13 @@ class Columns:
     def values(self, column: int) -> list[int]:
         """The counts in the head of a column, leaving out other cells and a last row of totals."""
         cells = self.table.column(column)
-        counts, values = Counts(cells, self.table.grid.separator), []
-        for cell in cells[:-1] if self.table.ends_with_total() else cells:
-            try:
-                values.append(counts[cell])
-            except NotACountError:
-                continue
-        return values
+        counts = Counts(cells, self.table.grid.separator)
+        values = map(counts.if_count, cells[:-1] if self.table.ends_with_total() else cells)
+        return [value for value in values if value is not None]
+
+    def has_leading_zeros(self, column: int) -> bool:
+        """Codes such as 007 have them, and counts do not."""
+        return any(cell[:1] == "0" and cell[1:2].isdigit() for cell in self.table.column(column))
 
     def counts_rows(self, column: int) -> bool:
         """Whether a column is 1, 2, 3, ... or 0, 1, 2, ..."""
@@ -72,6 +73,8 @@ def classify(table: Table) -> Columns:
         after_names = bool(columns.species or columns.sites or columns.texts)
         if table.header and table.title(column) in ("", "X") and (started or after_names):
             said = Role.UNKNOWN  # only at the start of a row do these stand for R's row names
+        if after_names and table.title(column).casefold() in ("#", "no", "no.") and not columns.counts_rows(column):
+            said = Role.COUNT
         if table.title(column) == "X" and columns.is_numeric(column) and not columns.counts_rows(column):
             said = Role.UNKNOWN
         if said in by_role:
@@ -90,25 +93,39 @@ def classify(table: Table) -> Columns:
             columns.numbers.append(column)
         else:
             columns.texts.append(column)
-    if len(columns.numbers) > 2 and _adds_up_the_others(columns):
-        columns.totals.append(columns.numbers.pop())
+    for end in (-1, 0):
+        if len(columns.numbers) > 2 and _adds_up_the_others(columns, columns.numbers[end]):
+            columns.totals.append(columns.numbers.pop(end))
+    if len(columns.texts) == 2 and not (columns.species or columns.sites):
+        _tell_species_from_sites(columns)
     return columns
 
 
-def _adds_up_the_others(columns: Columns) -> bool:
-    """Whether the last column of numbers holds totals, under a title that the vocabulary lacks."""
-    table, (*others, last) = columns.table, columns.numbers
+def _tell_species_from_sites(columns: Columns) -> None:
+    """Two columns of names with no telling titles, as in the Var1,Var2,Freq of R."""
+    cells = {i: columns.table.column(i) for i in columns.texts}
+    kinds = {i: kind_of_names(list(dict.fromkeys(each))) for i, each in cells.items()}
+    every_pair = len(set(zip(*cells.values(), strict=True))) == math.prod(len(set(each)) for each in cells.values())
+    for species, site in permutations(columns.texts):
+        named = kinds[species] is Role.SPECIES and kinds[site] is not Role.SPECIES
+        if named and len(set(cells[site])) > 1 and (kinds[site] is Role.SITE or every_pair):
+            columns.species, columns.sites, columns.texts = [species], [site], []
+
+
+def _adds_up_the_others(columns: Columns, total: int) -> bool:
+    """Whether a column of numbers holds totals, under a title that the vocabulary lacks."""
+    table, others = columns.table, [i for i in columns.numbers if i != total]
     counts = Counts((), table.grid.separator)
     sums = 0
     try:
         for row in table.head:
             parts = [counts[row.cells[i]] for i in others]
-            if sum(parts) != counts[row.cells[last]]:
+            if sum(parts) != counts[row.cells[total]]:
                 return False
             sums += sum(map(bool, parts)) > 1
     except (NotACountError, IndexError):
         return False
-    return sums > 3 or is_total(table.title(last))
+    return sums > 3 or is_total(table.title(total))
 
 
 def species_columns(columns: Columns) -> list[int]:

@@ -39,7 +39,8 @@ def _runs_across(table: Table, layout: Layout | None) -> bool:
     if len(lines) == 1:
         if layout in (Layout.FREQUENCIES, Layout.FREQUENCIES_SWAPPED) and table.width == 2:
             return False
-        return layout is Layout.LABELS or all(is_number(cell) for cell in first if cell)
+        labels = layout is None and len(set(first)) < len(first) and not any(map(is_number, first))
+        return labels or layout is Layout.LABELS or all(is_number(cell) for cell in first if cell)
     frequencies = [int(cell) for cell in first[1:] if cell.isdecimal() and len(cell) < 30]
     if table.width < 3 or len(frequencies) < len(first) - 1 or not rises(frequencies):
         return False
@@ -69,6 +70,8 @@ def _set_row_numbers_aside(columns: Columns, layout: Layout | None) -> None:
     """Move a first column of numbers that are plainly not counts among the names."""
     first, *others = columns.numbers
     if columns.role(first) is not Role.UNKNOWN or any(i < first for i in columns.species + columns.texts):
+        return
+    if is_number(columns.table.title(first)):  # a numbered site or species
         return
     if others and layout in _SINGLE_COUNTS and not (columns.texts or columns.species or columns.row_names):
         columns.species.append(columns.numbers.pop(0))
@@ -102,8 +105,9 @@ def _count_columns(columns: Columns, layout: Layout | None) -> list[int]:
     return whole[:1]
 
 
-def _no_species_column() -> InputError:
-    return InputError("it is not clear which column names the species; give that column the title species")
+def _no_species_column(table: Table) -> InputError:
+    hint = ", or use --layout species-counts if names hold spaces" if table.grid.separator == " " else ""
+    return InputError(f"it is not clear which column names the species; give that column the title species{hint}")
 
 
 def _labels(columns: Columns) -> Plan:
@@ -113,9 +117,11 @@ def _labels(columns: Columns) -> Plan:
         columns.texts = [i for i in columns.texts if not columns.is_distinct(i)]
     if len(numbers) == 2 and columns.counts_rows(numbers[0]):
         numbers = numbers[1:]
+    if len(numbers) == 1 and not columns.species:  # beside codes of species, names that all differ are individuals
+        columns.texts, columns.row_names = [i for i in columns.texts if not columns.is_distinct(i)], []
     species = species_columns(columns) or (numbers if len(numbers) == 1 and not columns.texts else [])
     if not species:
-        raise _no_species_column()
+        raise _no_species_column(table)
     # A column such as sample_id that differs on every row names individuals.
     sites = [i for i in columns.sites if not columns.is_distinct(i)]
     return Plan(table, Layout.LABELS, species=species, sites=sites)
@@ -132,7 +138,7 @@ def _one_count(columns: Columns, counts: list[int], layout: Layout | None) -> Pl
         return Plan(table, layout, counts, species or columns.sites, columns.sites if species else ())
     if not species:
         if columns.texts or layout is Layout.RECORDS:
-            raise _no_species_column()
+            raise _no_species_column(table)
         if columns.sites:
             raise ambiguity("there are sites and counts, but no species", Layout.ABUNDANCES, Layout.SPECIES_COUNTS)
         return Plan(table, numeric.layout_of_list(columns, counts[0]), counts, columns.row_names[-1:])
@@ -146,8 +152,11 @@ def _one_count(columns: Columns, counts: list[int], layout: Layout | None) -> Pl
 def _question_names(columns: Columns, names: int, count: int) -> None:
     table = columns.table
     cells, title = table.column(names), table.title(count)
-    if columns.sites and columns.role(count) is Role.UNKNOWN:
-        raise ambiguity(f"{quoted(title)} may be a count or a measurement", Layout.RECORDS, Layout.LABELS)
+    if columns.sites and columns.role(count) is Role.UNKNOWN and title != "0":  # 0 is the size() of pandas
+        raise ambiguity(f"column {count + 1} may hold counts or measurements", Layout.RECORDS, Layout.LABELS)
+    individuals = all(re.fullmatch(r"(?i)(read|ind|individual|cell|specimen)[\W_]*\d+", cell) for cell in cells)
+    if individuals and columns.role(count) is not Role.COUNT:
+        raise ambiguity("the rows may be individuals, with codes of species", Layout.LABELS, Layout.SPECIES_COUNTS)
     if len(cells) > 1 and all(re.fullmatch(r"[fF]_?\d+", cell) for cell in cells) and cells[0][1:] in ("1", "_1"):
         raise ambiguity("f1, f2, ... may be frequencies; if so, write them as 1, 2, ...", Layout.SPECIES_COUNTS)
     ranges = all(re.fullmatch(r"[-+<>=.\d \u2013\u2265]+", cell) for cell in cells)

@@ -1,7 +1,6 @@
 """A file as rows of text cells, each row with its line number."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -11,10 +10,11 @@ from typing import Any, NamedTuple
 from exactbnp.errors import InputError, LimitError
 from exactbnp.io.reading import vocabulary
 from exactbnp.io.reading.cells import is_number
-from exactbnp.io.reading.source import SMALLER, Source, load
+from exactbnp.io.reading.source import SMALLER, Source
 
 MAX_CELLS = 200_000_000
 NO_SEPARATOR = "\x1f"  # parsers want a delimiter even for one column
+FENCE = "```"  # Markdown puts it around a pasted table
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 
@@ -39,7 +39,7 @@ class Grid:
             cells = list(map(str.strip, record))
             while cells and not cells[-1]:
                 cells.pop()
-            if cells:
+            if cells and not (len(cells) == 1 and cells[0].startswith(FENCE)):
                 yield Row(line, cells, len(cells) < len(record))
 
     def unsplit(self) -> "Grid":
@@ -65,17 +65,18 @@ class Grid:
             start = end
 
 
-def read_grid(source: Any, separator: str | None = None) -> Grid:
-    """The cells of a path, `-` or an open file: delimited text, gzip or xlsx."""
-    loaded = load(source)
+def read_grid(loaded: Source, separator: str | None = None) -> Grid:
+    """The cells of delimited text or of an xlsx workbook."""
+    if loaded.is_json():
+        raise InputError(f"{loaded.name} is JSON; give a table (for BIOM, run `biom convert --to-tsv`)")
     if loaded.data.startswith(b"PK\x03\x04"):
         from exactbnp.io.reading import workbook
 
         sheet = workbook.sheet_of(loaded)
         return Grid(f"{loaded.name}::{sheet.name}", "", lambda: workbook.rows_of(sheet))
     if b"\0" in loaded.data:
-        raise _not_text(loaded.name)
-    separator = _separator(_lines(loaded)) if separator is None else separator
+        raise loaded.not_text()
+    separator = _separator(loaded.lines()) if separator is None else separator
     data = loaded.data
     if len(data) > MAX_CELLS and data.count(b"\n") + data.count((separator or NO_SEPARATOR).encode()) > MAX_CELLS:
         raise LimitError(f"{loaded.name} has more than the limit of {MAX_CELLS:,} cells; {SMALLER}")
@@ -84,7 +85,7 @@ def read_grid(source: Any, separator: str | None = None) -> Grid:
 
 def _text_grid(source: Source, separator: str, first_line: int = 1) -> Grid:
     def records() -> Iterator[tuple[int, list[str]]]:
-        lines = _lines(source)
+        lines: Iterable[str] = source.lines()
         if not separator:
             # pandas writes a missing value in one column as "", which must not pass for a blank row.
             lines = ("NA" if text == '""\n' else text for text in lines)
@@ -103,17 +104,6 @@ def _text_grid(source: Source, separator: str, first_line: int = 1) -> Grid:
     return Grid(source.name, separator, records, source.data, source.part)
 
 
-def _lines(source: Source) -> Iterator[str]:
-    try:
-        yield from io.TextIOWrapper(io.BytesIO(source.data), encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise _not_text(source.name) from error
-
-
-def _not_text(name: str) -> InputError:
-    return InputError(f"{name} is not UTF-8 text; save it with the encoding UTF-8 (in Excel: CSV UTF-8, or xlsx)")
-
-
 def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     if separator == " ":
         lines = (line.replace("\t", " ") for line in lines)
@@ -126,7 +116,9 @@ def _separator(lines: Iterator[str]) -> str:
     csv.Sniffer does not suit: titles, and the semicolons of a lineage, mislead it.
     """
     starts = (line[:2000].strip("\n ") for line in lines)
-    head = list(islice((start for start in starts if re.search(r"\w", start) and not start.startswith("#")), 60))
+    head = list(
+        islice((start for start in starts if re.search(r"\w", start) and not start.startswith(("#", FENCE))), 60)
+    )
     body = head[len(head) // 2 :]  # clear of titles
     split = {mark: [next(_reader([line], mark)) for line in body] for mark in _SEPARATORS}
 
@@ -141,12 +133,12 @@ def _separator(lines: Iterator[str]) -> str:
     for mark in "\t,":
         if mostly(mark):
             return mark
-    if mostly(" ", lambda cells: is_number(cells[0]) or is_number(cells[-1])) or _has_spaced_columns(head):
+    if mostly(" ", lambda cells: is_number(cells[0]) or is_number(cells[-1])) or has_spaced_columns(head):
         return " "
     return next((mark for mark in ";|" if mostly(mark)), "")
 
 
-def _has_spaced_columns(head: list[str]) -> bool:
+def has_spaced_columns(head: list[str]) -> bool:
     """Whether words parted by spaces are columns, and not names such as Homo sapiens."""
     return any(
         '" "' in line or {vocabulary.Role.SITE, vocabulary.Role.SPECIES} <= set(map(vocabulary.role, line.split()))

@@ -7,6 +7,7 @@ from itertools import compress
 from exactbnp.errors import InputError
 from exactbnp.io.reading.blocks import LARGE_BYTES
 from exactbnp.io.reading.cells import quoted
+from exactbnp.io.reading.grid import FENCE
 from exactbnp.io.reading.layout import Layout, ambiguity
 from exactbnp.io.reading.names import all_folded, are_plain
 from exactbnp.io.reading.plan import Plan
@@ -72,7 +73,12 @@ def _count_lines(plan: Plan) -> Counter[int] | None:
         if "" in labels or "#" in lines:
             kept = [bool(label) and not label.startswith("# ") for label in labels]
             labels, counts = list(compress(labels, kept)), list(compress(counts, kept))
-        if "\r" in lines or (labels and not are_plain(labels, len(labels))) or table.title(0) in labels:
+        if (
+            "\r" in lines
+            or FENCE in lines
+            or (labels and not are_plain(labels, len(labels)))
+            or table.title(0) in labels
+        ):
             return None
         keys = labels if plan.named and lines.isascii() else all_folded(labels)
         hashes.append(np.fromiter(map(hash, keys), "i8", len(labels)))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from exactbnp.errors import InputError
-from exactbnp.io.reading.cells import quoted
+from exactbnp.io.reading.cells import Counts, quoted
 from exactbnp.io.reading.grid import Grid, Row
 from exactbnp.io.reading.layout import Layout
 from exactbnp.io.reading.plan import Plan
@@ -31,8 +31,8 @@ def shared_plan(grid: Grid) -> tuple[Plan, list[str]]:
         if not started or _is_header(row) or row.cells[0].startswith("#"):
             continue
         label, size = row.cells[0], len(row.cells) - 3
-        stated = row.cells[2].removesuffix(".0") if size > 0 else "missing"
-        if stated != str(size):
+        stated = row.cells[2] if size > 0 else "missing"
+        if Counts((), grid.separator).if_count(stated) != size:
             raise InputError(
                 f"line {row.line}, column 3: numOtus is {quoted(stated)}, but {max(size, 0)} counts follow"
             )

@@ -44,7 +44,7 @@ def _checked(block: Block, plan: Plan, column: int) -> list[str]:
 
 def _problem(name: str, plan: Plan) -> str | None:
     if not name:
-        return "the name is missing"
+        return "the name is missing; fill it in, or delete the row if it is a total"
     if "\n" in name:
         return f"the name {quoted(name)} runs over several lines; join them, or look for an unmatched quote"
     keep = f"name the layout (--layout {plan.layout}) if it is a name"

@@ -26,7 +26,7 @@ def layout_of_list(columns: Columns, column: int) -> Layout:
     pairs = len(values) == 2 * len(species) > 0 and rises(frequencies)
     if pairs and values != sorted(values) and (frequencies[0] == 1 or len(species) > 3):
         raise ambiguity("every other number rises, as frequencies do", Layout.ALTERNATING, Layout.ABUNDANCES)
-    if _look_like_labels(values) or any(c[:1] == "0" and c[1:2].isdigit() for c in columns.table.column(column)):
+    if _look_like_labels(values) or columns.has_leading_zeros(column):
         raise ambiguity("the numbers may be codes of species", Layout.ABUNDANCES, Layout.LABELS)
     return Layout.ABUNDANCES
 
@@ -114,6 +114,10 @@ def _layout_of_pair(columns: Columns, a: int, b: int) -> Layout | None:
         raise ambiguity("either column may hold the frequencies", *_FREQUENCY_LAYOUTS)
     if may_be_swapped and right[0] == 1 and left[0] == max(left) and columns.role(b) is not Role.SPECIES:
         raise ambiguity("the second column rises, as frequencies do", Layout.FREQUENCIES_SWAPPED, Layout.SPECIES_COUNTS)
+    if columns.role(a) is Role.COUNT and columns.role(b) is Role.SPECIES and _has_shape(columns, a, b, 2):
+        if columns.is_distinct(b):
+            raise ambiguity(f"{second!r} may count species, or name them", Layout.FREQUENCIES, Layout.SPECIES_COUNTS)
+        return Layout.FREQUENCIES
     if Role.SPECIES in (columns.role(a), columns.role(b)) or by_site:
         return None
     return _layout_by_shape(columns, a, b)
@@ -151,7 +155,7 @@ def _has_shape(columns: Columns, a: int, b: int, least: int) -> bool:
     if min(len(frequencies), len(species)) < least or not rises(frequencies) or frequencies[0] > 2:
         return False
     half = len(species) // 2
-    if sum(species[:half]) <= sum(species[-half:]):
+    if columns.has_leading_zeros(a) or sum(species[:half]) <= sum(species[-half:]):
         return False
     start = species[frequencies[0] == 0 :][:3]
     if frequencies[-1] - frequencies[0] >= len(frequencies):  # row numbers have no gaps

@@ -1,6 +1,5 @@
 """The public readers."""
 
-import io
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -10,15 +9,18 @@ from typing import Any, cast
 
 from exactbnp.errors import InputError
 from exactbnp.io.reading import mothur
-from exactbnp.io.reading.cells import quoted
+from exactbnp.io.reading.cells import is_number, quoted
 from exactbnp.io.reading.detect import detect
 from exactbnp.io.reading.grid import Grid, read_grid
 from exactbnp.io.reading.labels import tally_labels
-from exactbnp.io.reading.layout import Layout, named_layout
+from exactbnp.io.reading.layout import MATRICES, Layout, named_layout
+from exactbnp.io.reading.objects import grid_of_object
 from exactbnp.io.reading.plan import Plan
+from exactbnp.io.reading.source import load
+from exactbnp.io.reading.spaces import with_whole_names
 from exactbnp.io.reading.table import find_table
 from exactbnp.io.reading.tally import ONLY, Tally, is_chosen, tally
-from exactbnp.sample import Sample, is_data_frame
+from exactbnp.sample import Sample
 
 Sites = str | int | Iterable[str | int] | None
 
@@ -57,7 +59,7 @@ def read_samples(source: Any, *, layout: str | None = None, site: Sites = None) 
 
 
 def read_data(source: Any, *, layout: str | None = None, site: Sites = None, pool: bool = False) -> Reading:
-    """Read a path, `-` (standard input), an open file or a DataFrame, and say how it was read.
+    """Read a path, `-` (standard input), an open file, a mapping, an array, a Series or a DataFrame; say how.
 
     `layout` chooses among readings where several are plausible. `site` keeps one site or a list of them,
     and `pool` adds the sites up. `FILE::NAME` picks a sheet of a workbook or a label of a mothur file.
@@ -65,7 +67,7 @@ def read_data(source: Any, *, layout: str | None = None, site: Sites = None, poo
     wanted = named_layout(layout)
     several = isinstance(site, Iterable) and not isinstance(site, str)
     chosen = [] if site is None else list(map(str, cast(Any, site) if several else [site]))
-    grid, headed = _grid_of_frame(source) if is_data_frame(source) else (read_grid(source), False)
+    grid, headed = grid_of_object(source, wanted) or (read_grid(load(source)), False)
     try:
         return _read(grid, headed, wanted, chosen, pool)
     except InputError as error:
@@ -74,25 +76,14 @@ def read_data(source: Any, *, layout: str | None = None, site: Sites = None, poo
         raise type(error)(f"{grid.name}: {error}") from None
 
 
-def _grid_of_frame(frame: Any) -> tuple[Grid, bool]:
-    """A DataFrame is read as the file that it would save, so that the same rules hold for both."""
-    if frame.columns.nlevels > 1:
-        raise InputError("the DataFrame has several levels of column names; flatten them first")
-    index, titles = (type(axis).__name__ != "RangeIndex" or axis.name is not None for axis in frame.axes)
-    titles = titles or index  # without a header, numbers in the index would pass for counts
-    file = io.StringIO(frame.to_csv(sep="\t", index=index, header=titles, na_rep="NA"))
-    file.name = "the DataFrame"
-    return read_grid(file, "\t" if index or frame.shape[1] > 1 else ""), titles
-
-
 def _read(grid: Grid, headed: bool, layout: Layout | None, chosen: list[str], pool: bool) -> Reading:
     if layout is Layout.MOTHUR or (layout in (None, Layout.SITES_IN_ROWS) and mothur.is_shared_file(grid)):
         layout, (plan, notes) = Layout.MOTHUR, mothur.shared_plan(grid)
     elif grid.part is not None:
         raise InputError(f"::{grid.part} does not apply, since this is neither a workbook nor a mothur shared file")
     else:
-        plan = detect(find_table(grid, headed), layout)
-        layout, notes = plan.layout, _notes_on_columns(plan)
+        plan = detect(find_table(with_whole_names(grid, layout), headed), layout)
+        layout, notes = plan.layout, _notes_on_columns(plan, headed)
     counted = (tally_labels if layout is Layout.LABELS else tally)(plan, chosen if pool else None)
     by_site = ONLY not in counted.sites
     sites = _chosen_sites(counted, chosen)
@@ -129,14 +120,18 @@ def _chosen_sites(counted: Tally, chosen: list[str]) -> dict[str, Counter[int]]:
     return {site: each for site, each in sites.items() if is_chosen(site, chosen, sites)}
 
 
-def _notes_on_columns(plan: Plan) -> list[str]:
+def _notes_on_columns(plan: Plan, headed: bool) -> list[str]:
     table, notes = plan.table, []
     if titles := [row for row in table.skipped if not row.cells[0].startswith("#")]:
         notes.append(f"Skipped as a title: {_listed(quoted(' '.join(row.cells).strip()) for row in titles)}.")
-    if table.width == 1:
+    if table.width == 1 and not headed and (table.header or plan.layout is Layout.LABELS):
         first = quoted(table.title(0) or table.head[0].cells[0])
-        if table.header or plan.layout is Layout.LABELS:
-            notes.append(f"The first line, {first}, was read as {'a header' if table.header else 'a label'}.")
+        notes.append(f"The first line, {first}, was read as {'a header' if table.header else 'a label'}.")
+    if plan.layout is Layout.SITES_IN_ROWS and table.header:
+        first, last = (quoted(table.title(plan.counts[i])) for i in (0, -1))
+        notes.append(f"The species are the columns from {first} to {last}.")
+    if table.header is None and plan.layout in MATRICES and 0 not in plan.counts and is_number(table.column(0)[0]):
+        notes.append("Column 1 was read as row numbers, and not as counts.")
     if unused := plan.unused():
         notes.append(f"Columns not used: {_listed(table.title(i) or str(i + 1) for i in unused)}.")
     return notes

@@ -3,8 +3,10 @@
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -14,12 +16,14 @@ MAX_BYTES = 2**30
 SMALLER = "count the species with another tool, and give their abundances or a frequency table"
 
 _GZIP = b"\x1f\x8b"
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*(["{\[\]]|[\d.]+\s*,))')
 _OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as xlsx or CSV",
-    b"\x89HDF": "an HDF5 file; for a BIOM table, run `biom convert --to-tsv`",
-    b"\xfd7zXZ": "compressed with xz; unpack it first",
-    b"BZh91AY": "compressed with bzip2; unpack it first",
-    b'{"': "JSON; give a table (for BIOM, run `biom convert --to-tsv`)",
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as xlsx or CSV",
+    rb"\x89HDF": "an HDF5 file; for a BIOM table, run `biom convert --to-tsv`",
+    rb"\xfd7zXZ": "compressed with xz; unpack it first",
+    rb"BZh\d1AY": "compressed with bzip2; unpack it first",
+    rb">.*\n[A-Za-z*-]+\r?\n": "a FASTA file; give the label of each sequence, or their counts",
+    rb"@.*\n[A-Za-z.]+\r?\n\+": "a FASTQ file; give the label of each read, or their counts",
 }
 
 
@@ -28,6 +32,18 @@ class Source:
     name: str
     data: bytes
     part: str | None = None  # the NAME of FILE::NAME
+
+    def is_json(self) -> bool:
+        return _JSON.match(self.data[:1000]) is not None
+
+    def lines(self) -> Iterator[str]:
+        try:
+            yield from io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise self.not_text() from error
+
+    def not_text(self) -> InputError:
+        return InputError(f"{self.name} is not UTF-8 text; save it as UTF-8 (in Excel: CSV UTF-8, or xlsx)")
 
 
 def load(source: Any) -> Source:
@@ -48,7 +64,7 @@ def load(source: Any) -> Source:
                 data = _read_path(name)
         else:
             raise InputError(
-                f"cannot read a {type(source).__name__}: give a path, an open file or a DataFrame, "
+                f"cannot read a {type(source).__name__}: give a path, an open file, a dict, an array or a DataFrame, "
                 "or use Sample.from_abundances, from_frequencies or from_labels"
             )
         if data.startswith(_GZIP):
@@ -58,7 +74,7 @@ def load(source: Any) -> Source:
     except (OSError, UnicodeError) as error:
         raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}") from error
     for magic, what in _OTHER_FORMATS.items():
-        if data.startswith(magic):
+        if re.match(magic, data[:10_000]):
             raise InputError(f"{name} is {what}")
     return Source(name, data, part)
 

@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from exactbnp.errors import InputError
 from exactbnp.io.reading import vocabulary
-from exactbnp.io.reading.cells import COMMENT, is_missing, is_number, is_year, quoted
+from exactbnp.io.reading.cells import is_missing, is_number, is_year, quoted, starts_with_hash
 from exactbnp.io.reading.grid import Grid, Row
 from exactbnp.io.reading.vocabulary import Role, role
 
 _HEAD_ROWS, _HEAD_CELLS = 1000, 20_000
 _MOST_TITLES = 20
-_COMMENT = re.compile(COMMENT)
+_COMMENT = re.compile(r"#+(\s|$)")
 _NAME_ROLES = (Role.SPECIES, Role.SITE, Role.ROW_NAME)
 
 
@@ -73,7 +73,7 @@ class Table:
 def find_table(grid: Grid, headed: bool = False) -> Table:
     """Tell titles, header and data apart. With `headed`, the first row is known to be the header."""
     top, whole = _top(grid)
-    plain = [row for row in top if not _starts_with_hash(row)]
+    plain = [row for row in top if not starts_with_hash(row.cells[0])]
     if not plain:
         raise InputError("there are no rows of data")
     lower, overall = (Counter(len(row.cells) for row in rows) for rows in (plain[len(plain) // 2 :], plain))
@@ -107,18 +107,17 @@ def _top(grid: Grid) -> tuple[list[Row], bool]:
         if plain >= _HEAD_ROWS or (cells > _HEAD_CELLS and plain > (30 if cells < 10 * _HEAD_CELLS else 3)):
             return rows, False
         rows.append(row)
-        if not _starts_with_hash(row):
+        if not starts_with_hash(row.cells[0]):
             cells, plain = cells + len(row.cells), plain + 1
     return rows, True
 
 
 def _is_comment(row: Row, width: int) -> bool:
     """Below the header, #x in a full row may be a name, and so is left for the reader of names to question."""
-    return _starts_with_hash(row) and (bool(_COMMENT.match(row.cells[0])) or len(row.cells) == 1 < width)
-
-
-def _starts_with_hash(row: Row) -> bool:
-    return row.cells[0].startswith("#") and not is_missing(row.cells[0])  # #N/A is a spreadsheet's error
+    first, *others = row.cells
+    if first == "#" * len(first) and len(row.cells) == width > 1 and all(map(is_number, others)):
+        return False
+    return starts_with_hash(first) and (bool(_COMMENT.match(first)) or len(row.cells) == 1 < width)
 
 
 def _has_data(row: Row) -> bool:
@@ -147,6 +146,9 @@ def _header(rows: list[Row], width: int) -> tuple[Row | None, int]:
     """The header of a table with several columns, and the first line below it."""
     top = rows[:_MOST_TITLES]
     numeric = any(_has_data(row) for row in rows[len(rows) // 2 :])
+    # pandas numbers the columns that have no names.
+    if rows[0].cells == ["0", "1"] and len(rows) > 2 and not any(is_number(row.cells[0]) for row in rows[1:]):
+        return rows[0], rows[0].line + 1
     candidates: list[Row] = []
     for row, below in zip(top, [*rows[1:], None], strict=False):
         set_apart = below is not None and (below.line > row.line + 1 or row.cells[0].endswith(":"))

@@ -13,7 +13,7 @@ from exactbnp.io.reading.cells import quoted
 from exactbnp.io.reading.layout import Layout, ambiguity
 from exactbnp.io.reading.names import all_folded, folded, names_in
 from exactbnp.io.reading.plan import Plan
-from exactbnp.io.reading.totals import Totals, total_note, without_total
+from exactbnp.io.reading.totals import Totals, without_total
 
 ONLY = ""  # the name of the sample in a table that has no sites
 
@@ -129,12 +129,14 @@ def _species_in_rows(plan: Plan, pool: list[str] | None) -> Tally:
                 raise _repeated_species(block, plan, names, seen)
             seen.update(keys)
             rows += len(names)
-    notes = [f"Each row is a species of its own, though {rows - len(seen):,} repeat a name."] * (rows > len(seen))
-    if total := totals.row():
+        else:
+            totals.see(block, [""] * len(block), plan.counts[0])
+    total, notes = totals.verdict()
+    notes += [f"Each row is a species of its own, though {rows - len(seen):,} repeat a name."] * (rows > len(seen))
+    if total:
         for counter, count in zip(counters, total[1], strict=True):
             counter[count] -= 1
         pooled[sum(compress(total[1], chosen))] -= pool is not None
-        notes.append(total_note(total[0]))
     return Tally(dict(zip(titles, counters, strict=True)), pooled, notes)
 
 
@@ -159,35 +161,33 @@ def _sites_in_rows(plan: Plan, pool: list[str] | None) -> Tally:
     sites: dict[str, Counter[int]] = {}
     totals = Totals(plan)
     for block in _blocks(plan):
-        tallies = list(block.tallies(by_row=True))
-        names = _numbered_sites(block, plan, len(sites), len(tallies))
+        names = _numbered_sites(block, plan, len(sites))
         if len(set(names)) < len(names) or not sites.keys().isdisjoint(names):
             index = _first_repeat(names, sites)
             raise block.error(index, plan.sites[-1], f"the site {quoted(names[index])} comes a second time")
         totals.see(block, names, plan.sites[0] if plan.sites else 0)
-        sites.update(zip(names, map(Counter, tallies), strict=True))
-    result = Tally(sites)
-    if total := totals.row():
+        sites.update(zip(names, map(Counter, block.tallies(by_row=True)), strict=True))
+    total, notes = totals.verdict()
+    if total:
         del sites[total[0]]
-        result.notes.append(total_note(total[0]))
+    result = Tally(sites, notes=notes)
     if pool is not None:
         result.pooled = Counter(_pooled_rows(plan, {site for site in sites if is_chosen(site, pool, sites)}))
     return result
 
 
-def _numbered_sites(block: Block, plan: Plan, before: int, size: int) -> list[str]:
-    return names_in(block, plan, plan.sites) if plan.sites else [str(before + i + 1) for i in range(size)]
+def _numbered_sites(block: Block, plan: Plan, before: int) -> list[str]:
+    return names_in(block, plan, plan.sites) if plan.sites else [str(before + i + 1) for i in range(len(block))]
 
 
 def _pooled_rows(plan: Plan, chosen: set[str]) -> list[int]:
     """A second pass, since only now is it known which rows are sites."""
     sums, before = [0] * len(plan.counts), 0
     for block in _blocks(plan):
-        size = len(block.row_totals())
-        wanted = [name in chosen for name in _numbered_sites(block, plan, before, size)]
+        wanted = [name in chosen for name in _numbered_sites(block, plan, before)]
         for row in [block.column_totals()] if all(wanted) else compress(block.rows(), wanted):
             sums = list(map(add, sums, row))
-        before += size
+        before += len(block)
     return sums
 
 

@@ -39,11 +39,14 @@ _DERIVED = _set(
 _NOTE = _set(
     "taxonomy lineage domain kingdom phylum class order family genus note notes comment comments remarks description "
     "date time year month day lat latitude lon longitude elevation altitude depth ph temperature area length weight "
-    "dbh height age confidence taxid observer"
+    "dbh diameter girth height age confidence taxid observer elev temp salinity"
 )
 _TOTAL = _set("total totals sum subtotal")
-_ROW_NAME = _set("id ids index row rownames no rank unnamed")
-_FILLER = _set("name names code common latin of the seen observed distinct grand consensus representative per raw read")
+_ROW_NAME = _set("id ids index row rownames no rank tag unnamed")
+_FILLER = _set(
+    "name names code common latin of the seen observed distinct grand consensus representative per raw read "
+    "individual decimal"
+)
 _ROLES = (
     (_DERIVED, Role.DERIVED),
     (_TOTAL, Role.TOTAL),
@@ -55,6 +58,9 @@ _ROLES = (
 )
 _KNOWN = _FILLER.union(*(known for known, _ in _ROLES))
 _RUN_TOGETHER = re.compile(r"(otu|asv|feature|sample|site|plot|gene|species|taxon|scientific)(id|name|code)")
+_UNIT = re.compile(r"[ _.(\[]+([cmk]?m|m2|ha|kg|\u00b0C)[.)\]]*$")
+# What spreadsheets, HTSeq and STAR call the rows that count whatever has no species.
+_UNASSIGNED = re.compile(r"\(blank\)|__(no_feature|ambiguous|alignment_not_unique)|N_(unmapped|noFeature)")
 
 _FREQUENCY = _set("frequency frequencies freq abundance times occurrences captures multiplicity individuals reads")
 _FREQUENCY_SYMBOLS = _set("i j k m r")
@@ -75,9 +81,14 @@ def words(cell: str) -> list[str]:
 @lru_cache(1024)
 def role(cell: str) -> Role:
     """What a header says of its column. Only one made wholly of known words says anything."""
-    if cell in ("", "#", "X", "...1", "Unnamed: 0"):
+    if cell in ("", "#", "X", "...1", "Unnamed: 0", "Code", "code"):
         return Role.ROW_NAME
     said = set(words(cell))
+    if not said <= _KNOWN:
+        if _NOTE.issuperset(words(_UNIT.sub("", cell)) or [""]):
+            return Role.NOTE
+        if len(said) == 2 and words(cell)[-1] == "id":
+            return Role.ROW_NAME
     if not said <= _KNOWN or (said & _SPECIES and said & _SITE and not said & _COUNT):
         return Role.UNKNOWN
     if said & {"number", "num"} and len(said) == 2 and said & _SITE:
@@ -105,7 +116,15 @@ def names_number_of_species(cell: str) -> bool:
 
 
 def is_total(cell: str) -> bool:
-    return len(cell) < 25 and (role(cell) is Role.TOTAL or cell == "All")  # pandas calls its margins All
+    return len(cell) < 40 and (role(cell) is Role.TOTAL or cell == "All")  # pandas calls its margins All
+
+
+def is_summary(name: str) -> bool:
+    """Whether the name of a row is that of a measurement or a summary, like Depth (m) or Number of taxa."""
+    # One word in lower case is more likely an entry in a list of words.
+    if len(name) == 1 or (name.isalpha() and name.islower()):
+        return False
+    return role(name) in (Role.NOTE, Role.DERIVED, Role.COUNT) or _UNASSIGNED.fullmatch(name) is not None
 
 
 def kind_of_names(names: Sequence[str]) -> Role:
