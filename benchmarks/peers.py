@@ -113,7 +113,7 @@ def richness_cases(sample):
 
 
 def fisher_case(sample):
-    """Fisher's equation is the large-n form of the one for Ewens's theta, which differs from it by O(1 / j)."""
+    """Not quite like with like: Fisher's alpha is O(1 / j) away from Ewens's theta, and comes with no likelihood."""
     peers = {
         "scikit-bio": lambda alpha, x: alpha.fisher_alpha(x),
         "vegan": "vegan::fisher.alpha(abundances)",
@@ -130,7 +130,7 @@ def table_cases(sample):
 
 def stirling_cases():
     """At alpha = 0 ours are PARI's of the first kind, without their signs."""
-    for n, k in [(30, 12), (1500, 700), (5000, 20)]:
+    for n, k in [(30, 12), (700, 300), (900, 20)]:
         peers = {"PARI/GP": f"[abs(stirling({n}, {k}))]"}
         yield Case(f"Stirling number, alpha = 0, n = {n}, k = {k}", lambda n=n, k=k: eb.stirling(n, k, 0), peers, 0)
     for n in (30, 1500):
@@ -158,9 +158,9 @@ def in_gp(expression):
         return None
     # Its clock counts milliseconds, so the batches are longer.
     program = f"""
-        call() = {expression};
-        batch(repeats) = my(start = getwalltime()); for(i = 1, repeats, call()); getwalltime() - start;
-        values = call(); repeats = 1; while((first = batch(repeats)) < 100, repeats *= 2);
+        work() = {expression};
+        batch(repeats) = my(start = getwalltime()); for(i = 1, repeats, work()); getwalltime() - start;
+        values = work(); repeats = 1; while((first = batch(repeats)) < 100, repeats *= 2);
         print(strjoin(version()[1..3], ".")); print(vecmin([first, batch(repeats), batch(repeats)]) / repeats / 1000);
         print(strjoin(values, " "))
     """
@@ -174,7 +174,11 @@ def in_scikit_bio(function, sample):
     from skbio.diversity import alpha
 
     abundances = np.repeat(*zip(*sample.counts, strict=True))
-    values = listed(function(alpha, abundances))
+    try:
+        with np.errstate(over="raise"):
+            values = listed(function(alpha, abundances))
+    except FloatingPointError:
+        return "its integers overflow, and its value is wrong"
     return Measured(importlib.metadata.version("scikit-bio"), per_call(lambda: function(alpha, abundances)), values)
 
 

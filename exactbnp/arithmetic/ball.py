@@ -20,6 +20,7 @@ class Balls(Numeric):
 
     def __init__(self, bits: int) -> None:
         self.bits = bits
+        self._resolution = arb((1, -bits))
 
     def number(self, x: Scalar) -> arb:
         return to_ball(x)
@@ -38,6 +39,9 @@ class Balls(Numeric):
         if power == 1:
             return last.digamma() - first.digamma()
         return arb(power).zeta(first) - arb(power).zeta(last)
+
+    def negligible(self, value: arb) -> arb | None:
+        return value.union(0) if value < self._resolution else None
 
     def row_of(self, values: Sequence[arb]) -> Row:
         return Row(self, list(values), arb(1))

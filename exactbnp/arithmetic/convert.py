@@ -203,19 +203,24 @@ numbers.Rational.register(_LowestTerms)
 
 def coprime_fraction(numerator: Any, denominator: Any) -> mpq:
     """The mpq of coprime parts, denominator positive, in linear time: mpq(p, q) would repeat the gcd."""
+    if denominator.bit_length() < 200:  # that gcd is quicker than the detour
+        return mpq(numerator, denominator)
     parts: Any = _LowestTerms(int(numerator), int(denominator))
     return mpq(Fraction(parts))
 
 
 def to_ball(x: Any) -> arb:
     """An int, mpz or mpq at the working precision."""
+    if type(x) is int or x.denominator == 1:
+        return _integer_ball(x.numerator)
     return _integer_ball(x.numerator) / _integer_ball(x.denominator)
 
 
 def _integer_ball(x: Any) -> arb:
     # Crossing through int is linear in the size, so drop the bits that the precision has no room for.
-    spare = x.bit_length() - 2 * ctx.prec
-    return arb(int(x)) if spare < 1000 else arb((int(x >> spare), spare), (1, spare))
+    if (bits := x.bit_length()) < 1000 or (spare := bits - 2 * ctx.prec) < 1000:
+        return arb(int(x))
+    return arb((int(x >> spare), spare), (1, spare))
 
 
 def to_sympy(x: Any) -> Any:

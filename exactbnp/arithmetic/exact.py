@@ -100,6 +100,8 @@ def unscale(downwards: Iterable[Raw], scale: int, exponent: int = 0) -> list[mpq
 
     Only primes of the scale can cancel, so a gcd with a small power of it finds the whole common factor.
     """
+    if scale == 1:
+        return list(map(mpq, downwards))
     fractions, denominator = [], int(mpz(scale) ** exponent)
     first_try = max(2, 64 // scale.bit_length())
     for e, integer in enumerate(downwards, exponent):

@@ -1,5 +1,6 @@
 """The part of Arithmetic that exact fractions and balls share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import reduce
@@ -14,6 +15,8 @@ from exactbnp.arithmetic.protocol import Scalar, Size, Value
 from exactbnp.arithmetic.rows import Index, Row, RowArithmetic
 from exactbnp.recurrences import routes
 from exactbnp.recurrences.lattice import Lattice, Raw
+
+_FEW_FACTORS = 16
 
 
 class Numeric(RowArithmetic, ABC):
@@ -44,6 +47,10 @@ class Numeric(RowArithmetic, ABC):
     def is_zero(self, value: Value) -> bool:
         return bool(value.is_zero())
 
+    def negligible(self, value: Value) -> Value | None:
+        """If a value >= 0 is too small to matter beside 1: one that stands for anything from zero up to it."""
+        return value if value.is_zero() else None
+
     def total(self, terms: Iterable[Value]) -> Value:
         return reduce(add, terms, self.number(0))
 
@@ -52,6 +59,8 @@ class Numeric(RowArithmetic, ABC):
         limits.check_total(entries * self.stored_bits(bits), self.advice)
 
     def rising(self, x: Scalar, count: Size, step: Scalar = 1) -> Value:
+        if type(x) is type(count) is type(step) is int and count <= _FEW_FACTORS and step:
+            return self.number(math.prod(range(x, x + count * step, step)))
         if isinstance(count, Index):
             head = self.rising(x, count.least, step)
             lattice = Lattice.of(step, x + count.least * step)
@@ -114,8 +123,10 @@ def linear_product(polynomial: Any, constants: range, length: int) -> list[Any]:
     def tree(part: range) -> Any:
         if len(part) == 1:
             return polynomial([part[0], 1])
+        if len(part) == 2:
+            return polynomial([part[0] * part[1], part[0] + part[1], 1])
         whole = tree(part[: len(part) // 2]) * tree(part[len(part) // 2 :])
-        return whole if whole.length() <= length else polynomial(whole.coeffs()[:length])
+        return whole if whole.length() <= length else whole.truncate(length)
 
     result = tree(constants)
     return [result[k] for k in range(length)]

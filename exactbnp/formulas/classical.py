@@ -6,6 +6,7 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import count
 from exactbnp.arithmetic.evaluate import evaluate
+from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.arithmetic.protocol import Arithmetic, Result, Value
 from exactbnp.errors import InputError
 from exactbnp.sample import Sample, checked_sample
@@ -42,12 +43,15 @@ def rarefaction(sample: Sample, size: Any, *, digits: int | None = None) -> Resu
     return evaluate(lambda ar: expected_in_subsample(ar, sample, size), digits, False)
 
 
-def expected_in_subsample(ar: Arithmetic, sample: Sample, size: int) -> Value:
+def expected_in_subsample(ar: Numeric, sample: Sample, size: int) -> Value:
     n, previous = sample.n, 0
     missed, total = ar.number(1), ar.number(sample.j if size else 0)
     for i, c in sample.counts if size else ():
         # A species of i individuals is missed with probability binomial(n - size, i) / binomial(n, i).
         gap = i - previous
         missed = missed * ar.rising(n - size - previous, gap, -1) / ar.rising(n - previous, gap, -1)
+        if (at_most := ar.negligible(missed)) is not None:
+            # Commoner species are missed more rarely still.
+            return total - ar.number(sample.j) * at_most
         total, previous = total - ar.number(c) * missed, i
     return total

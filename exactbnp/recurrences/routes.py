@@ -53,7 +53,7 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
             constants = range(lattice.shift, lattice.shift + n * lattice.scale, lattice.scale)
             size = (high + 1) * ring.stored_bits(n * factor)
             # Balls of very different sizes are multiplied block by block, which is quadratic.
-            cost = 1500 * n + (integer_step_cost(size, size) / 2 if ring.exact else 4 * n * high)
+            cost = 700 * n + (integer_step_cost(size, size) / 2 if ring.exact else 4 * n * high)
             yield Route("polynomial", cost, lambda: ring.linear_product(constants, high + 1)[low:])
         return
     if low == high:
@@ -67,7 +67,7 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
         yield Route("ratio", cost, lambda: _lah(ring, lattice, n, low, high))
         return
     order, stages = abs(p) + q, 2 * abs(p) + q
-    if stages * bits <= limits.MAX_TOTAL_BITS / 8:
+    if stages <= limits.MAX_TOTAL_BITS / 8 / bits:
         yield Route(
             "stages",
             depth * (2 * stages * (integer_step_cost(bits, factor) + 50) + 3000),
