@@ -138,17 +138,20 @@ def integer_points(count):
 
 def flaw(claim):
     """A point at which the claim is false, or undefined for generic parameters. None if none is found."""
-    parameters = sorted(names_in(claim["lhs"], claim["rhs"]) - set(claim["integers"]))
+    parameters = sorted(names_in(claim["lhs"], claim["rhs"], *claim["hypotheses"]) - set(claim["integers"]))
+    equations = [h.split(" == ") for h in claim["hypotheses"] if h.split(" == ")[0] in parameters]
     generic = {name: mpq(17 + 5 * i * i, 211 + 16 * i) for i, name in enumerate(parameters)}
     for turn, integers in enumerate(integer_points(len(claim["integers"]))):
         point = dict(zip(claim["integers"], integers, strict=True))
-        if all(value(hypothesis, point) for hypothesis in claim["hypotheses"]):
-            # A proof also covers special parameters, wherever both sides have a value.
-            special = {name: (turn + 2 * i) % 5 - 2 for i, name in enumerate(parameters)}
-            for setting in (generic, special):
-                left, right = (value(claim[side], point | setting) for side in ("lhs", "rhs"))
+        # A proof also covers special parameters, wherever both sides have a value.
+        special = {name: (turn + 2 * i) % 5 - 2 for i, name in enumerate(parameters)}
+        for setting in (generic, special):
+            values = point | setting
+            values |= {name: value(text, values) for name, text in equations}
+            if all(value(hypothesis, values) for hypothesis in claim["hypotheses"]):
+                left, right = (value(claim[side], values) for side in ("lhs", "rhs"))
                 if setting is generic if left is None or right is None else left != right:
-                    return point | setting
+                    return values
     return None
 
 
@@ -217,6 +220,19 @@ class Generator:
         body = f"{put(term, {'l': 'l+1'})}-{term}"
         return f"Sum({body},(l,{lower},{upper}))", f"{put(term, {'l': upper + '+1'})}-{put(term, {'l': lower})}", []
 
+    def rearranged(self):
+        """A sum reflected, shifted, or summed again."""
+        term, lower, upper = self.term("l"), self.pick(("0", "0", "1", "k")), f"(m+{self.pick((0, 0, 1, -1))})"
+        total = f"Sum({term},(l,{lower},{upper}))"
+        partial = f"Sum(Sum({put(term, {'l': 't'})},(t,{lower},l)),(l,{lower},{upper}))"
+        return self.pick(
+            (
+                (total, f"Sum({put(term, {'l': 'm-l'})},(l,m-{upper},m-{lower}))", []),
+                (total, f"Sum({put(term, {'l': 'l-k'})},(l,{lower}+k,{upper}+k))", []),
+                (partial, f"({upper}+1)*{total}-Sum(l*{term},(l,{lower},{upper}))", []),
+            )
+        )
+
     def rule_of_thumb(self):
         """A law that holds for generic arguments, at arguments that may not be generic."""
         lhs, rhs = self.pick(
@@ -264,11 +280,13 @@ class Generator:
         )
 
     def claim(self):
-        family = self.pick((self.classical, self.classical, self.telescoping, self.rule_of_thumb))
+        family = self.pick((self.classical, self.classical, self.telescoping, self.rearranged, self.rule_of_thumb))
         lhs, rhs, hypotheses = family()
         if self.random.random() < 0.3:
             lhs, rhs = self.slipped(lhs, rhs)
         if self.random.random() < 0.3:
             hypotheses.append(self.pick(("m >= 1", "m >= 3", "k <= m", "m < k", "m <= 6", "m != 0", "m == 2*k")))
+        if self.random.random() < 0.15:
+            hypotheses.append(self.pick(("m != 2", "m != 7", "m != k", "a == 1", "a == -m", "h == 0", "a == 1-h")))
         integers = sorted(names_in(lhs, rhs, *hypotheses).intersection(INTEGERS))
         return {"lhs": lhs, "rhs": rhs, "integers": integers, "hypotheses": hypotheses}

@@ -9,7 +9,7 @@ from exactbnp.arithmetic.convert import is_sympy
 from exactbnp.auditing.linear import collected, is_call
 from exactbnp.proof import expression as ex
 from exactbnp.proof.expression import Expr
-from exactbnp.proof.parser import MAX_CHARACTERS, NAME, _Reader, parse
+from exactbnp.proof.parser import MAX_CHARACTERS, NAME, Reader, parse
 from exactbnp.proof.statement import state
 
 
@@ -22,7 +22,7 @@ def has_counts(expr: Expr) -> bool:
     return any(is_call(node, "c") for node in ex.walk(expr))
 
 
-class _PaperReader(_Reader):
+class _PaperReader(Reader):
     def function(self, name: str) -> Expr:
         if name != "C":
             return super().function(name)

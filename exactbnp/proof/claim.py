@@ -5,11 +5,12 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, Literal
 
 from exactbnp.errors import InputError, LimitError
 from exactbnp.proof import expression as ex
-from exactbnp.proof.budget import Stuck
+from exactbnp.proof.budget import Stuck, require
 from exactbnp.proof.expansion import Scope
 from exactbnp.proof.parser import NAME, Relation, parse, parse_relations
 from exactbnp.proof.rational import Ring
@@ -19,6 +20,12 @@ from exactbnp.proof.terms import INDEX
 MAX_INTEGERS = 12
 MAX_NAMES = 60
 MAX_HYPOTHESES = 30
+MAX_PINNED_PARTS = 200
+
+
+def _is_small(*formulas: ex.Expr) -> bool:
+    """Substitutions into one another could grow without bound."""
+    return not any(islice(ex.walk(ex.call("+", *formulas)), MAX_PINNED_PARTS, None))
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,40 @@ class Claim:
                 else:
                     region = region.where(*{">=": [value], ">": [value - 1], "==": [value, -value]}[sign])
         return region
+
+    @cached_property
+    def pinned(self) -> dict[str, ex.Expr]:
+        """Values for the parameters that equations such as p + q = 1 fix.
+
+        Each is the parameter minus a multiple of an equation's difference, so the hypotheses make it the parameter.
+        """
+        symbols, values = self.region.ring.symbols, dict[str, ex.Expr]()
+        for difference in (ex.substitute(d, values) for d, sign in self.relations if sign == "=="):
+            with suppress(Stuck):
+                require(_is_small(difference), "the equation is too long")
+                value = Scope(symbols, self.region).rational(difference)
+                for name in sorted(value.names.intersection(self.parameters), reverse=True):
+                    if slope := (value.substitute({name: symbols[name] + 1}) - value).integer:
+                        found = {name: ex.subtract(ex.Symbol(name), ex.divide(difference, ex.number(slope)))}
+                        found |= {other: ex.substitute(v, found) for other, v in values.items()}
+                        values = found if _is_small(*found.values()) else values
+                        break
+        return values
+
+    @cached_property
+    def vanishing(self) -> ex.Expr:
+        """If this is defined and zero on the region, the claim holds.
+
+        It uses the hypotheses that the region cannot: m != 7 gives a factor m - 7, and equations are substituted.
+        """
+        scope, factors = Scope(self.region.ring.symbols, self.region), []
+        for difference in (d for d, sign in self.relations if sign == "!="):
+            with suppress(Stuck):
+                value = scope.integer(difference)
+                if not (self.region.implies(value - 1) or self.region.implies(-value - 1)):
+                    factors.append(difference)
+        product = ex.call("*", *factors, self.difference) if factors else self.difference
+        return ex.substitute(product, self.pinned) if self.pinned else product
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Claim, (self.lhs, self.rhs, self.integers, self.hypotheses)

@@ -32,6 +32,14 @@ def _is_generic(expr: Expr, parameters: set[str]) -> bool:
     return has_weights or bool(ex.free_names(expr) & parameters)
 
 
+def _ordered(expr: Expr) -> Expr:
+    """Terms and factors in one order, so that two spellings of a condition become one."""
+    parts = list(map(_ordered, ex.children(expr)))
+    if isinstance(expr, Call) and expr.head in "+*":
+        parts.sort(key=lambda part: (show(part)[0] == "-", isinstance(part, ex.Number), show(part)))
+    return ex.with_children(expr, parts)
+
+
 def _poles(expr: Expr, goal: Goal | None, parameters: set[str], ranges: str) -> Iterator[str]:
     """`goal` knows the ranges of the names, or is None if they are unknown."""
     if isinstance(expr, Sum):
@@ -42,7 +50,7 @@ def _poles(expr: Expr, goal: Goal | None, parameters: set[str], ranges: str) -> 
                 lower, upper = goal.scope.integer(expr.lower), goal.scope.integer(expr.upper)
                 region = goal.region.where(index - lower, upper - index)
                 inner = Goal(expr, (*goal.names, expr.index), region, region)
-        here = f" for {expr.index} = {show(expr.lower)}..{show(expr.upper)}{ranges}"
+        here = f" for {expr.index} = {show(_ordered(expr.lower))}..{show(_ordered(expr.upper))}{ranges}"
         yield from _poles(expr.body, inner, parameters - {expr.index}, here)
     for child in ex.children(expr)[isinstance(expr, Sum) :]:
         yield from _poles(child, goal, parameters, ranges)
@@ -52,7 +60,7 @@ def _poles(expr: Expr, goal: Goal | None, parameters: set[str], ranges: str) -> 
     def condition(part: Expr, says: str) -> Iterator[str]:
         if _is_generic(part, parameters):
             varies = any(f" for {name} = " in ranges for name in ex.free_names(part))
-            yield f"{show(part)} {says}{ranges if varies else ''}"
+            yield f"{show(_ordered(part))} {says}{ranges if varies else ''}"
 
     if expr.head == "^" and _may_be_negative(expr.args[1], goal):
         base = expr.args[0]

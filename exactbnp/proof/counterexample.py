@@ -109,8 +109,12 @@ class Refuter:
 
     def _compare_with(self, point: Point, setting: dict[str, Value]) -> Verdict | None:
         """Raises Undefined or NotExact if there is nothing to compare."""
-        values = dict(zip(self.claim.integers, map(mpq, point), strict=True)) | setting
-        if not self._admits(values):
+        integers = dict(zip(self.claim.integers, map(mpq, point), strict=True))
+        setting = setting | {n: self.evaluator.value(x, integers | setting) for n, x in self.claim.pinned.items()}
+        values = integers | setting
+        if not self._admits(values) or any(
+            setting[n].denominator > 1 for n in self.whole_numbers.intersection(setting)
+        ):
             raise NotExact("a hypothesis fails")
         left, right = (self.evaluator.value(side, values) for side in self.claim.sides)
         if left == right:
@@ -206,5 +210,4 @@ class Refuter:
                 name: mpq(usual.get(name, _PLAIN[(turn + i) % len(_PLAIN)]))
                 for i, name in enumerate(self.claim.parameters)
             }
-            if all(setting[name].denominator == 1 for name in self.whole_numbers.intersection(setting)):
-                yield setting
+            yield setting

@@ -65,21 +65,26 @@ def derive(expr: Any, integers: Any = None, hypotheses: Any = (), *, seconds: fl
     The arguments are as for `prove`. A closed form that misses some small cases is a Piecewise.
     """
     result = Derivation("undecided", Steps([]), reason=f"the search took more than {seconds:g} s")
-    with time_limit(seconds), suppress(OutOfTime, Stuck):
-        statement = state(expr, "0", integers, hypotheses)
-        if reason := screen(statement):
-            return replace(result, reason=reason)
-        work = _Deriver(statement, seconds)
-        with suppress(OutOfTime), time_limit(seconds * _SHARE_FOR_CLOSED_FORM):
-            result = work.closed_form() or result
-        result = work.with_recurrence(result)
+    try:
+        with time_limit(seconds), suppress(OutOfTime):
+            statement = state(expr, "0", integers, hypotheses)
+            if reason := screen(statement):
+                return replace(result, reason=reason)
+            work = _Deriver(statement, seconds)
+            with suppress(OutOfTime), time_limit(seconds * _SHARE_FOR_CLOSED_FORM):
+                result = work.closed_form() or result
+            result = work.with_recurrence(result)
+    except Stuck as failure:
+        return replace(result, reason=str(failure)) if result.status == "undecided" else result
     return result
 
 
 class _Deriver:
     def __init__(self, statement: Statement, seconds: float) -> None:
         self.statement, self.claim, self.seconds = statement, statement.claim, seconds
-        self.goal = Goal.of(self.claim).about(self.claim.sides[0])
+        whole = Goal.of(self.claim)
+        pinned = {name: spell(whole.scope.rational(value)) for name, value in self.claim.pinned.items()}
+        self.goal = whole.about(ex.substitute(self.claim.sides[0], pinned))
         self.solver = Solver()
         self.closed: list[Expr] = []
         self.reason = "no closed form or recurrence was found"
@@ -126,6 +131,9 @@ class _Deriver:
         if special != expr:
             sentence = "These Stirling numbers are products, as their recurrence shows:"
             first = [Step(sentence, equal=(self._math(expr), self._math(special)))]
+        if (longer := _without_halves(special)) != special:
+            sentence = "Where the summand is zero past the upper limit, the sum may run further:"
+            special, first = longer, [*first, Step(sentence, equal=(self._math(special), self._math(longer)))]
         for choice in range(len(self.claim.integers) or 1):
             with suppress(Stuck):
                 result, steps, regions = self._sum_by_sum(special, choice)
@@ -195,7 +203,7 @@ class _Deriver:
         return show(ex.add(*left)), present(right, self.goal.region)
 
     def _proved_recurrences(self) -> Iterator[tuple[Recurrence, int, Verdict]]:
-        for expr in dict.fromkeys([_with_product_forms(self.goal.expr), self.goal.expr, *self.closed]):
+        for expr in dict.fromkeys([_without_halves(_with_product_forms(self.goal.expr)), self.goal.expr, *self.closed]):
             try:
                 for recurrence in self.solver.recurrences(self.goal.about(expr)):
                     # A later start keeps the equation true for every value of the variable.
@@ -229,6 +237,14 @@ class _Deriver:
 
 def _with_product_forms(expr: Expr) -> Expr:
     return product_form(expr) or ex.with_children(expr, [_with_product_forms(c) for c in ex.children(expr)])
+
+
+def _without_halves(expr: Expr) -> Expr:
+    """Sums up to floor(n/2) run up to n. Only a guess: the result is proved for the sum as it was written."""
+    expr = ex.with_children(expr, [_without_halves(child) for child in ex.children(expr)])
+    if isinstance(expr, ex.Sum) and isinstance(expr.upper, ex.Call) and expr.upper.head == "floor":
+        return replace(expr, upper=ex.multiply(ex.number(2), *expr.upper.args))
+    return expr
 
 
 def _two_sides(bound: Rational) -> tuple[Expr, Expr]:

@@ -1,11 +1,11 @@
-"""Steps worth taking before the search: closing inner sums, special Stirling numbers, even and odd."""
+"""Steps worth taking before the search: closing nested sums, special Stirling numbers, reindexing, parity."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
 from exactbnp.proof import expression as ex
-from exactbnp.proof.budget import Stuck
+from exactbnp.proof.budget import Stuck, require
 from exactbnp.proof.closed_form import Solver
 from exactbnp.proof.expression import Expr
 from exactbnp.proof.parser import parse
@@ -13,7 +13,7 @@ from exactbnp.proof.presentation import present
 from exactbnp.proof.printer import show
 from exactbnp.proof.region import Unsettled
 from exactbnp.proof.rules import Goal, Step, apply, locate, replaced
-from exactbnp.proof.search import Abandoned, Search
+from exactbnp.proof.search import Abandoned, Search, after
 from exactbnp.proof.spelling import spell
 
 Route = Callable[[Goal], Step]
@@ -49,6 +49,28 @@ def _column_form(part: Expr) -> Expr | None:
     return ex.substitute(explicit, {"n": n, "k": column, "alpha": alpha, "r": r})
 
 
+def _difference_form(part: Expr) -> Expr | None:
+    """An alternating sum of binomial(k, t) (r - t alpha)_n as a Stirling number. Only a guess, likewise."""
+    if not isinstance(part, ex.Sum) or part.lower != ex.number(0) or not _has_variable_limit(part):
+        return None
+    calls = [(path, node) for path, node in paths(part.body) if isinstance(node, ex.Call)]
+    rising = [(p, node) for p, node in calls if node.head == "rf" and part.index in ex.free_names(node.args[0])]
+    binomial = ex.call("binomial", part.upper, ex.Symbol(part.index))
+    if len(rising) != 1 or binomial not in ex.walk(part.body):
+        return None
+    path, (base, n) = rising[0][0], rising[0][1].args
+    if part.index in ex.free_names(n):
+        return None
+    r, second = (ex.substitute(base, {part.index: ex.number(t)}) for t in (0, 1))
+    values = {"n": n, "k": part.upper, "alpha": ex.subtract(r, second), "r": r}
+    beside = ex.substitute(replaced(part.body, path, ex.number(1)), {part.index: ex.number(0)})
+    return ex.multiply(beside, ex.substitute(parse("alpha^k*k!*S(n, k, alpha, r)"), values))
+
+
+def _guess(part: Expr) -> Expr | None:
+    return product_form(part) or _column_form(part) or _difference_form(part)
+
+
 def _sums(expr: Expr) -> list[ex.Sum]:
     return [node for node in ex.walk(expr) if isinstance(node, ex.Sum)]
 
@@ -79,12 +101,26 @@ def routes(goal: Goal, search: Search) -> Iterator[Route]:
     if halved := [name for name in variables if any(name in ex.free_names(node) for node in floors)]:
         yield partial(_by_parity, names=halved, search=search)
     if special:
-        yield partial(_by_rewriting, search=search)
+        yield partial(_by_steps, candidates=_rewrites, search=search)
     yield search.prove_or_widen
-    if not special and (_entangled(goal.expr) or any(map(_column_form, ex.walk(goal.expr)))):
-        yield partial(_by_rewriting, search=search)
+    if not special and (_entangled(goal.expr) or any(map(_guess, ex.walk(goal.expr)))):
+        yield partial(_by_steps, candidates=_rewrites, search=search)
+    if _entangled(goal.expr):
+        yield partial(_by_steps, candidates=_collapses, search=search)
+    if len(_sums(goal.expr)) > 1:
+        yield partial(_by_aligning, search=search)
     if not floors and any(node == ex.number(2) for node in ex.walk(goal.expr)):
         yield from (partial(_by_parity, names=[name], search=search) for name in variables)
+
+
+def by_last_factor(goal: Goal, search: Search) -> Step:
+    """Show that the last factor of a product is zero by itself."""
+    step: Step = {"rule": "rewrite", "path": [len(ex.children(goal.expr)) - 1], "to": "0"}
+    factor, rest = apply(goal, step)
+    for route in routes(factor, search):
+        with suppress(Stuck, Abandoned):
+            return step | {"then": [route(factor), search.prove(rest)]}
+    raise Stuck("the last factor is not shown to be zero")
 
 
 def _by_parity(goal: Goal, names: list[str], search: Search) -> Step:
@@ -96,7 +132,7 @@ def _by_parity(goal: Goal, names: list[str], search: Search) -> Step:
 
 def _rewritings(goal: Goal) -> Iterator[tuple[list[int], Expr]]:
     for path, part in paths(goal.expr):
-        if (new := product_form(part) or _column_form(part)) is not None:
+        if (new := _guess(part)) is not None:
             yield path, new
     for path in _entangled(goal.expr):
         inner = locate(goal, path)
@@ -108,17 +144,74 @@ def _rewritings(goal: Goal) -> Iterator[tuple[list[int], Expr]]:
                 yield path[:-1], replaced(locate(goal, path[:-1]).expr, path[-1:], value)
 
 
-def _by_rewriting(goal: Goal, search: Search) -> Step:
+def _rewrites(goal: Goal) -> Iterator[Step]:
+    return ({"rule": "rewrite", "path": path, "to": show(new)} for path, new in _rewritings(goal))
+
+
+def _collapses(goal: Goal) -> Iterator[Step]:
+    """If a claim gives a nested sum up to n + c for every n, then the claim itself gives the antidifference."""
+    for path, part in paths(goal.expr):
+        if not isinstance(part, ex.Sum) or not _sums(part.body):
+            continue
+        rest, beside = replaced(goal.expr, path, ex.number(0)), _cofactor(goal.expr, path)
+        for name in sorted(ex.free_names(part.upper) - ex.free_names(ex.add(part.body, part.lower))):
+            gap = goal.unsolved.integer(ex.subtract(part.upper, ex.Symbol(name)))
+            if beside and name not in gap.names:
+                earlier = {name: ex.add(ex.Symbol(part.index), spell(-gap - 1))}
+                term = ex.substitute(ex.divide(ex.negate(rest), beside), earlier)
+                yield {"rule": "collapse", "path": path, "antidifference": show(term)}
+
+
+def _cofactor(expr: Expr, path: list[int]) -> Expr | None:
+    """What multiplies the part at `path`, if only sums and products lead to it."""
+    factors: list[Expr] = []
+    for position in path:
+        if not isinstance(expr, ex.Call) or expr.head not in "+*":
+            return None
+        factors += [arg for i, arg in enumerate(expr.args) if i != position and expr.head == "*"]
+        expr = expr.args[position]
+    return ex.multiply(*factors)
+
+
+def _by_steps(goal: Goal, candidates: Callable[[Goal], Iterator[Step]], search: Search) -> Step:
+    """Take each of the steps whose lemma can be proved, then search."""
     try:
-        for path, new in _rewritings(goal):
-            step: Step = {"rule": "rewrite", "path": path, "to": show(new)}
+        for step in candidates(goal):
             lemma, rest = apply(goal, step)
             try:
                 proof = search.prove_or_widen(lemma)
             except (Stuck, Abandoned):
                 continue
-            return step | {"then": [proof, _by_rewriting(rest, search)]}
+            return step | {"then": [proof, _by_steps(rest, candidates, search)]}
     except Unsettled as sign:
         step = {"rule": "cases", "form": show(spell(sign.form))}
-        return step | {"then": [_by_rewriting(case, search) for case in apply(goal, step)]}
+        return step | {"then": [_by_steps(case, candidates, search) for case in apply(goal, step)]}
+    return search.prove_or_widen(goal)
+
+
+def _alignment(goal: Goal, path: list[int], total: ex.Sum) -> Step | None:
+    """The change of index after which the first V, c or S that moves does so as index + parameters + a constant."""
+    summand = locate(goal, [*path, 0])
+    ring, calls = goal.region.ring, [node for node in ex.walk(total.body) if isinstance(node, ex.Call)]
+    for argument in (arg for head in (*ex.ABSTRACT, "S") for node in calls if node.head == head for arg in node.args):
+        value = summand.unsolved.rational(argument)
+        value = value.substitute({name: ring.constant(0) for name in value.names.difference(ring.integers)})
+        sign = value.form[ring.integers.index(total.index)] if value.form else 0
+        if sign in (1, -1):
+            plus = ring.symbols[total.index] - (value - value.offset) * sign
+            step: Step = {"rule": "reindex", "path": path, "sign": sign, "plus": show(spell(plus))}
+            return step if plus or sign < 0 else None
+    return None
+
+
+def _by_aligning(goal: Goal, search: Search, moved: bool = False) -> Step:
+    """Reindex sums that differ by a reflection or a variable shift."""
+    try:
+        for path, part in paths(goal.expr):
+            if isinstance(part, ex.Sum) and (step := _alignment(goal, path, part)):
+                return step | {"then": [_by_aligning(after(goal, [step]), search, True)]}
+    except Unsettled as sign:
+        step = {"rule": "cases", "form": show(spell(sign.form))}
+        return step | {"then": [_by_aligning(case, search, True) for case in apply(goal, step)]}
+    require(moved, "no sum can be reindexed")
     return search.prove_or_widen(goal)

@@ -1,6 +1,7 @@
 """A whitelist parser for formulas and hypotheses. Text is never executed. Trusted."""
 
 import re
+import unicodedata
 from fractions import Fraction
 from typing import NamedTuple, NoReturn
 
@@ -36,7 +37,7 @@ class Relation(NamedTuple):
 
 
 def parse(text: str, max_characters: int = MAX_CHARACTERS) -> Expr:
-    reader = _Reader(text, max_characters)
+    reader = Reader(text, max_characters)
     expr = reader.expression()
     reader.finish()
     return expr
@@ -44,7 +45,7 @@ def parse(text: str, max_characters: int = MAX_CHARACTERS) -> Expr:
 
 def parse_relations(text: str) -> list[Relation]:
     """Read a hypothesis such as `k <= m`, or a chain such as `1 <= k < m`."""
-    reader = _Reader(text, MAX_CHARACTERS)
+    reader = Reader(text, MAX_CHARACTERS)
     left, relations = reader.expression(), []
     while sign := reader.accept(*_RELATIONS):
         right = reader.expression()
@@ -57,8 +58,8 @@ def parse_relations(text: str) -> list[Relation]:
     return relations
 
 
-class _Reader:
-    """Recursive descent, with Python's precedence."""
+class Reader:
+    """Recursive descent, with Python's precedence. A subclass can add notation by overriding `function`."""
 
     def __init__(self, text: str, max_characters: int) -> None:
         if len(text) > max_characters:
@@ -141,6 +142,9 @@ class _Reader:
         word = self.words[self.at]
         if not NAME.fullmatch(word):
             self.fail(f"syntax error: expected {wanted}")
+        # To the regular expression, a superscript or a vulgar fraction is part of a name.
+        if any(unicodedata.decomposition(c).startswith(("<super>", "<fraction>")) for c in word):
+            self.fail("syntax error: write powers with ^ and fractions with /")
         self.at += 1
         return word
 

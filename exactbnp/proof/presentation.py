@@ -9,7 +9,7 @@ from exactbnp.proof import expression as ex
 from exactbnp.proof.expression import Expr
 from exactbnp.proof.rational import Rational
 from exactbnp.proof.region import Region, integer_form
-from exactbnp.proof.spelling import absorb, power, spell, spell_factor
+from exactbnp.proof.spelling import absorb, divides, power, spell, spell_factor
 from exactbnp.proof.terms import INDEX, Factor, Term, normal
 
 
@@ -58,7 +58,8 @@ class _Product:
         pairs = [(a, b) for a in self.above for b in self.below if not a.form and (a - b).form]
         if not pairs:
             return False
-        a, b = min(pairs, key=lambda pair: self._awkwardness(pair[0] - pair[1]))
+        # Those with a step go first, since they change what is left for the others to cancel.
+        a, b = min(pairs, key=lambda pair: (pair[0].den.is_one(), self._awkwardness(pair[0] - pair[1])))
         self.above.remove(a)
         self.below.remove(b)
         sign = 1 if self._slant(a - b) >= self._slant(b - a) else -1
@@ -71,9 +72,15 @@ class _Product:
             self._falling(sign, -base, length)
         elif length.names.isdisjoint((base + length).names) and length.names:
             self._falling(sign, base + length - 1, length)
+        elif sign > 0 and self._has_pole_at(base) and self.region.implies(length - 1):
+            self.rest = self.rest.times(Term(base))
+            self._put(sign, "rf", base + 1, length - 1)
         else:
             self._put(sign, "rf", base, length)
         return True
+
+    def _has_pole_at(self, zero: Rational) -> bool:
+        return divides(zero, zero.ring.polynomial(normal(self.rest).coefficient.den))
 
     def _takes_sign(self, length: Rational) -> bool:
         """Multiply by (-1)^length if that cancels an alternating sign."""

@@ -1,6 +1,7 @@
 """`prove`: look for a counterexample, then for a proof, and let the checker have the last word."""
 
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -9,17 +10,19 @@ from exactbnp.proof.budget import DEFAULT_SECONDS, OutOfTime, Stuck, tick, time_
 from exactbnp.proof.checker import VERSION, check_beside, digest
 from exactbnp.proof.claim import Claim, Verdict
 from exactbnp.proof.counterexample import Refuter, corner
-from exactbnp.proof.evaluation import MAX_LENGTH
-from exactbnp.proof.lemmas import routes
+from exactbnp.proof.evaluation import MAX_LENGTH, MAX_ROW
+from exactbnp.proof.lemmas import Route, by_last_factor, routes
 from exactbnp.proof.rules import Goal
 from exactbnp.proof.search import Abandoned, Search
 from exactbnp.proof.statement import INFINITY, Statement, counting_names, state
 
 _FIRST_POINTS = 10
 _FIRST_CONSTANTS = 100
+_NEAR_POINTS = 30
 # For no, one, two, and more integers.
 _LAST_POINTS = (1, 64, 400, 1000)
 _SHARE_FOR_PROOF = 0.85
+_SHARE_FOR_LAST_POINTS = 0.4
 _SHARE_FOR_DIRECT = 0.6
 _SHARE_FOR_DETOUR = 0.4
 
@@ -71,24 +74,29 @@ def decide(statement: Statement, seconds: float, persist: bool = True) -> Verdic
                 return verdict
             reason = verdict.reason
     if persist:
-        with suppress(OutOfTime), time_limit(seconds * (1 - _SHARE_FOR_PROOF)):
+        with suppress(OutOfTime), time_limit(seconds * _SHARE_FOR_LAST_POINTS):
             hints = (corner(claim, region) for region in search.failures[:30])
             last = islice(refuter.ascending(), _LAST_POINTS[min(len(claim.integers), 3)])
-            if (refuted := refuter.search(chain(hints, last, refuter.far(MAX_LENGTH)))) is not None:
+            points = chain(hints, islice(last, _NEAR_POINTS), refuter.far(MAX_ROW), last, refuter.far(MAX_LENGTH))
+            if (refuted := refuter.search(points)) is not None:
                 return refuted
     if refuter.undefined:
         reason = f"the claim is undefined: {refuter.undefined}; a hypothesis can exclude such points"
-    elif any(sign == "==" and ex.free_names(d).intersection(claim.parameters) for d, sign in claim.relations):
-        reason += "; an equation between parameters is not used, so substitute it"
+    elif len(claim.pinned) < sum(sign == "==" for d, sign in claim.relations if ex.free_names(d) - set(claim.integers)):
+        reason += (
+            "; an equation between parameters is used only if it is short and linear in one of them, so substitute it"
+        )
     elif any(sign == "!=" and ex.free_names(d).intersection(claim.integers) for d, sign in claim.relations):
-        reason += "; != is used only at the edge of a range, so try < and > one at a time"
+        reason += "; in place of !=, try < and > one at a time"
     return Verdict("undecided", claim, reason=reason)
 
 
 def by_proof(claim: Claim, search: Search, seconds: float) -> Verdict:
     """Proved or undecided, with no look at any single point."""
     reason, goal = "", Goal.of(claim)
-    for route in routes(goal, search):
+    # A hypothesis m != 7 puts a factor before the claim, which may hold without it.
+    unguarded: list[Route] = [partial(by_last_factor, search=search)]
+    for route in chain(routes(goal, search), unguarded if any(r.sign == "!=" for r in claim.relations) else ()):
         try:
             with time_limit(seconds * (_SHARE_FOR_DIRECT if route == search.prove_or_widen else _SHARE_FOR_DETOUR)):
                 proof = route(goal)

@@ -1,4 +1,4 @@
-"""The seven rules of proof. Each turns a goal into the goals that imply it. Trusted."""
+"""The nine rules of proof. Each turns a goal into the goals that imply it. Trusted."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -35,7 +35,7 @@ class Goal:
 
     @classmethod
     def of(cls, claim: Claim) -> "Goal":
-        return cls(claim.difference, (*claim.integers, *claim.parameters), claim.region, claim.region)
+        return cls(claim.vanishing, (*claim.integers, *claim.parameters), claim.region, claim.region)
 
     def about(self, expr: Expr) -> "Goal":
         """A new statement on the same region, with nothing assumed."""
@@ -132,17 +132,18 @@ def _induct(goal: Goal, step: Step) -> list[Goal]:
     return [goal.about(ex.add(*terms))]
 
 
+def _gain(term: Expr, index: str, lower: Expr, upper: Expr) -> Expr:
+    """G(upper + 1) - G(lower)."""
+    return ex.subtract(*(ex.substitute(term, {index: point}) for point in (ex.add(upper, ex.number(1)), lower)))
+
+
 def _telescope(goal: Goal, step: Step) -> list[Goal]:
     """Add the zero G(upper + 1) - G(lower) - Sum(G(index + 1) - G(index))."""
     index, *texts = fields(step, index=str, lower=str, upper=str, antidifference=str)
     require(bool(NAME.fullmatch(index)), "the index must be a name")
     lower, upper, term = map(_formula, texts)
-
-    def at(point: Expr) -> Expr:
-        return ex.substitute(term, {index: point})
-
-    steps = ex.Sum(ex.subtract(term, at(ex.add(ex.Symbol(index), ex.number(1)))), index, lower, upper)
-    return [goal.about(ex.add(goal.expr, steps, ex.subtract(at(ex.add(upper, ex.number(1))), at(lower))))]
+    steps = ex.Sum(ex.negate(_gain(term, index, ex.Symbol(index), ex.Symbol(index))), index, lower, upper)
+    return [goal.about(ex.add(goal.expr, steps, _gain(term, index, lower, upper)))]
 
 
 def locate(goal: Goal, path: list[int]) -> Goal:
@@ -175,6 +176,36 @@ def _rewrite(goal: Goal, step: Step) -> list[Goal]:
     return [part.about(ex.subtract(part.expr, new)), goal.about(replaced(goal.expr, path, new))]
 
 
+def _sum_at(goal: Goal, path: list[int]) -> tuple[ex.Sum, Goal]:
+    """The sum that `path` leads to, and the goal about its summand. Its limits are affine and not reversed."""
+    total = locate(goal, path).expr
+    if not isinstance(total, ex.Sum):
+        raise Stuck("the part is not a sum")
+    return total, locate(goal, [*path, 0])
+
+
+def _collapse(goal: Goal, step: Step) -> list[Goal]:
+    """First that a summand is G(index + 1) - G(index), then the goal with G(upper + 1) - G(lower) for its sum."""
+    path, text = fields(step, path=list, antidifference=str)
+    (total, summand), term = _sum_at(goal, path), _formula(text)
+    each = _gain(term, total.index, ex.Symbol(total.index), ex.Symbol(total.index))
+    value = _gain(term, total.index, total.lower, total.upper)
+    return [summand.about(ex.subtract(total.body, each)), goal.about(replaced(goal.expr, path, value))]
+
+
+def _reindex(goal: Goal, step: Step) -> list[Goal]:
+    """Put sign*index + plus for the index of a sum."""
+    path, sign, text = fields(step, path=list, sign=int, plus=str)
+    total, plus = _sum_at(goal, path)[0], _formula(text)
+    require(sign in (1, -1), "the sign must be 1 or -1")
+    # Read outside the sum, this is an integer that is free of the index.
+    locate(goal, path).scope.integer(plus)
+    index = ex.add(ex.multiply(ex.number(sign), ex.Symbol(total.index)), plus)
+    ends = [ex.multiply(ex.number(sign), ex.subtract(end, plus)) for end in (total.lower, total.upper)[::sign]]
+    moved = ex.Sum(ex.substitute(total.body, {total.index: index}), total.index, *ends)
+    return [goal.about(replaced(goal.expr, path, moved))]
+
+
 _RULES = {
     "zero": _zero,
     "cases": _cases,
@@ -183,6 +214,8 @@ _RULES = {
     "induct": _induct,
     "telescope": _telescope,
     "rewrite": _rewrite,
+    "collapse": _collapse,
+    "reindex": _reindex,
 }
 
 

@@ -1,5 +1,6 @@
 """The search for a proof. It takes each step through the checker's own rules, and needs no trust."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations, product
@@ -10,7 +11,7 @@ from exactbnp.proof.budget import Stuck, require
 from exactbnp.proof.checker import MAX_PROOF_DEPTH
 from exactbnp.proof.printer import show
 from exactbnp.proof.rational import Rational
-from exactbnp.proof.region import Region, Unsettled
+from exactbnp.proof.region import Region, Unsettled, integer_form
 from exactbnp.proof.rules import Goal, Step, apply
 from exactbnp.proof.spelling import spell, spell_term
 from exactbnp.proof.telescoping import Relation, Shift, ratio
@@ -37,8 +38,14 @@ def free_variables(goal: Goal) -> list[str]:
     """The integers that are not fixed by the others, those in the limits of sums first."""
     names = [n for n in goal.names if n in goal.region.ring.integers and n not in goal.region.solved]
     uppers = {name for span in goal.residue if span for name in span[1].names}
-    lengths = {name for span in goal.residue if span for name in (span[1] - span[0]).names}
-    return sorted(names, key=lambda name: (name not in lengths, name not in uppers))
+    lengths = [integer_form(span[1] - span[0]) for span in goal.residue if span]
+    slopes = dict(zip(goal.region.ring.integers, zip(*lengths, strict=True), strict=False))
+
+    def rank(name: str) -> tuple[bool, ...]:
+        # In a sum up to m - k, it is m that makes the sum grow.
+        return not any(slopes.get(name, ())), max(slopes.get(name, (0,))) <= 0, name not in uppers
+
+    return sorted(names, key=rank)
 
 
 def shift_of(goal: Goal, back: Back) -> Shift:
@@ -328,7 +335,10 @@ def _stirling_operators(goal: Goal, terms: list[Term]) -> Iterator[Operator]:
     bare = [(term, f) for term in terms for f in term.factors if f.kind == "S" and f.exponent == 1]
     # One number for each triangle: the one that is furthest from an edge.
     bare.sort(key=lambda pair: _distance_from_edge(pair[1]))
-    for term, number in reversed({pair[1].args[2:]: pair for pair in bare}.values()):
+    chosen = reversed({pair[1].args[2:]: pair for pair in bare}.values())
+    # A triangle with a single number goes first, since its recurrence removes it.
+    counts = Counter(number.args[2:] for _, number in bare)
+    for term, number in sorted(chosen, key=lambda pair: counts[pair[1].args[2:]] > 1):
         yield _stirling_operator(goal, term, number)
 
 

@@ -45,7 +45,7 @@ def spell(value: Rational, index: str = INDEX) -> Expr:
     return ex.multiply(_number(constant), *(power(_polynomial(p, names), e) for p, e in factors))
 
 
-def _divides(factor: Rational, polynomial: Rational) -> bool:
+def divides(factor: Rational, polynomial: Rational) -> bool:
     return not factor.num.is_constant() and (polynomial.num % factor.num).is_zero()
 
 
@@ -60,9 +60,9 @@ def absorb(term: Term) -> Term:
             while True:
                 tick()
                 same, other = map(ring.polynomial, (coefficient.num, coefficient.den)[::sign])
-                if _divides(x, same):
+                if divides(x, same):
                     coefficient, x = coefficient * x**-sign, x + 1
-                elif _divides(x - 1, other):
+                elif divides(x - 1, other):
                     coefficient, x = coefficient * (x - 1) ** sign, x - 1
                 else:
                     break

@@ -34,6 +34,29 @@ _NAMES = {function: head for head, function in _HEADS.items()}
 _SIGNS = {"positive": "> 0", "negative": "< 0", "nonnegative": ">= 0", "nonpositive": "<= 0", "nonzero": "!= 0"}
 
 
+def _definition(expr: Any) -> Any:
+    """Another of sympy's functions in terms of ours, unevaluated so that no pole is cancelled. Otherwise None."""
+    args, held = expr.args, {"evaluate": False}
+    base, exponent = args if isinstance(expr, sympy.Pow) else (expr, 1)
+    if base is sympy.pi:
+        return sympy.Pow(sympy.gamma(sympy.S.Half, **held), 2 * exponent, **held)
+    if isinstance(expr, sympy.harmonic):
+        index, (n, order) = sympy.Dummy("t"), (*args, 1)[:2]
+        return sympy.Sum(index**-order, (index, 1, n))
+    if isinstance(expr, sympy.catalan):
+        return sympy.binomial(2 * args[0], args[0], **held) / (args[0] + 1)
+    if isinstance(expr, sympy.beta):
+        first, second, both = (sympy.gamma(x, **held) for x in (*args, sympy.Add(*args)))
+        return sympy.Mul(first, second, sympy.Pow(both, -1, **held), **held)
+    if isinstance(expr, sympy.KroneckerDelta) and len(args) == 2:
+        return sympy.binomial(0, args[0] - args[1], **held)
+    if isinstance(expr, sympy.Product) and len(expr.limits) == 1 and len(expr.limits[0]) == 3:
+        (index, lower, upper), factor = expr.limits[0], expr.function
+        if factor.is_polynomial(index) and not (step := factor.diff(index)).has(index):
+            return GeneralizedRising(factor.subs(index, lower), upper - lower + 1, step, **held)
+    return None
+
+
 class SympyReader:
     """Converts the expressions of one claim, giving each free symbol a name of its own in `symbols`."""
 
@@ -82,8 +105,10 @@ class SympyReader:
             return self._sum(expr.function, list(expr.limits), bound, depth + 1)
         if isinstance(expr, sympy.Piecewise):
             return ex.add(*(self._read(branch, bound, depth + 1) for branch in self._branches(expr, bound)))
+        if (definition := _definition(expr)) is not None:
+            return self._read(definition, bound, depth + 1)
         if type(expr) not in _NAMES:
-            known = ", ".join(["Sum", *list(_HEADS)[3:]])
+            known = ", ".join(["Sum", *list(_HEADS)[3:], "beta, catalan, harmonic, KroneckerDelta, a linear Product"])
             raise InputError(f"{type(expr).__name__} is not supported in a claim (known: {known})")
         return ex.call(_NAMES[type(expr)], *(self._read(arg, bound, depth + 1) for arg in expr.args))
 

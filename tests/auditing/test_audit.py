@@ -244,3 +244,10 @@ def test_the_command(cli, tmp_path):
     assert [cli("check", path).status for path in sorted(tmp_path.iterdir())] == [0, 0]
     assert cli("audit", f"{MEAN}*m/m", "-q", "mean", "--format", "latex").status == 3
     assert cli("audit", "m").status == cli("audit", "m", "m", "-q", "mean").status == 2
+
+
+def test_the_discrepancy_of_the_2012_formula_has_no_pole_at_alpha_0():
+    alpha, theta, n, j, m, k = sympy.symbols("alpha theta n j m k")
+    published = eb.PitmanYor(alpha, theta).given(eb.SymbolicSample(n, j)).flp_discovery(m, k)
+    result = eb.audit(published, "discovery", "1 <= k <= m", seconds=60)
+    assert result.discrepancy.subs(alpha, 0).subs({theta: 1, n: 1, j: 1, m: 1, k: 1}) == sympy.Rational(1, 6)

@@ -56,7 +56,7 @@ def mutants(value):
 def test_stored_certificates_of_version_1_cover_every_rule_and_replay():
     assert [eb.check(certificate).status for certificate in STORED] == ["proved"] * len(STORED)
     rules = set(re.findall(r'"rule": "(\w+)"', json.dumps(STORED)))
-    assert rules == {"zero", "cases", "widen", "change", "induct", "telescope", "rewrite"}
+    assert rules == {"zero", "cases", "widen", "change", "induct", "telescope", "rewrite", "collapse", "reindex"}
 
 
 @pytest.mark.parametrize("certificate", STORED, ids=lambda certificate: certificate["lhs"][:40])
@@ -107,6 +107,12 @@ def use(times, **back):
             step("telescope", ZERO, index="l", lower="0", upper="m", antidifference="-l/m*(-1)^l*binomial(m,l)"),
             "sign",
         ),
+        ("Sum(1, (l,1,m))", "2*m", step("collapse", ZERO, ZERO, path=[0], antidifference="2*l"), "do not cancel"),
+        ("Sum(1, (l,m+2,m))", "-1", step("collapse", ZERO, ZERO, path=[0], antidifference="l"), "reversed"),
+        ("m", "m", step("collapse", ZERO, ZERO, path=[0], antidifference="l"), "not a sum"),
+        ("Sum(l, (l,0,m))", "0", step("reindex", ZERO, path=[], sign=0, plus="0"), "1 or -1"),
+        ("Sum(l, (l,0,m))", "0", step("reindex", ZERO, path=[], sign=1, plus="-l"), "not in the claim"),
+        ("Sum(l, (l,0,m))", "0", step("reindex", ZERO, path=[], sign=1, plus="1/2"), "not affine"),
         ("1", "1", step("telescope", ZERO, index="l", lower="0", upper="m", antidifference="z"), "not in the claim"),
     ],
 )
@@ -137,6 +143,11 @@ def test_a_huge_formula_is_rejected_not_computed(lhs):
     assert eb.check(forged(lhs, "0", ZERO), seconds=0.3).status == "undecided"
 
 
+def test_a_chain_of_equations_does_not_blow_up():
+    chain = [f"x{i} = " + "*".join([f"x{i + 1}"] * 20) for i in range(29)]
+    assert "do not cancel" in eb.check(forged("m", "0", ZERO, chain)).reason
+
+
 def test_a_deep_proof_is_rejected():
     proof = ZERO
     for _ in range(200):
@@ -161,6 +172,8 @@ def steps(inner):
         rule("change", 1, variable=NAMES, times=st.integers(0, 2), plus=FORMULAS),
         rule("induct", 1, uses=st.lists(uses, max_size=2)),
         rule("telescope", 1, index=NAMES, lower=FORMULAS, upper=FORMULAS, antidifference=FORMULAS),
+        rule("collapse", 2, path=st.lists(st.integers(0, 1), max_size=2), antidifference=FORMULAS),
+        rule("reindex", 1, path=st.lists(st.integers(0, 1), max_size=2), sign=st.integers(-1, 1), plus=FORMULAS),
         rule("rewrite", 2, path=st.lists(st.integers(-1, 2), max_size=3), to=FORMULAS),
     )
 

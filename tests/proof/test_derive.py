@@ -24,9 +24,9 @@ EQUATION_6 = (
 COMMON = rf(1 - alpha, k) * binomial(m, k) / rf(theta + n, m + 1)
 
 
-@pytest.mark.parametrize("hypotheses", [(), "k <= m"])
-def test_theorem_1_collapses_to_proposition_4(hypotheses):
-    result = eb.derive(THEOREM_1, ["m", "k"], hypotheses, seconds=60)
+@pytest.mark.parametrize(("integers", "hypotheses"), [(["m", "k"], ()), (["k", "m"], "k <= m")])
+def test_theorem_1_collapses_to_proposition_4(integers, hypotheses):
+    result = eb.derive(THEOREM_1, integers, hypotheses, seconds=60)
     assert result.closed_form == COMMON * (theta + j * alpha) * rf(theta + alpha + n, m - k)
     assert "it is free of l" in str(result.steps)
 
@@ -58,6 +58,7 @@ SUMS = [
     ("Sum((-1)^l*binomial(m,l), (l,0,m))", "closed form"),
     ("Sum((-1)^l*binomial(m,l)*ff(l,3), (l,0,m))", "closed form"),
     ("Sum(binomial(m,2*l), (l,0,m))", "closed form"),
+    ("Sum(binomial(m,2*l), (l,0,floor(m/2)))", "closed form"),
     ("Sum(1/l, (l,1,m))", "recurrence"),
     ("Sum(binomial(m,l)^2*binomial(m+l,l)^2, (l,0,m))", "recurrence"),
     ("Sum(rf(x+a-b,m-l)*rf(b,l+1)*rf(b-x,l+1)*S(m,l,-1,a+b), (l,0,m))", "recurrence"),
@@ -93,6 +94,11 @@ def test_a_closed_form_that_misses_small_cases_says_so():
     assert "m >= 1" in result.conditions
 
 
+def test_an_equation_between_parameters_is_used():
+    result = eb.derive("Sum(l*binomial(m,l)*p^l*q^(m-l), (l,0,m))", hypotheses="p + q = 1")
+    assert result.closed_form == m * sympy.Symbol("p")
+
+
 def test_the_users_own_symbols_come_back():
     size, l = sympy.Symbol("m", integer=True, nonnegative=True), sympy.Dummy("l")
     assert eb.derive(sympy.Sum(binomial(size, l), (l, 0, size)), [size]).closed_form == 2**size
@@ -109,7 +115,7 @@ def test_nothing_unproved_is_returned(text):
 def test_the_steps_compile(tmp_path):
     awkward = "Sum(binomial(m,l)*rf(_a_b_,l)^1*ff(\N{GREEK SMALL LETTER THETA} + \xe9 + x_1,m-l)*(-1)^l, (l,0,m))"
     results = [
-        eb.derive(text, seconds=60) for text in (THEOREM_1, SUMS[0][0], SUMS[2][0], SUMS[11][0], SUMS[14][0], awkward)
+        eb.derive(text, seconds=60) for text in (THEOREM_1, SUMS[0][0], SUMS[2][0], SUMS[11][0], SUMS[15][0], awkward)
     ]
     assert all(len(result.steps) >= 3 for result in results)
     first, *others = (result.steps for result in results)

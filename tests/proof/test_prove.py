@@ -35,6 +35,11 @@ def test_known_claims_are_decided(claim):
         ("binomial(m,k)", "m!/(k!*(m-k)!)", "0 <= k <= m"),
         ("binomial(m,k)", "0", "2*m < 2*k - 1"),
         ("binomial(m,k)", "1", "m == k"),
+        ("Sum((-1)^l*binomial(m,l)*ff(l,7), (l,0,m))", "0", "m != 7"),
+        ("Sum((-1)^l*binomial(m,l)*binomial(l,k), (l,0,m))", "0", "m != k"),
+        ("Sum(l*binomial(m,l)*p^l*q^(m-l), (l,0,m))", "m*p", "p + q = 1"),
+        ("Sum(grf(x,l,h)*S(m,l,0,0), (l,0,m))", "rf(x,m)", "h = 0"),
+        ("binomial(x,m)", "1", "x = m"),
     ],
 )
 def test_a_hypothesis_makes_the_difference(lhs, rhs, hypotheses):
@@ -54,6 +59,13 @@ def test_a_hypothesis_makes_the_difference(lhs, rhs, hypotheses):
         ("Sum(grf(-3,l,h)*S(m,l,h,c), (l,0,m))", "rf(c-3,m)"),
         ("Sum((2*l+1)/((l^2+1)*(l^2+2*l+2)), (l,0,m))", "1 - 1/(m^2+2*m+2)"),
         ("Sum(m*binomial(k,m), (m,0,k)) + m", "k*2^(k-1) + m"),  # the index hides a variable
+        ("Sum(l*Sum(1/t, (t,1,l)), (l,1,m))", "m*(m+1)/2*Sum(1/l, (l,1,m)) - m*(m-1)/4"),
+        ("Sum(V(n,l)*S(m,l-k,h,r), (l,k,k+m))", "Sum(V(n,k+m-l)*S(m,m-l,h,r), (l,0,m))"),
+        (
+            "Sum(ff(l,k)*grf(x,l,h)*S(m,l,h,r), (l,0,m))",
+            "rf(x/h,k)*Sum((-1)^(k-t)*binomial(k,t)*rf(x+r+t*h,m), (t,0,k))",
+        ),
+        ("S(m,k,h,r-h)", "S(m,k,h,r) - (k+1)*h*S(m,k+1,h,r)"),
         ("Sum(V(n,j+l)*c(l), (l,1,m+1))", "Sum(V(n,j+l+1)*c(l+1), (l,0,m))"),
     ],
 )
@@ -118,9 +130,9 @@ def test_the_rules_alone_prove_no_pitfall(case):
 
 def test_generic_is_not_all():
     verdict = eb.prove("Sum(l*grf(x,l,h)*S(m,l,h,r), (l,0,m))/rf(x+r,m)", "x/h*(rf(x+r+h,m)/rf(x+r,m) - 1)", ["m"])
-    assert {"h != 0", "rf(x + r, m) != 0"} <= set(verdict.conditions)
+    assert {"h != 0", "rf(r + x, m) != 0"} <= set(verdict.conditions)
     assert "rf(a, m - 1) is finite" in eb.prove("rf(a,m-1)*(a+m-1)", "rf(a,m)").conditions
-    assert "x + l != 0 for l = 0..m" in eb.prove("Sum(1/(x+l), (l,0,m))", "Sum(1/(x+l-1), (l,1,m+1))").conditions
+    assert "l + x != 0 for l = 0..m" in eb.prove("Sum(1/(x+l), (l,0,m))", "Sum(1/(x+l-1), (l,1,m+1))").conditions
 
 
 @pytest.mark.parametrize(
@@ -150,7 +162,28 @@ def test_a_counterexample_meets_the_hypotheses_on_parameters():
     verdict = eb.prove("rf(a,m)", "a^m", ["m"], ["a < -3", "m > 4"])
     assert verdict.counterexample["a"] < -3
     assert verdict.counterexample["m"] == 5
-    assert "substitute" in eb.prove("(a+b)^m", "1", ["m"], "a + b == 1").reason
+    point = eb.prove("(a+b)^m", "c^m", ["m"], ["a + b == 1", "c == 2*a"]).counterexample
+    assert (point["a"] + point["b"], point["c"]) == (1, 2 * point["a"])
+    assert eb.prove("0^m", "0", ["m"], "m != 3").counterexample == {"m": 0}
+    assert "substitute" in eb.prove("(a*b)^m", "1", ["m"], "a*b == 1").reason
+
+
+def test_a_needless_exclusion_does_not_lose_the_proof():
+    assert eb.prove("Sum(Sum(1/t, (t,1,l)), (l,1,m))", "(m+1)*Sum(1/l, (l,1,m)) - m", ["m"], "m != 7", seconds=60)
+
+
+def test_a_claim_that_its_own_equation_makes_undefined_is_not_proved():
+    assert "undefined" in eb.prove("Sum(x^l, (l,0,m))", "(1 - x^(m+1))/(1 - x)", ["m"], "x = 1").reason
+
+
+def test_a_condition_is_given_once_however_it_is_spelled():
+    assert eb.prove("1/rf(a+b, m+1)", "1/rf(b+a, 1+m)").conditions[1:] == ("rf(a + b, m + 1) != 0",)
+
+
+@pytest.mark.parametrize("text", ["m\N{SUPERSCRIPT TWO}", "\N{VULGAR FRACTION ONE HALF}*m"])
+def test_a_superscript_or_fraction_is_not_taken_for_a_name(text):
+    with pytest.raises(eb.InputError, match="write powers with"):
+        eb.prove(text, "m*m")
 
 
 def test_contradictory_hypotheses_are_refused():

@@ -62,7 +62,7 @@ def test_text_sympy_and_numbers_mix():
     [
         (0.5 * x, "Float"),
         (sympy.sin(x), "sin is not supported"),
-        (sympy.pi, "Pi is not supported"),
+        (sympy.EulerGamma, "EulerGamma is not supported"),
         (sympy.Symbol("m") + m, "two different symbols"),
         (sympy.Symbol("e", even=True), "assumptions"),
         (sympy.Symbol("A", commutative=False), "not supported"),
@@ -71,3 +71,20 @@ def test_text_sympy_and_numbers_mix():
 def test_what_cannot_be_read_is_refused(expr, message):
     with pytest.raises(eb.InputError, match=message):
         eb.prove(expr, 0)
+
+
+def test_other_sympy_functions_are_read_by_their_definitions():
+    m, l = sympy.symbols("m l", integer=True, nonnegative=True)
+    a, b = sympy.symbols("a b")
+    claims = [
+        (sympy.Sum(sympy.harmonic(l), (l, 1, m)), (m + 1) * sympy.harmonic(m) - m),
+        (sympy.harmonic(m + 1, 2), sympy.harmonic(m, 2) + 1 / (m + 1) ** 2),
+        (sympy.Sum(sympy.catalan(l) * sympy.catalan(m - l), (l, 0, m)), sympy.catalan(m + 1)),
+        (sympy.Sum(sympy.binomial(m, l) * sympy.beta(a + l, b + m - l), (l, 0, m)), sympy.beta(a, b)),
+        (sympy.Sum((-1) ** l * sympy.binomial(m, l), (l, 0, m)), sympy.KroneckerDelta(m, 0)),
+        (sympy.Product(a + l * b, (l, 1, m)), b**m * sympy.rf(a / b + 1, m)),
+        (sympy.gamma(m + sympy.S.Half), sympy.sqrt(sympy.pi) * sympy.factorial(2 * m) / 4**m / sympy.factorial(m)),
+    ]
+    for lhs, rhs in claims:
+        assert eb.prove(lhs, rhs, [m], seconds=60), lhs
+        assert not eb.prove(lhs, rhs.subs(m, m + 1) * 2, [m], seconds=0.3), lhs
