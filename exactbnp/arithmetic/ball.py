@@ -9,7 +9,7 @@ from gmpy2 import mpq
 from exactbnp.arithmetic import product
 from exactbnp.arithmetic.convert import to_ball
 from exactbnp.arithmetic.numeric import Numeric, linear_product
-from exactbnp.arithmetic.protocol import Scalar, Size
+from exactbnp.arithmetic.protocol import Scalar, Size, Value
 from exactbnp.arithmetic.rows import Row
 from exactbnp.recurrences.lattice import Raw, integer_step_cost
 
@@ -21,6 +21,7 @@ class Balls(Numeric):
     def __init__(self, bits: int) -> None:
         self.bits = bits
         self._resolution = arb((1, -bits))
+        self._binomials: tuple[tuple[Size, Size], Value] | None = None
 
     def number(self, x: Scalar) -> arb:
         return to_ball(x)
@@ -31,6 +32,12 @@ class Balls(Numeric):
     def _irreducible_quadratic_product(self, b: Scalar, c: Scalar, first: int, count: int) -> Any:
         centre, root = acb(to_ball(first + mpq(b) / 2)), acb(to_ball(mpq(b * b) / 4 - c)).sqrt()
         return ((centre - root).rising(count) * (centre + root).rising(count)).real
+
+    def binomial(self, n: Size, k: Size) -> Value:
+        # Each frequency of a sample asks for the same row.
+        if self._binomials is None or self._binomials[0] != (n, k):
+            self._binomials = (n, k), super().binomial(n, k)
+        return self._binomials[1]
 
     def harmonic(self, x: Scalar, count: Size, power: int) -> Any:
         if count == 0:

@@ -7,7 +7,7 @@ shared factor, so its arithmetic needs no gcd.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, repeat
-from operator import mul
+from operator import add, mul
 from typing import Any, Protocol
 
 from gmpy2 import mpq
@@ -132,7 +132,7 @@ def overlay(ar: RowArithmetic, rows: Iterable[tuple[int, Row]]) -> tuple[list[in
         factor, to_old, to_new = ar.common_factor(factor, row.factor)
         if to_old is not None:
             sums = {position: total * to_old for position, total in sums.items()}
-        for position, term in enumerate(map(mul, row.integers, repeat(to_new)), offset):
-            sums[position] = sums[position] + term if position in sums else term
-        ar.check_room(len(sums), ar.bit_length(term))
+        positions, terms = range(offset, offset + len(row.integers)), map(mul, row.integers, repeat(to_new))
+        sums.update(zip(positions, map(add, terms, map(sums.get, positions, repeat(ar.integer(0)))), strict=True))
+        ar.check_room(len(sums), ar.bit_length(sums[positions[-1]]))
     return list(sums), Row(ar, list(sums.values()), factor)

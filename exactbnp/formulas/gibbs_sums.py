@@ -103,9 +103,9 @@ class GibbsSums:
         lattice = Lattice.of(self.alpha, r)
         ratio = mpq(1, lattice.scale)
         if (near := self._near(r, first)) is not None:
-            sums, factor = near.integers, near.factor
-            for _ in range(int(r - self._tables[first][0])):
-                sums = triangle.raise_shift(sums, lattice.scale)
+            by = int(r - self._tables[first][0])
+            raise_shift = triangle.raise_shift if self.ar.exact or by <= 1 else triangle.raise_shift_of_balls
+            sums, factor = raise_shift(near.integers, lattice.scale, by), near.factor
         elif first == 1 and self.ar.exact and self._near(r + self.alpha, 0) is not None:
             old = self._table(r + self.alpha, 0)
             sums = triangle.drop_first_weight(old.integers, Lattice.of(self.alpha, r + self.alpha))
@@ -119,9 +119,9 @@ class GibbsSums:
         return table
 
     def _near(self, r: Scalar, first: int) -> Row | None:
-        """The last table, if raising its r step by step is cheaper than a new triangle."""
+        """The last table, if raising its r is cheaper than a new triangle."""
         known_r, known = self._tables.get(first, (r, None))
-        return known if 0 <= r - known_r <= self.draws // 3 else None
+        return known if known_r <= r and (r - known_r <= self.draws // 3 or not self.ar.exact) else None
 
     def _fresh_sums(self, weights: list[Raw], lattice: Lattice) -> list[Raw]:
         if self.ar.exact:

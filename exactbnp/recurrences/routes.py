@@ -67,7 +67,7 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
         yield Route("ratio", cost, lambda: _lah(ring, lattice, n, low, high))
         return
     order, stages = abs(p) + q, 2 * abs(p) + q
-    if stages <= limits.MAX_TOTAL_BITS / 8 / bits:
+    if stages <= limits.MAX_TOTAL_BITS / 8 / max(bits, 1):
         yield Route(
             "stages",
             depth * (2 * stages * (integer_step_cost(bits, factor) + 50) + 3000),

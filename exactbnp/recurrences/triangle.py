@@ -1,8 +1,10 @@
 """The defining recurrence S(n+1, k) = S(n, k-1) + (n + r - k alpha) S(n, k), forwards and transposed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, repeat
-from operator import add, mul, sub
+from operator import add, mul, sub, truediv
+
+from flint import arb, arb_poly
 
 from exactbnp.recurrences.lattice import Lattice, Raw
 
@@ -40,11 +42,27 @@ def transposed_sums(weights: list[Raw], lattice: Lattice) -> list[Raw]:
     return sums
 
 
-def raise_shift(sums: list[Raw], scale: int) -> list[Raw]:
-    """Turn the sums for r into those for r + 1: F(d, r+1) = F(d, r) + d F(d-1, r+1)."""
-    raised = [last := sums[0]]
-    raised += [last := total + last * (d * scale) for d, total in enumerate(sums[1:], 1)]
-    return raised
+def raise_shift(sums: list[Raw], scale: int, by: int) -> list[Raw]:
+    """Turn the sums for r into those for r + by, one unit at a time: F(d, r+1) = F(d, r) + d F(d-1, r+1)."""
+    for _ in range(by):
+        raised = [last := sums[0]]
+        raised += [last := total + last * (d * scale) for d, total in enumerate(sums[1:], 1)]
+        sums = raised
+    return sums
+
+
+def raise_shift_of_balls(sums: list[arb], scale: int, by: int) -> list[arb]:
+    """The same in one go, where division is cheap: the series of F(d) / d! gains the factor (1 - x)^-by."""
+    factorials = list(accumulate(range(scale, len(sums) * scale, scale), mul, initial=arb(1)))
+    series: Iterable[arb] = map(truediv, sums, factorials)
+    # Dividing by 1 - x is a running sum, and a product of series costs about this many of them.
+    if by <= min(len(sums) // 8, 200):
+        for _ in range(by):
+            series = accumulate(series)
+    else:
+        factor = accumulate(range(1, len(sums)), lambda last, t: last * (by + t - 1) / t, initial=arb(1))
+        series = map((arb_poly(list(series)) * arb_poly(list(factor))).__getitem__, range(len(sums)))
+    return list(map(mul, series, factorials))
 
 
 def drop_first_weight(sums: list[Raw], lattice: Lattice) -> list[Raw]:

@@ -1,5 +1,6 @@
 """Sizes that enumeration cannot reach, against mpmath, published figures and the other routes."""
 
+import math
 from fractions import Fraction
 from math import comb
 
@@ -171,3 +172,20 @@ def test_an_interval_that_cannot_vary_needs_no_law():
     assert eb.SymmetricDirichlet(-1, 2).given(sample).new_species_interval(m, kind="hpd") == (0, 0)
     assert eb.SymmetricDirichlet(-1, 2).given(sample).discovery_interval(m) == (0, 0)
     assert eb.Dirichlet(5).given(sample).discovery_interval(m) == (mpq(5, 9 + m), mpq(5, 9 + m))
+
+
+def test_certified_profiles_hold_the_exact_ones_across_gaps_between_frequencies():
+    sample = eb.Sample.from_abundances([1, 1, 2, 4, 8, 30, 31, 700])
+    posterior = eb.Gibbs("2/5", eb.PitmanYor("2/5", 3).V).given(sample)
+    exact = eb.PitmanYor("2/5", 3).given(sample).discovery_profile(48)
+    assert all(x in ball for x, ball in zip(exact, posterior.discovery_profile(48, digits=20), strict=True))
+
+
+@pytest.mark.parametrize("size", [1, 40, 900, 2000])
+def test_certified_rarefaction_bounds_the_common_species_that_it_skips(size):
+    abundances = [1, 1, 2, 5, 30, 100, 160, 400, 1500]
+    n = sum(abundances)
+    exact = sum(1 - mpq(math.comb(n - i, size), math.comb(n, size)) for i in abundances)
+    sample = eb.Sample.from_abundances(abundances)
+    assert eb.rarefaction(sample, size) == exact
+    assert exact in eb.rarefaction(sample, size, digits=10)
