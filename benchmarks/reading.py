@@ -28,6 +28,11 @@ def long_labels(path, rng, scale):
     write_lines(path, ["species", *(f"Genus{i % 977} epithet{i}" for i in ids)])
 
 
+def labels_by_site(path, rng, scale):
+    ids = rng.zipf(1.3, LABELS // scale).tolist()
+    write_lines(path, ["site,species", *(f"plot{i % 20},sp{each}" for i, each in enumerate(ids))])
+
+
 def nearly_distinct_labels(path, rng, scale):
     letters = np.frombuffer(b"ACGT", "u1")[rng.integers(4, size=(LABELS // scale, 21), dtype="u1")]
     letters[:, -1] = ord("\n")
@@ -50,6 +55,15 @@ def pandas_labels(path):
     return [pd.read_csv(path).iloc[:, 0].value_counts().value_counts().to_dict()]
 
 
+def pandas_sites(path):
+    import pandas as pd
+
+    return [
+        each.value_counts().value_counts().to_dict()
+        for _, each in pd.read_csv(path).groupby("site", sort=False)["species"]
+    ]
+
+
 def pandas_table(path, turned=False):
     import pandas as pd
 
@@ -66,6 +80,7 @@ CASES = {
     "10 million labels, Zipf": (skewed_labels, pandas_labels),
     "10 million long labels, 1 million species": (long_labels, pandas_labels),
     "10 million barcodes, 99% distinct": (nearly_distinct_labels, pandas_labels),
+    "10 million labels at 20 sites": (labels_by_site, pandas_sites),
     "100,000 species by 100 sites": (table, pandas_table),
     "the same, counts as 34.0": (partial(table, number="{}.0"), pandas_table),
     "the same, sites in rows": (partial(table, turned=True), partial(pandas_table, turned=True)),

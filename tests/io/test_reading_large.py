@@ -126,6 +126,18 @@ def test_labels(write):
     assert read(text) == {"the data": spectrum(Counter(NAMES).values())}
 
 
+@pytest.mark.parametrize("extra", ["", "# a note\n", ",\n", "  \n"])
+@pytest.mark.parametrize(("separator", "end"), [(",", "\n"), ("\t", "\r\n"), (" ", "\n"), (";", ";\n"), (",", "\r")])
+def test_labels_by_site(separator, end, extra):
+    rows = ["site,species", *(f"{'AB'[i % 2]},{name}" for i, name in enumerate(NAMES))]
+    text = ("".join(row + end for row in rows) + extra).replace(",", separator)
+    assert read(text) == {site: spectrum(Counter(NAMES[i::2]).values()) for i, site in enumerate("AB")}
+    assert list(read(text)) == ["A", "B"]
+    assert read(text, pool=True) == {"pooled": spectrum(Counter(NAMES).values())}
+    with pytest.raises(eb.InputError, match="line 602, column 2"):
+        read("".join(row + end for row in [*rows, "A,NA"]).replace(",", separator))
+
+
 @pytest.mark.parametrize(
     ("label", "message"),
     [("NA", "line 602"), ('""', "line 602"), ("#x", "line 602"), (NAMES[0].upper(), "alike"), ("species", "header")],

@@ -15,7 +15,7 @@ import pytest
 
 import exactbnp as eb
 from exactbnp.cli.data import load
-from exactbnp.io.reading import grid, source, workbook
+from exactbnp.io.reading import grid, source, tally, workbook
 
 TEXT = b"species,A,B\nx,5,1\ny,0,2\nz,1,3\n"
 ROWS = [["species", "A", "B"], ["x", 5, 1], ["y", 0, 2], ["z", 1, 3]]
@@ -62,8 +62,10 @@ def test_a_single_sample_is_named_after_its_file(tmp_path):
         (b'[\n "a",\n "a"\n]', "JSON"),
         (b">1\nACGT\n>2\nACGT\n", "FASTA"),
         (b"@1\nACGT\n+\nIIII\n@2\nACGT\n+\nIIII\n", "FASTQ"),
+        (b'// by hand\n{"a": 2}', "JSON"),
+        (b"species\n" + b"a\n" * 2000 + b"b" * 10**6, "characters in a cell"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_bytes_that_are_no_table(tmp_path, data, message):
     with pytest.raises(eb.InputError, match=f"data.csv.*{message}"):
@@ -87,6 +89,26 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MAX_BYTES", 10_000)
     with pytest.raises(eb.LimitError, match="unpacks"):
         workbook.sheet_of(source.Source("book", book(tmp_path, one=ROWS).read_bytes()))
+
+
+@pytest.mark.parametrize(
+    ("module", "limits", "fits", "more", "message"),
+    [
+        (grid, {"MAX_LINES": 4}, TEXT, b"w,1,1\n", "4 lines"),
+        (grid, {"MAX_COLUMNS": 3}, TEXT, b"w,1,1,1\n", "3 cells"),
+        (grid, {"MAX_COLUMNS": 3, "MAX_LINE_BYTES": 12}, TEXT.replace(b"\n", b"\r"), b"w" * 9 + b",1,1", "MiB"),
+        (grid, {"MAX_IDLE_LINES": 4}, TEXT + b"\n,,\n# a\n\n", b"# b\n", "blank or comment"),
+        (tally, {"MAX_SITES": 2}, b"site,x,y,z\nA,5,0,1\nB,1,2,3\n", b"C,1,1,1\n", "2 sites"),
+        (tally, {"MAX_SITES": 2}, b"site,species,n\nA,x,5\nA,y,1\nB,x,1\nB,y,2\nB,z,3\n", b"C,x,1\n", "2 sites"),
+    ],
+    ids=range(6),
+)
+def test_limits_on_shape(monkeypatch, module, limits, fits, more, message):
+    for name, value in limits.items():
+        monkeypatch.setattr(module, name, value)
+    assert eb.read_samples(io.BytesIO(fits)) == SAMPLES
+    with pytest.raises(eb.LimitError, match=message):
+        eb.read_samples(io.BytesIO(fits + more))
 
 
 def test_workbooks(tmp_path):

@@ -25,8 +25,11 @@ class Columns:
     derived: list[int] = field(default_factory=list)
     notes: list[int] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self._roles = list(map(role, self.table.header or ()))
+
     def role(self, column: int) -> Role:
-        return role(self.table.title(column)) if self.table.header else Role.UNKNOWN
+        return self._roles[column] if self._roles else Role.UNKNOWN
 
     def is_numeric(self, column: int) -> bool:
         cells = [cell for cell in self.table.column(column) if not is_missing(cell)]

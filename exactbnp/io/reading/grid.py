@@ -13,6 +13,10 @@ from exactbnp.io.reading.cells import is_number
 from exactbnp.io.reading.source import SMALLER, Source
 
 MAX_CELLS = 200_000_000
+MAX_LINES = 50_000_000
+MAX_COLUMNS = 500_000
+MAX_LINE_BYTES = 2**27
+MAX_IDLE_LINES = 2_000_000  # a spreadsheet may save a million empty rows
 NO_SEPARATOR = "\x1f"  # parsers want a delimiter even for one column
 FENCE = "```"  # Markdown puts it around a pasted table
 
@@ -35,16 +39,19 @@ class Grid:
 
     def rows(self) -> Iterator[Row]:
         """The rows that are not blank, with each cell stripped, and without trailing empty cells."""
+        idle = 0
         for line, record in self.records():
             cells = list(map(str.strip, record))
             while cells and not cells[-1]:
                 cells.pop()
+            if (not cells or cells[0].startswith(("#", FENCE))) and (idle := idle + 1) > MAX_IDLE_LINES:
+                raise LimitError(f"{self.name} has more than the limit of {MAX_IDLE_LINES:,} blank or comment lines")
             if cells and not (len(cells) == 1 and cells[0].startswith(FENCE)):
                 yield Row(line, cells, len(cells) < len(record))
 
     def unsplit(self) -> "Grid":
         """The same text with each line as one cell."""
-        return _text_grid(Source(self.name, self.text, self.part), "")
+        return text_grid(Source(self.name, self.text, self.part), "")
 
     def offset(self, line: int) -> int:
         """Where a line starts in the text."""
@@ -60,7 +67,7 @@ class Grid:
                 quotes += self.text.count(b'"', end, cut)
                 end = cut
             text = self.text[start:end]
-            yield _text_grid(Source(self.name, text), self.separator, line)
+            yield text_grid(Source(self.name, text), self.separator, line)
             line += text.count(b"\n") + (text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0)
             start = end
 
@@ -76,14 +83,34 @@ def read_grid(loaded: Source, separator: str | None = None) -> Grid:
         return Grid(f"{loaded.name}::{sheet.name}", "", lambda: workbook.rows_of(sheet))
     if b"\0" in loaded.data:
         raise loaded.not_text()
-    separator = _separator(loaded.lines()) if separator is None else separator
+    _check_lines(loaded)
+    separator = _separator(islice(loaded.lines(), MAX_IDLE_LINES)) if separator is None else separator
     data = loaded.data
     if len(data) > MAX_CELLS and data.count(b"\n") + data.count((separator or NO_SEPARATOR).encode()) > MAX_CELLS:
         raise LimitError(f"{loaded.name} has more than the limit of {MAX_CELLS:,} cells; {SMALLER}")
-    return _text_grid(loaded, separator)
+    return text_grid(loaded, separator)
 
 
-def _text_grid(source: Source, separator: str, first_line: int = 1) -> Grid:
+def _check_lines(source: Source) -> None:
+    """Refuse too many lines, or one that would take too much memory to split."""
+    data, start = source.data, 0
+    ending = b"\n" if b"\n" in data else b"\r"
+    if len(data) > MAX_LINES and data.count(ending) > MAX_LINES:
+        raise LimitError(f"{source.name} has more than the limit of {MAX_LINES:,} lines; {SMALLER}")
+    while start < len(data):
+        end = data.rfind(ending, start, start + MAX_COLUMNS) + 1  # lines as short as these need no look
+        if not end:
+            end = data.find(ending, start) + 1 or len(data)
+            cells = 1 + max(data.count(mark.encode(), start, end) for mark in _SEPARATORS)
+            if cells > MAX_COLUMNS or end - start > min(MAX_LINE_BYTES, cells * csv.field_size_limit()):
+                raise LimitError(
+                    f"{source.name} has a line past the limits of {MAX_COLUMNS:,} cells, {MAX_LINE_BYTES // 2**20} MiB "
+                    f"and {csv.field_size_limit():,} characters in a cell; give each species a line"
+                )
+        start = end
+
+
+def text_grid(source: Source, separator: str, first_line: int = 1) -> Grid:
     def records() -> Iterator[tuple[int, list[str]]]:
         lines: Iterable[str] = source.lines()
         if not separator:

@@ -1,26 +1,31 @@
 """A list of labels: the doubts that only a list raises, and a quick count of a long one."""
 
+import io
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import compress
 
 from exactbnp.errors import InputError
 from exactbnp.io.reading.blocks import LARGE_BYTES
 from exactbnp.io.reading.cells import quoted
-from exactbnp.io.reading.grid import FENCE
+from exactbnp.io.reading.grid import FENCE, Row, text_grid
 from exactbnp.io.reading.layout import Layout, ambiguity
-from exactbnp.io.reading.names import all_folded, are_plain
+from exactbnp.io.reading.names import are_plain, folded
 from exactbnp.io.reading.plan import Plan
+from exactbnp.io.reading.source import Source
+from exactbnp.io.reading.table import Table
 from exactbnp.io.reading.tally import ONLY, Tally, tally
 from exactbnp.io.reading.vocabulary import Role, role
 
 
 def tally_labels(plan: Plan, pool: list[str] | None) -> Tally:
-    grid = plan.table.grid
+    grid, quick = plan.table.grid, None
     if not plan.named:
         _question_first_line(plan)
-    quick = _count_lines(plan) if len(grid.text) > LARGE_BYTES and not grid.separator else None
-    result = Tally({ONLY: quick}) if quick else tally(plan, pool)
+    if len(grid.text) > LARGE_BYTES:
+        quick = _count_rows(plan, pool) if grid.separator else _count_lines(plan)
+    result = quick or tally(plan, pool)
     if not plan.named and all(each.keys() == {1} for each in result.sites.values()):
         raise ambiguity("there are no counts and no label comes twice, so it may be a list of names", Layout.LABELS)
     return result
@@ -49,7 +54,27 @@ def _question_first_line(plan: Plan) -> None:
         )
 
 
-def _count_lines(plan: Plan) -> Counter[int] | None:
+def _count_rows(plan: Plan, pool: list[str] | None) -> Tally | None:
+    """Rows that repeat are read once, as records. A fault is left for the full reading, which knows its line."""
+    table, grid = plan.table, plan.table.grid
+    if b'"' in grid.text or len({tuple(row.cells) for row in table.head}) == len(table.head):
+        return None
+    file = io.BytesIO(grid.text)
+    file.seek(grid.offset(table.head[0].line))
+    row = b"%d" + grid.separator.encode() + b"%s\n"
+    text = b"".join(row % (count, line.rstrip(b"\r\n")) for line, count in Counter(file).items() if not line.isspace())
+    if b"#" in text or b"\r" in text or FENCE.encode() in text:
+        return None
+    header = table.header and ["count", *table.header]
+    records = Table(text_grid(Source(grid.name, text), grid.separator), header, table.width + 1, [Row(1, [])], False)
+    species, sites = [i + 1 for i in plan.species], [i + 1 for i in plan.sites]
+    try:
+        return tally(replace(plan, table=records, counts=[0], species=species, sites=sites), pool)
+    except InputError:
+        return None
+
+
+def _count_lines(plan: Plan) -> Tally | None:
     """The abundances, if different lines are plainly different species. Otherwise the rows need a closer look."""
     import numpy as np
 
@@ -58,31 +83,35 @@ def _count_lines(plan: Plan) -> Counter[int] | None:
     table = plan.table
     abundances: Counter[int] = Counter()
     hashes = []
-    for text, counts in distinct_lines(table.grid.text, table.grid.offset(table.head[0].line)):
-        try:
-            lines = text.decode()
-        except UnicodeDecodeError:
+    for text, times in distinct_lines(table.grid.text, table.grid.offset(table.head[0].line)):
+        if (batch := _plain_labels(text, times)) is None:
             return None
-        if '"' in lines:
-            lines = f"\n{lines}".replace('\n"', "\n").replace('"\n', "\n")[1:]
-            if '"' in lines or text.count(b'\n"') + text.startswith(b'"') != len(counts) or "\n\n" in f"\n{lines}":
-                return None
-            if text.count(b'"\n') != len(counts):
-                return None
-        labels = list(map(str.strip, lines[:-1].split("\n")))
-        if "" in labels or "#" in lines:
-            kept = [bool(label) and not label.startswith("# ") for label in labels]
-            labels, counts = list(compress(labels, kept)), list(compress(counts, kept))
-        if (
-            "\r" in lines
-            or FENCE in lines
-            or (labels and not are_plain(labels, len(labels)))
-            or table.title(0) in labels
-        ):
+        lines, counts = batch
+        if table.header and f"\n{table.title(0)}\n" in f"\n{lines}\n":
             return None
-        keys = labels if plan.named and lines.isascii() else all_folded(labels)
-        hashes.append(np.fromiter(map(hash, keys), "i8", len(labels)))
+        keys = (lines if plan.named and lines.isascii() else folded(lines)).split("\n")
+        hashes.append(np.fromiter(map(hash, keys), "i8", len(counts)))
         abundances.update(counts)
     ordered = np.concatenate(hashes)
     ordered.sort()
-    return None if (ordered[1:] == ordered[:-1]).any() else abundances
+    return None if (ordered[1:] == ordered[:-1]).any() else Tally({ONLY: abundances})
+
+
+def _plain_labels(text: bytes, counts: list[int]) -> tuple[str, list[int]] | None:
+    """The lines without quotes, padding and comments, and their counts. None if any line is in doubt."""
+    try:
+        lines = "\n" + text.decode()
+    except UnicodeDecodeError:
+        return None
+    if "\r" in lines or FENCE in lines:
+        return None
+    if '"' in lines:
+        if not lines.count('\n"') == lines.count('"\n') == lines.count('"') / 2 == len(counts) or '\n""' in lines:
+            return None
+        lines = lines.replace('"', "")
+    padded = " " in lines and (" \n" in lines or "\n " in lines)
+    if padded or "#" in lines or not lines.replace("\n", " ").isprintable():
+        labels = list(map(str.strip, lines[1:-1].split("\n")))
+        kept = [bool(label) and not label.startswith("# ") for label in labels]
+        lines, counts = "\n".join(["", *compress(labels, kept), ""]), list(compress(counts, kept))
+    return (lines[1:-1], counts) if not counts or are_plain([lines[1:-1]], len(counts)) else None

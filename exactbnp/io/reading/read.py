@@ -19,7 +19,7 @@ from exactbnp.io.reading.plan import Plan
 from exactbnp.io.reading.source import load
 from exactbnp.io.reading.spaces import with_whole_names
 from exactbnp.io.reading.table import find_table
-from exactbnp.io.reading.tally import ONLY, Tally, is_chosen, tally
+from exactbnp.io.reading.tally import ONLY, Tally, check_sites, is_chosen, tally
 from exactbnp.sample import Sample
 
 Sites = str | int | Iterable[str | int] | None
@@ -85,6 +85,7 @@ def _read(grid: Grid, headed: bool, layout: Layout | None, chosen: list[str], po
         plan = detect(find_table(with_whole_names(grid, layout), headed), layout)
         layout, notes = plan.layout, _notes_on_columns(plan, headed)
     counted = (tally_labels if layout is Layout.LABELS else tally)(plan, chosen if pool else None)
+    check_sites(len(counted.sites))
     by_site = ONLY not in counted.sites
     sites = _chosen_sites(counted, chosen)
     empty = [name for name, each in sites.items() if not any(i and c for i, c in each.items())]

@@ -16,7 +16,7 @@ MAX_BYTES = 2**30
 SMALLER = "count the species with another tool, and give their abundances or a frequency table"
 
 _GZIP = b"\x1f\x8b"
-_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*(["{\[\]]|[\d.]+\s*,))')
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*((//|```).*\s+)?(\{\s*["}]|\[\s*(["{\[\]]|[\d.]+\s*,))')
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as xlsx or CSV",
     rb"\x89HDF": "an HDF5 file; for a BIOM table, run `biom convert --to-tsv`",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import compress, repeat
 from operator import add
 
-from exactbnp.errors import InputError
+from exactbnp.errors import InputError, LimitError
 from exactbnp.io.reading import vocabulary
 from exactbnp.io.reading.blocks import Block, blocks
 from exactbnp.io.reading.cells import quoted
@@ -15,6 +15,7 @@ from exactbnp.io.reading.names import all_folded, folded, names_in
 from exactbnp.io.reading.plan import Plan
 from exactbnp.io.reading.totals import Totals, without_total
 
+MAX_SITES = 100_000
 ONLY = ""  # the name of the sample in a table that has no sites
 
 
@@ -40,6 +41,11 @@ def tally(plan: Plan, pool: list[str] | None) -> Tally:
     return _abundances_by_site(plan) if plan.sites else _species_in_rows(plan, pool)
 
 
+def check_sites(number: int) -> None:
+    if number > MAX_SITES:
+        raise LimitError(f"it has more than the limit of {MAX_SITES:,} sites; split the file, or add sites together")
+
+
 def is_chosen(site: str, chosen: list[str], sites: Iterable[str]) -> bool:
     """Whether a site is among those asked for: by its very name or, failing that, in another letter case."""
     return not chosen or site in chosen or any(folded(name) == folded(site) and name not in sites for name in chosen)
@@ -58,6 +64,7 @@ def _site_of_columns(plan: Plan) -> list[str]:
     if len(plan.counts) == 1 and plan.layout is not Layout.SPECIES_IN_ROWS:
         return [ONLY]
     names = [table.title(i) if table.header else str(number) for number, i in enumerate(plan.counts, 1)]
+    check_sites(len(names))
     _check_titles(plan, names, "site")
     return names
 
@@ -165,6 +172,7 @@ def _sites_in_rows(plan: Plan, pool: list[str] | None) -> Tally:
         if len(set(names)) < len(names) or not sites.keys().isdisjoint(names):
             index = _first_repeat(names, sites)
             raise block.error(index, plan.sites[-1], f"the site {quoted(names[index])} comes a second time")
+        check_sites(len(sites) + len(names))
         totals.see(block, names, plan.sites[0] if plan.sites else 0)
         sites.update(zip(names, map(Counter, block.tallies(by_row=True)), strict=True))
     total, notes = totals.verdict()
@@ -193,6 +201,7 @@ def _pooled_rows(plan: Plan, chosen: set[str]) -> list[int]:
 
 def _records(plan: Plan, pool: list[str] | None) -> Tally:
     sites: dict[str, Counter[str]] = defaultdict(Counter)
+    pairs: Counter[tuple[str, str]] = Counter()
     for block in _blocks(plan):
         names = names_in(block, plan, plan.species)
         if plan.counts:
@@ -204,10 +213,11 @@ def _records(plan: Plan, pool: list[str] | None) -> Tally:
                     raise block.error(index, plan.species[-1], problem)
                 sites[site][name] += count
         elif plan.sites:
-            for (site, name), count in Counter(zip(_site_of_rows(block, plan), names, strict=True)).items():
-                sites[site][name] += count
+            pairs.update(zip(_site_of_rows(block, plan), names, strict=True))
         else:
             sites[ONLY].update(names)
+    for (site, name), count in pairs.items():
+        sites[site][name] = count
     everywhere = sites[ONLY] if ONLY in sites else _added(sites.values())
     if not plan.named:
         _question_spelling(plan, everywhere)

@@ -83,13 +83,12 @@ def role(cell: str) -> Role:
     """What a header says of its column. Only one made wholly of known words says anything."""
     if cell in ("", "#", "X", "...1", "Unnamed: 0", "Code", "code"):
         return Role.ROW_NAME
-    said = set(words(cell))
+    said = set(parts := words(cell))
     if not said <= _KNOWN:
-        if _NOTE.issuperset(words(_UNIT.sub("", cell)) or [""]):
+        if len(parts) == 2 and parts[0] in _NOTE and _UNIT.search(cell):
             return Role.NOTE
-        if len(said) == 2 and words(cell)[-1] == "id":
-            return Role.ROW_NAME
-    if not said <= _KNOWN or (said & _SPECIES and said & _SITE and not said & _COUNT):
+        return Role.ROW_NAME if parts[1:] == ["id"] else Role.UNKNOWN
+    if said & _SPECIES and said & _SITE and not said & _COUNT:
         return Role.UNKNOWN
     if said & {"number", "num"} and len(said) == 2 and said & _SITE:
         return Role.SITE
