@@ -1,13 +1,16 @@
 """Time the estimators of population size.
 
-python -m benchmarks.population [FILE...]    the bundled data sets, and any files of counts
-python -m benchmarks.population --study      the whole study on two workers: wall time, memory and ESS
+    python -m benchmarks.population [FILE...]         the bundled data sets, and any files of counts
+    python -m benchmarks.population --study FOLDER    the whole study on two workers, into a new folder
+
+Each data set gets a fresh process, which loads the compiled samplers before the clock starts. Its peak memory
+covers all four methods. A first call for each cutoff M of `moment` also finds Jeffreys' constants.
 """
 
+import argparse
+import multiprocessing
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -15,49 +18,67 @@ from pathlib import Path
 import psutil
 
 import exactbnp as eb
-from benchmarks.harness import command_time, heading, row, seconds, timed
+from benchmarks.harness import command_time, heading, resident_peak_mib, row, seconds, timed
 
-SAMPLERS = ("dp-mixture", "moment")
+SAMPLERS, SUMS = ("dp-mixture", "moment"), ("finite-gibbs", "gnedin")
 
 
-def fit(sample, method):
-    return timed(lambda: eb.population_size(sample, method, seed=1), budget=0.5, most=3)
+def warm_up():
+    eb.compare_population_sizes(eb.datasets.load("cottontail"), [*SAMPLERS, *SUMS], alpha=-1, tolerance=1)
+
+
+def measure(sample):
+    """The time of each default fit, the samplers' effective samples a second, and the peak memory."""
+    warm_up()
+    cells = []
+    for method in (*SAMPLERS, *SUMS):
+        elapsed, sizes = timed(lambda: eb.compare_population_sizes(sample, [method], seed=1), budget=0.5, most=3)
+        cells.append(seconds(elapsed) + ("" if sizes else ", no answer"))
+        if method in SAMPLERS:
+            cells.append(f"{sizes[method].ess / elapsed:,.0f}" if sizes else "")
+    return [*cells, f"{resident_peak_mib():.0f} MiB"]
 
 
 def fits(files):
     samples = {name: eb.datasets.load(name) for name in eb.datasets.names()}
-    samples |= {Path(file).stem: eb.read_sample(file) for file in files}
-    eb.compare_population_sizes(samples["cottontail"], SAMPLERS)  # compile, or load the cache
-    heading("Data", "j", "Frequencies", "dp-mixture", "ESS/s", "moment", "ESS/s", "finite-gibbs", "gnedin")
-    for name, sample in sorted(samples.items(), key=lambda item: item[1].j):
-        cells = []
-        for method in SAMPLERS:
-            elapsed, size = fit(sample, method)
-            cells += [seconds(elapsed), f"{size.ess / elapsed:,.0f}"]
-        cells += [seconds(fit(sample, method)[0]) for method in ("finite-gibbs", "gnedin")]
-        row(name, f"{sample.j:,}", len(sample.counts), *cells)
+    samples |= {file.stem: eb.read_sample(file) for file in files}
+    heading("Data", "j", "Frequencies", "dp-mixture", "ESS/s", "moment", "ESS/s", *SUMS, "Peak memory")
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for name, sample in sorted(samples.items(), key=lambda item: item[1].j):
+            row(name, f"{sample.j:,}", len(sample.counts), *pool.apply(measure, (sample,)))
 
     heading("Command", "Whole process")
     for arguments in (["cottontail"], ["traffic"], ["traffic", "--method", "chao1"], ["traffic", "--method", "all"]):
         row(f"exactbnp population {' '.join(arguments)}", seconds(command_time("population", *arguments, "--seed", 1)))
 
 
-def study():
-    with tempfile.TemporaryDirectory() as folder:
-        start, peak = time.perf_counter(), 0
-        command = [sys.executable, "-m", "exactbnp", "study", folder, "--workers", "2"]
-        with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None:
-                with suppress(psutil.NoSuchProcess):
-                    peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
-                time.sleep(0.25)
-        elapsed = time.perf_counter() - start
-        stored = eb.run_study(folder).fits
+def study(folder):
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen([sys.executable, "-m", "exactbnp", "study", folder, "--workers", "2"]) as process:
+        while (status := process.poll()) is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
+            time.sleep(0.25)
+    elapsed = time.perf_counter() - start
+    if status:
+        sys.exit(status)
+    stored = eb.run_study(folder).fits
     heading("Fits", "Failed", "Wall time", "Peak memory, all processes", *(f"Median ESS, {name}" for name in SAMPLERS))
     sizes = [statistics.median(fit.ess for fit in stored if fit.method == name and fit.ess) for name in SAMPLERS]
     failed = sum(fit.failure is not None for fit in stored)
     row(len(stored), failed, seconds(elapsed), f"{peak / 2**20:.0f} MiB", *map(round, sizes))
 
 
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE")
+    parser.add_argument("--study", type=Path, metavar="FOLDER")
+    arguments = parser.parse_args()
+    if arguments.study and arguments.study.exists():
+        parser.error(f"{arguments.study} exists, and a study that carries on would not be timed whole")
+    warm_up()  # so that numba's cache is there
+    study(arguments.study) if arguments.study else fits(arguments.files)
+
+
 if __name__ == "__main__":
-    study() if sys.argv[1:] == ["--study"] else fits(sys.argv[1:])
+    main()

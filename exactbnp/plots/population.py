@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from exactbnp.arithmetic.convert import count, describe
 from exactbnp.errors import InputError
 from exactbnp.plots.canvas import COLORS, axes
+from exactbnp.population.comparison import Comparison
 from exactbnp.population.result import PopulationSize, percent, shown
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from exactbnp.population.comparison import Comparison
 
 _SIZE_LABEL = "Number of species N"
 
@@ -18,6 +18,8 @@ def posterior_of_size(result: PopulationSize, ax: "Axes | None" = None) -> "Axes
     """The posterior of N, a little beyond its interval: a histogram of the draws, or the law itself."""
     import numpy as np
 
+    if not isinstance(result, PopulationSize):
+        raise InputError(f"result = {describe(result)} must come from population_size")
     if result.interval is None or result.level is None or (result.draws is None and result.curve is None):
         raise InputError(f"{result.method} gives no posterior to draw; plots.size_intervals draws any method")
     low, high = map(int, result.interval)
@@ -39,8 +41,11 @@ def posterior_of_size(result: PopulationSize, ax: "Axes | None" = None) -> "Axes
     return ax
 
 
-def size_intervals(comparison: "Comparison", truth: int | None = None, ax: "Axes | None" = None) -> "Axes":
+def size_intervals(comparison: Comparison, truth: int | None = None, ax: "Axes | None" = None) -> "Axes":
     """Each method's estimate and interval. A heuristic has no interval, so it gets a hollow point alone."""
+    if not isinstance(comparison, Comparison):
+        raise InputError(f"comparison = {describe(comparison)} must come from compare_population_sizes")
+    truth = None if truth is None else count(truth, "truth", 1)
     if not comparison:
         raise InputError("no method gave an answer, so there is nothing to draw")
     ax = axes(ax)

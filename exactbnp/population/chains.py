@@ -77,9 +77,14 @@ def run_until_stable(
         budget = min(budget, chains.affordable())
     # Enough for some independent draws to fall beyond the outer quantiles.
     least = max(_LEAST_DRAWS, math.ceil(10 / min(probabilities) / CHAINS))
+    if least > budget:
+        raise UndecidedError(
+            f"at least {least * CHAINS} draws are needed at this level, and {budget * CHAINS} are allowed; "
+            "lower the level, or raise max_draws"
+        )
     batch = max(least, round(2 * stopping.min_ess / CHAINS))
     draws = np.empty((CHAINS, 0))
-    spent, reason = 0, f"at least {least * CHAINS} draws are needed"
+    spent, reason = 0, ""
     while (batch := min(batch, budget - spent)) > 0 and draws.shape[1] + batch >= least:
         # Short calls keep the memory small and let Ctrl-C through.
         calls = [chains.draw(min(_DRAWS_A_CALL, left)) for left in range(batch, 0, -_DRAWS_A_CALL)]

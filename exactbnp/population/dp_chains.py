@@ -10,7 +10,7 @@ from exactbnp.population.chains import CHAINS, annealing
 from exactbnp.population.size_update import Floats, SizeTarget
 
 _MAX_LEAPFROGS = 30_000
-_DEFAULT_LEAPFROGS = 4 * 10**8
+_DEFAULT_LEAPFROGS = 2 * 10**8
 # The rest of an iteration costs about as much as this many leapfrog steps.
 _ITERATION_OVERHEAD = 15
 
@@ -31,7 +31,9 @@ class DirichletChains:
         # the last one, which stands for all later atoms, typically under a millionth of one.
         leading = max(math.ceil(mass * math.log(target.seen)) - 1, 2)
         atoms = max(math.ceil(mass * math.log(4e6 * target.seen)), leading) + 2
-        self._weights = rng.dirichlet(np.ones(atoms), CHAINS)
+        # Start on that scale. The last atom never changes places, so a start that made it heavy could last for ever.
+        self._weights = rng.dirichlet(np.ones(atoms), CHAINS) * np.exp(-np.arange(atoms) / mass)
+        self._weights /= self._weights.sum(axis=1, keepdims=True)
         self._rates = rng.exponential(max(len(counts) / 4, 1), (CHAINS, atoms))
         self._scalars = np.tile([math.inf, 0.15, base_rate or 1.0], (CHAINS, 1))
 

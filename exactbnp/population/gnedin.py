@@ -133,10 +133,11 @@ def gnedin(
     model = Gnedin(rational(gamma, "gamma"), rational(zeta, "zeta"))
     number_between(model.gamma, "gamma", 1e-3, 1e3)
     number_between(model.zeta, "zeta", -1, 1e6)
+    wanted = None if digits is None else checked_digits(digits)
     j, excess = sample.j, sample.n - sample.j + model.gamma - 1
     mean = j + (j * j - model.gamma * j + model.zeta) / excess if excess > 0 else None
-    if mean is not None and digits is not None:
-        mean = enclose(mean, checked_digits(digits))
+    if mean is not None and wanted is not None:
+        mean = enclose(mean, wanted)
 
     probabilities = summary_probabilities(level)
     law = GnedinLaw(sample, model, probabilities[-1])

@@ -1,13 +1,14 @@
 """Estimate the number of species by one method, or by all of them."""
 
 import importlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
-from exactbnp.arithmetic.convert import count, describe
+from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError, UndecidedError
 from exactbnp.population.comparison import Comparison
-from exactbnp.population.options import SizePrior, checked_level
+from exactbnp.population.options import USUAL_LEVEL, SizePrior, checked_level, checked_seed, one_or_more
 from exactbnp.population.result import PopulationSize
 from exactbnp.progress import busy
 from exactbnp.sample import Sample, checked_sample
@@ -34,6 +35,8 @@ METHODS = {
 
 
 def checked_method(method: object) -> str:
+    if type(method) is str and method in METHODS:
+        return method
     name = method.strip().lower().replace("_", "-") if isinstance(method, str) else ""
     if name not in METHODS:
         raise InputError(f"method = {describe(method)} must be one of {', '.join(METHODS)}")
@@ -55,29 +58,37 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+@cache
+def _estimator(name: str) -> Callable[..., PopulationSize]:
+    module = METHODS[name].module
+    estimator: Callable[..., PopulationSize]
+    estimator = getattr(importlib.import_module(f"exactbnp.population.{module}"), name.replace("-", "_"))
+    if module != "classical":  # those take less time than setting up a status line does
+        estimator = busy(name)(estimator)
+    return estimator
+
+
 def population_size(
-    sample: Sample, method: str = "dp-mixture", *, level: Any = "0.95", seed: int | None = None, **options: Any
+    sample: Sample, method: str = "dp-mixture", *, level: Any = USUAL_LEVEL, seed: int | None = None, **options: Any
 ) -> PopulationSize:
     """Estimate N, the number of species in the population, with an interval at this level.
 
     A Monte Carlo method runs until its interval is stable, or raises UndecidedError. Without a `seed` it picks
     one and reports it; the other methods need none. docs/population-size.md lists each method's options.
     """
-    sample, name, options = checked_sample(sample), checked_method(method), _given(options)
-    check_options([name], options)
-    if "seed" in METHODS[name].options:
-        options["seed"] = seed
-    module = importlib.import_module(f"exactbnp.population.{METHODS[name].module}")
-    with busy(name):
-        result: PopulationSize = getattr(module, name.replace("-", "_"))(sample, checked_level(level), **options)
-    return result
+    sample, name = checked_sample(sample), checked_method(method)
+    if options:
+        check_options([name], options := _given(options))
+    if seed is not None and "seed" in METHODS[name].options:
+        options["seed"] = checked_seed(seed)
+    return _estimator(name)(sample, checked_level(level), **options)
 
 
 def compare_population_sizes(
     sample: Sample,
     methods: Iterable[str] | None = None,
     *,
-    level: Any = "0.95",
+    level: Any = USUAL_LEVEL,
     seed: int | None = None,
     **options: Any,
 ) -> Comparison:
@@ -86,14 +97,13 @@ def compare_population_sizes(
     A method that refuses these data, or does not converge, keeps its row and gives the reason.
     """
     sample, options = checked_sample(sample), _given(options)
-    chosen = [methods] if isinstance(methods, str) else METHODS if methods is None else methods
-    names = list(dict.fromkeys(map(checked_method, chosen)))
+    names = list(dict.fromkeys(map(checked_method, METHODS if methods is None else one_or_more(methods))))
     if not names:
         raise InputError("methods is empty; name at least one, or leave it out for all")
     check_options(names, options)
     # A fault in these is the caller's, not one method's.
     SizePrior.checked(options.get("prior", "rissanen"), options.get("max_species"), sample)
-    level, seed = checked_level(level), None if seed is None else count(seed, "seed")
+    level, seed = checked_level(level), None if seed is None else checked_seed(seed)
 
     results, failures, undecided = {}, {}, []
     for name in names:

@@ -3,11 +3,11 @@
 import math
 import secrets
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import count
 from exactbnp.errors import InputError
 from exactbnp.population.chains import Chains, Stopping, run_until_stable
 from exactbnp.population.dp_chains import DirichletChains
@@ -40,7 +40,7 @@ def _summarise(
     start: Callable[[SizeTarget, np.random.Generator], Chains],
     set_aside: int,
     *,
-    seed: object = None,
+    seed: int | None = None,
     prior: object = "rissanen",
     max_species: object = None,
     tolerance: object = None,
@@ -59,7 +59,7 @@ def _summarise(
         _MAX_DRAWS if max_draws is None else count_between(max_draws, "max_draws", 1, _MAX_DRAWS),
         limits_work=max_draws is None,
     )
-    chosen_seed = secrets.randbits(32) if seed is None else count(seed, "seed")
+    chosen_seed = secrets.randbits(32) if seed is None else seed
     if size_prior.largest == sample.j:
         note = "The bound max_species leaves no room for unseen species."
         return PopulationSize(method, "exact", sample.j, sample.j, (sample.j, sample.j), level, notes=(note,))
@@ -104,7 +104,7 @@ def dp_mixture(
     shape: object = 1,
     base_rate: object = None,
     cutoff: object = 20,
-    **sampling: object,
+    **sampling: Any,
 ) -> PopulationSize:
     """Poisson rates from a Dirichlet process with base Gamma(shape, base_rate) (Guindani et al. 2014)."""
     counts = _first_counts(sample, count_between(cutoff, "cutoff", 2, 20))
@@ -125,7 +125,7 @@ def moment(
     cutoff: object = 10,
     max_rate: object = None,
     normalise_jeffreys: object = True,
-    **sampling: object,
+    **sampling: Any,
 ) -> PopulationSize:
     """Jeffreys' prior on the first moments of a mixing law on [0, max_rate] (Alunni Fegatelli 2013)."""
     counts = _first_counts(sample, count_between(cutoff, "cutoff", _LEAST_ORDER, 15))

@@ -6,7 +6,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import count, describe, rational
+from exactbnp.arithmetic.convert import count, describe, is_collection, rational, whole_number
 from exactbnp.errors import InputError, LimitError
 from exactbnp.sample import Sample
 
@@ -15,6 +15,8 @@ _PRIOR_NAMES = {"rissanen": "Rissanen", "inverse": "1/N", "uniform": "uniform"}
 # Samplers and summation plans work in doubles, whose log likelihoods are off by about 1e-15 per unit.
 MAX_UNITS = 10**12
 MAX_SUMMED_DIGITS = 30
+MAX_SEED_BITS = 256
+USUAL_LEVEL = mpq(95, 100)
 _WIDEST_LEVEL = mpq(999_999, 10**6)
 
 
@@ -54,10 +56,24 @@ def checked_bound(max_species: object, sample: Sample) -> int | None:
 
 
 def checked_level(level: object) -> mpq:
+    if level is USUAL_LEVEL:
+        return level
     value = rational(level, "level")
     if not 0 < value <= _WIDEST_LEVEL:
         raise InputError(f"level = {describe(level)} must be above 0 and at most 0.999999, such as 0.95")
     return value
+
+
+def checked_seed(seed: object) -> int:
+    value = whole_number(seed, "seed")
+    if value.bit_length() > MAX_SEED_BITS:
+        raise LimitError(f"seed = {describe(value)} is past the limit of {MAX_SEED_BITS} bits")
+    return value
+
+
+def one_or_more(items: Any) -> Iterable[Any]:
+    """A lone name or number stands for a list of one."""
+    return items if is_collection(items) else [items]
 
 
 def summary_probabilities(level: mpq) -> list[mpq]:

@@ -88,6 +88,8 @@ class PopulationSize:
 
 def shown(value: Result) -> str:
     """Whole numbers and enclosures as they are; fractions and floats to one decimal."""
+    if isinstance(value, float) and value >= 1e14:  # it has no more digits to show
+        return f"{value:.14e}"
     if isinstance(value, mpq | float):
         tenths = round(10 * mpq(value))
         return str(tenths // 10) if value == tenths // 10 else f"{tenths // 10}.{tenths % 10}"

@@ -18,13 +18,10 @@ from exactbnp.population.rissanen import rissanen_divisor
 Floats = NDArray[np.float64]
 Function = TypeVar("Function", bound=Callable[..., object])
 
-# Sums may be reordered and fused; NaN and infinity keep their meaning, since a rejection relies on them.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 # Above this mean, a Poisson draw differs from its mean by under 1e-6 of it, and numpy's rule for it loses its digits.
 _LARGEST_POISSON_MEAN = 1e13
-
-
-_OPTIONS = {"cache": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+# No fastmath: with it, fresh and cached code round differently, and the same seed gives other draws.
+_OPTIONS = {"cache": True, "error_model": "numpy"}
 
 
 def compiled(function: Function) -> Function:

@@ -13,6 +13,7 @@ from gmpy2 import mpq
 from exactbnp.arithmetic.certify import enclose, refine
 from exactbnp.arithmetic.enclosure import Enclosure, precision, required_bits
 from exactbnp.errors import UndecidedError
+from exactbnp.limits import check_work
 from exactbnp.population.finite_terms import HORIZON, Likelihood, PriorTerms, likelihood_modes
 from exactbnp.population.summation import Sums, Terms, plan
 from exactbnp.population.vector_arithmetic import BALLS, FLOATS, Array
@@ -22,6 +23,7 @@ Answer = TypeVar("Answer")
 
 # Digits of the sums beyond those needed: the first try, and the retries when a quantile is too close to call.
 _EXTRA_DIGITS = (5, 11, 25)
+_NANOSECONDS_A_TERM = 20_000
 TIE_NOTE = "A quantile is too near a tie between two neighbours to call; the interval is rounded outwards."
 
 
@@ -98,6 +100,8 @@ class SummedLaw(ABC):
     def _certified(self, digits: int, attempt: Callable[[Totals, bool], Answer | None]) -> Answer:
         for extra in _EXTRA_DIGITS:
             guide, last, blocks = self._guided(digits + extra)
+            evaluated = sum(len(block.kept) * min(guide.nodes, block.high - block.low + 1) for block in blocks)
+            check_work(evaluated * _NANOSECONDS_A_TERM, "give alpha or a lower max_species, or use certify=False")
             # Log gammas as large as `last` cancel, and so do the coefficients of the interpolants.
             size = (last + self._sample.n) * (1 + max(self._shapes))
             with precision(4 * (digits + extra) + 2 * guide.nodes + int(size).bit_length() + 20):

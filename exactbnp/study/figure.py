@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Each method has its own marker, so that colour is never the only cue.
 _MARKERS = "os^DvPX<>"
 _Z = 1.96
+_MAX_INCHES = 60
 # Means above this multiple of N would flatten all the others, so they are written out at the top.
 _MEAN_CEILING = 2.0
 
@@ -48,7 +49,7 @@ def _draw_cell(axes: Sequence[Axes], x: float, cell: "Cell", style: dict[str, An
 def draw(study: "Study") -> Figure:
     settings, methods = list(study.settings), list(study.methods)
     width = max(0.42 * len(settings) + 0.8, 4.5)
-    figure = Figure(figsize=(max(width * len(study.sizes), 8), 9), layout="constrained")
+    figure = Figure(figsize=(min(max(width * len(study.sizes), 8), _MAX_INCHES), 9), layout="constrained")
     grid = figure.subplots(3, len(study.sizes), sharex=True, squeeze=False)
     styles: dict[str, dict[str, Any]] = {
         method: {"color": colour, "marker": marker, "markersize": 4.5, "linestyle": "none"}

@@ -1,7 +1,6 @@
 """One simulated data set and the fits to it: the unit of work of a study."""
 
 import hashlib
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -28,6 +27,8 @@ PAPER_METHODS = {
     "finite-gibbs": "finite-gibbs certify=false",
 }
 NAMED_METHODS = {name: name for name in METHODS} | PAPER_METHODS
+# Its square must fit in a float.
+_LARGEST_ESTIMATE = 1e100
 
 
 class Fit(NamedTuple):
@@ -103,8 +104,8 @@ class Task:
                 fits.append(Fit(*key, name, sample.j, failure=str(error)))
                 continue
             estimate, lower, upper, ess = _numbers(name, answer)
-            if math.isfinite(estimate) and lower <= upper:
+            if abs(estimate) < _LARGEST_ESTIMATE and lower <= upper:
                 fits.append(Fit(*key, name, sample.j, estimate, lower, upper, ess))
             else:
-                fits.append(Fit(*key, name, sample.j, failure="the estimate is not finite, or the interval is empty"))
+                fits.append(Fit(*key, name, sample.j, failure="the estimate is NaN or huge, or the interval is empty"))
         return fits

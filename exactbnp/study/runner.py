@@ -7,14 +7,14 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 from exactbnp.arithmetic.convert import count, describe
 from exactbnp.errors import InputError, LimitError
 from exactbnp.plots.canvas import save
-from exactbnp.population.options import count_between
+from exactbnp.population.options import checked_seed, count_between, one_or_more
 from exactbnp.progress import graceful_interrupt, track
 from exactbnp.study.fits import NAMED_METHODS, PAPER_METHODS, Task, parse_method
 from exactbnp.study.settings import PAPER_SETTINGS, parse_setting
@@ -24,6 +24,8 @@ from exactbnp.study.workers import locally, on_cluster
 
 FITS_FILE, FIGURE_FILE = "fits.sqlite", "figure.png"
 _MAX_SPECIES, _MAX_FITS, _MAX_WORKERS = 10**7, 10**6, 1024
+# The figure has a column for each N, and three bars for each cell: a setting, an N and a method.
+_MAX_SIZES, _MAX_CELLS = 12, 5000
 # Names of built-ins, or a mapping of the user's own names to text or functions.
 Choices = Iterable[Any] | Mapping[str, Any]
 
@@ -37,12 +39,19 @@ def _fingerprint(function: Callable[..., Any]) -> str:
         return name
 
 
+def _listed(items: Any, what: str, most: int) -> list[Any]:
+    listed = list(islice(one_or_more(items), most + 1))
+    if len(listed) > most:
+        raise LimitError(f"the study has more than {most:,} {what}s, which is the limit")
+    return listed
+
+
 def _resolved(
     choices: Choices, named: Mapping[str, str], parse: Callable[[str], Any], what: str
 ) -> tuple[dict[str, str], dict[str, Any]]:
     """For each name, its definition as text, and the function that it stands for."""
     if not isinstance(choices, Mapping):
-        names = [str(name) for name in ([choices] if isinstance(choices, str | int) else choices)]
+        names = [str(name) for name in _listed(choices, what, _MAX_CELLS)]
         for name in names:
             if name not in named:
                 raise InputError(
@@ -117,12 +126,9 @@ def run_study(
     """
     setting_texts, simulators = _resolved(settings, PAPER_SETTINGS, parse_setting, "setting")
     method_texts, estimators = _resolved(methods, NAMED_METHODS, parse_method, "method")
-    populations = list(
-        dict.fromkeys(
-            count_between(size, "N", 2, _MAX_SPECIES) for size in ([sizes] if isinstance(sizes, int | str) else sizes)
-        )
-    )
-    replicates, seed = count(replicates, "replicates", 2), count(seed, "seed")
+    populations = [count_between(size, "N", 2, _MAX_SPECIES) for size in _listed(sizes, "size", _MAX_SIZES)]
+    populations = list(dict.fromkeys(populations))
+    replicates, seed = count(replicates, "replicates", 2), checked_seed(seed)
     if not populations:
         raise InputError("the study needs at least one size N")
     if workers is not None and cluster is not None:
@@ -131,6 +137,8 @@ def run_study(
     total = len(simulators) * len(populations) * replicates
     if total * len(estimators) > _MAX_FITS:
         raise LimitError(f"the study has {total * len(estimators):,} fits, and the limit is {_MAX_FITS:,}")
+    if (cells := len(simulators) * len(populations) * len(estimators)) > _MAX_CELLS:
+        raise LimitError(f"settings x sizes x methods is {cells:,}, and the limit is {_MAX_CELLS:,}")
     path = None if folder is None else _prepared(folder)
 
     with opened(path and path / FITS_FILE) as store:

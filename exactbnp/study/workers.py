@@ -5,6 +5,7 @@ import threading
 import time
 import warnings
 from collections.abc import Generator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack
 from typing import Any
 
@@ -15,6 +16,7 @@ from exactbnp.errors import ExactBNPError, InputError
 from exactbnp.study.fits import Fit, Task
 
 _CONNECT_SECONDS = 10
+_CARRY_ON = "run the study again, and it carries on from the fits in its folder"
 
 
 def _end_with_parent(parent: int) -> None:
@@ -30,13 +32,17 @@ def _end_with_parent(parent: int) -> None:
 
 def locally(tasks: Sequence[Task], workers: int | None) -> Generator[list[Fit], None, None]:
     """joblib sends functions by value, so those defined in a notebook work too. One worker means no new process."""
-    jobs = min(workers or joblib.cpu_count(), len(tasks))
+    cores = joblib.cpu_count()
+    jobs = min(workers or cores, 2 * cores, len(tasks))  # more would only take memory
     pool = joblib.Parallel(
         jobs, batch_size=1, return_as="generator_unordered", initializer=_end_with_parent, initargs=(os.getpid(),)
     )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # on Ctrl-C it advises on unused work
-        yield from pool(joblib.delayed(Task.run)(task) for task in tasks)
+        try:
+            yield from pool(joblib.delayed(Task.run)(task) for task in tasks)
+        except BrokenExecutor as error:
+            raise ExactBNPError(f"a worker process died, perhaps for lack of memory; {_CARRY_ON}") from error
 
 
 def on_cluster(tasks: Sequence[Task], cluster: Any) -> Generator[list[Fit], None, None]:
@@ -56,5 +62,8 @@ def on_cluster(tasks: Sequence[Task], cluster: Any) -> Generator[list[Fit], None
                 raise InputError(f"cannot reach a Dask scheduler at {describe(cluster)}: {error}") from error
         futures = client.map(Task.run, list(tasks), pure=False)
         stack.callback(client.cancel, futures)
-        for future in distributed.as_completed(futures, loop=client.loop):
-            yield future.result()
+        try:
+            for future in distributed.as_completed(futures, loop=client.loop):
+                yield future.result()
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise ExactBNPError(f"the Dask cluster lost its scheduler or its workers; {_CARRY_ON}") from error

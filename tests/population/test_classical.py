@@ -1,4 +1,5 @@
 import math
+import pickle
 from fractions import Fraction
 
 import pytest
@@ -79,6 +80,15 @@ def test_with_no_singletons_the_interval_still_has_width():
     error = math.sqrt(30 * p * (1 - p) - (60 * p) ** 2 / 60)
     assert size.estimate == 30
     assert size.interval == pytest.approx(((30 - Z * error) / (1 - p), (30 + Z * error) / (1 - p)))
+    assert "may lie above the estimate" in repr(size)
+
+
+@pytest.mark.parametrize("method", ["chao1", "chao1-bc", "ace", "jackknife"])
+def test_a_result_is_frozen_and_pickles_before_its_interval_is_read(method):
+    size = eb.population_size(AEROBIC, method)
+    assert pickle.loads(pickle.dumps(size)) == size != eb.population_size(AEROBIC, method, level=0.9)
+    with pytest.raises(AttributeError):
+        size.estimate = 0
 
 
 @pytest.mark.parametrize("method", ["chao1", "chao1-bc", "ace", "jackknife"])

@@ -52,6 +52,7 @@ def test_awkward_tables_get_a_sound_answer_or_a_cause(name):
         ("finite-gibbs", {"alpha": 0.5}, "negative"),
         ("gnedin", {"gamma": 2}, "gamma"),
         ("gnedin", {"max_species": 500}, "not an option"),
+        ("gnedin", {"digits": 0}, "digits"),
         ("chao1", {"level": 95}, "0.95"),
         ("chao2", {}, "must be one of"),
     ],
@@ -77,8 +78,27 @@ def test_sizes_past_the_limit_are_refused_by_the_methods_that_have_one():
     assert all("limit" in reason for reason in sizes.failures.values())
 
 
+def test_a_sum_that_would_take_too_long_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr("exactbnp.limits.MAX_SECONDS", 1)
+    with pytest.raises(eb.LimitError, match="certify=False"):
+        eb.population_size(COTTONTAIL, "finite-gibbs", digits=30)
+
+
+def test_arguments_of_the_wrong_type_are_named():
+    sizes = eb.compare_population_sizes(COTTONTAIL, "ace")
+    for call, words in [
+        (lambda: eb.compare_population_sizes(COTTONTAIL, 5), "must be one of"),
+        (lambda: eb.plots.posterior_of_size(sizes), "from population_size"),
+        (lambda: eb.plots.size_intervals(sizes["ace"]), "from compare_population_sizes"),
+        (lambda: eb.plots.size_intervals(sizes, truth="many"), "truth"),
+    ]:
+        with pytest.raises(eb.InputError, match=words):
+            call()
+
+
 def test_a_classical_estimate_loads_no_numerical_library():
-    code = "import exactbnp as eb, sys; eb.population_size(eb.datasets.load('traffic'), 'ace'); print(*sys.modules)"
+    arguments = ["population", "traffic", "--method", "chao1,chao1-bc,ace,jackknife"]
+    code = f"import sys; from exactbnp.cli.app import run; assert run({arguments}) == 0; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "scipy", "numba", "arviz"} & set(loaded)
 

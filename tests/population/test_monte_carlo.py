@@ -1,12 +1,18 @@
+import os
 import pickle
+import subprocess
+import sys
 import warnings
 
 import numpy as np
 import pytest
+from numpy.random import default_rng
 
 import exactbnp as eb
 from exactbnp.population.chains import Stopping, run_until_stable
 from exactbnp.population.diagnostics import effective_size_and_r_hat, quantile_and_error
+from exactbnp.population.dp_chains import DirichletChains
+from exactbnp.population.size_update import SizeTarget
 
 COTTONTAIL = eb.datasets.load("cottontail")
 SAMPLERS = ["dp-mixture", "moment"]
@@ -32,6 +38,27 @@ def test_a_result_says_what_it_is_and_its_seed_repeats_it(method):
     assert np.array_equal(eb.population_size(COTTONTAIL, method, seed=7).draws, size.draws)
     assert not np.array_equal(eb.population_size(COTTONTAIL, method, seed=8).draws[:, :50], size.draws[:, :50])
     assert pickle.loads(pickle.dumps(size)) == size
+
+
+def test_freshly_compiled_and_cached_code_give_the_same_draws(tmp_path):
+    code = "import exactbnp as eb; print(eb.population_size(eb.datasets.load('traffic'), seed=1).draws.sum())"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    fresh, cached = (subprocess.check_output([sys.executable, "-c", code], env=environment) for _ in range(2))
+    assert fresh == cached
+
+
+def test_no_chain_starts_with_weight_on_the_atom_that_cannot_move():
+    """With a heavy last atom, a chain kept its first base rate and sat 2,000 species above the others."""
+    counts = [1685, 826, 480, 328, 268, 198, 149, 93, 104, 79, 59, 59, 47, 51, 29, 49, 38, 26, 27, 19]
+    for seed in range(25):
+        chains = DirichletChains(counts, SizeTarget(5022.0, 1.0, True, np.inf), 1.0, 1.0, None, default_rng(seed))
+        assert chains._weights[:, -1].max() < 1 / 5022
+
+
+def test_a_seed_may_have_128_bits_but_not_any_number():
+    assert f"seed {2**128 - 1}," in repr(eb.population_size(COTTONTAIL, seed=2**128 - 1, tolerance=1))
+    with pytest.raises(eb.LimitError, match="256 bits"):
+        eb.population_size(COTTONTAIL, seed=10**5000)
 
 
 def test_without_a_seed_the_reported_one_repeats_the_run():

@@ -1,5 +1,6 @@
 import json
 import math
+import os
 import shutil
 import socket
 import sqlite3
@@ -124,6 +125,37 @@ def test_own_settings_and_methods_and_the_statistics():
 def test_a_lambda_reaches_other_processes():
     study = eb.run_study(**QUICK | {"methods": {"seen": lambda sample, seed: (sample.j, 0, math.inf)}, "workers": 2})
     assert all(fit.estimate == fit.seen for fit in study.fits)
+
+
+def test_a_worker_that_dies_is_named():
+    with pytest.raises(eb.ExactBNPError, match="worker process died"):
+        eb.run_study(**QUICK | {"methods": {"fatal": lambda sample, seed: os._exit(1)}, "workers": 2})
+
+
+@pytest.mark.parametrize("estimate", [math.nan, math.inf, 1e200])
+def test_a_wild_estimate_counts_as_a_failure(estimate):
+    study = eb.run_study(**QUICK | {"methods": {"wild": lambda sample, seed: (estimate, 0, 1)}})
+    assert [cell.failed for cell in study.cells] == [5, 5]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"sizes": range(2, 10**12)}, "12 sizes"),
+        ({"sizes": None}, "whole number"),
+        ({"settings": range(1, 10**12)}, "5,000 settings"),
+        ({"settings": dict.fromkeys(range(3000), "point(1)")}, "is 6,000"),
+        ({"methods": None}, "must be one of"),
+        ({"seed": 2**256}, "256 bits"),
+    ],
+)
+def test_absurd_designs_are_refused(change, words):
+    with pytest.raises(eb.InputError, match=words):
+        eb.run_study(**QUICK | change)
+
+
+def test_a_lone_size_and_a_long_seed_are_taken():
+    assert eb.run_study(**QUICK | {"sizes": np.int64(50), "seed": 2**128}).sizes == [50]
 
 
 def test_an_edited_function_does_not_resume(tmp_path):
