@@ -216,6 +216,8 @@ AMBIGUOUS = [
     ("site,the,year,of / A,9,2,4", {"sites-in-rows": {"A": [9, 4, 2]}}),
     ("site,slope,sp1,sp2,sp3 / A,9,2,4,1", {"sites-in-rows": {"A": [9, 4, 2, 1]}}),
     ("a / b / c", {"labels": [1, 1, 1]}),
+    ("a b / a  b / a b", {"labels": [2, 1]}),
+    ("ab / \ufeffab / ab", {"labels": [2, 1]}),
     ("a / A / a", {"labels": [2, 1]}),
     ("Inga sp. / Inga sp / Inga sp.", {"labels": [2, 1]}),
     ("a / NA / a", {"labels": [2, 1]}),
@@ -268,6 +270,8 @@ def test_doubt_names_each_reading_and_the_option(text, readings):
         ("1 / 2\t3 / 4\t1 / 5\t1", "line 1, column 2|more than one way"),
         ("species count / Blue tit 5 1 / Coal tit 2 / Wren 1", "line 2, column 3|column 3"),
         ("species A B / Blue tit 5 / Coal tit 2 1 / Marsh tit 1 1", "line 2, column 2"),
+        ("5,,2,1", "line 1, column 2.*empty"),
+        ("1, / 2, / 3, / 9,", "lack their numbers of species"),
         ("5 2 -1", "line 1, column 3"),
         ("5 / x / 2 / 1", "line 2, column 1"),
         ("5x / 2 / 1", "line 1, column 1"),
@@ -342,6 +346,7 @@ def test_a_first_column_of_totals_is_no_site():
     [
         ("a,60\nb,30\nc,20\nGesamt,110", "species-counts", "Kept, though it is the sum of the rows above: 'Gesamt'"),
         ("1,3,3\n2,1,0\n3,1,4\n4,7,2", "species-in-rows", "Column 1 was read as row numbers"),
+        ("Poa annua\nPoa alba 2\nSalix alba 1\nPinus nigra 1\nSalix nigra 3\nAcer alba 1", None, "read as a header"),
         ("site,x,y,z\nA,5,0,1", None, "columns from 'x' to 'z'"),
     ],
 )

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import json
 import math
 import shutil
@@ -27,6 +28,8 @@ def test_a_table_reads_back(tmp_path, suffix, kind):
     again = eb.read_table(tmp_path / f"t{suffix}")
     assert again == table
     assert list(again) == list(table)
+    (tmp_path / "packed").write_bytes(gzip.compress((tmp_path / f"t{suffix}").read_bytes()))
+    assert eb.read_table(tmp_path / "packed") == table
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

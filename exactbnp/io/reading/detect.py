@@ -106,7 +106,8 @@ def _count_columns(columns: Columns, layout: Layout | None) -> list[int]:
 
 
 def _no_species_column(table: Table) -> InputError:
-    hint = ", or use --layout species-counts if names hold spaces" if table.grid.separator == " " else ""
+    spaced = table.grid.separator == " "
+    hint = ", or, if names hold spaces, use --layout species-counts or labels" if spaced else ""
     return InputError(f"it is not clear which column names the species; give that column the title species{hint}")
 
 

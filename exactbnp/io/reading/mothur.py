@@ -48,6 +48,6 @@ def shared_plan(grid: Grid) -> tuple[Plan, list[str]]:
     used = chosen[0].cells[0]
     others = [label for label in labels if label != used]
     note = f"Label {used} was used" + (
-        f"; '{grid.name}::{others[0]}' picks another of {', '.join(others)}." if others and not grid.part else "."
+        f"; FILE::{others[0]} picks another of {', '.join(others)}." if others and not grid.part else "."
     )
     return Plan(table, Layout.SITES_IN_ROWS, range(3, width), sites=[1], named=True), [note]

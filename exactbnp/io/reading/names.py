@@ -8,12 +8,15 @@ from exactbnp.io.reading.blocks import Block
 from exactbnp.io.reading.cells import MISSING, is_missing, quoted
 from exactbnp.io.reading.plan import Plan
 
+_INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")  # the last is the byte-order mark of a file joined to another
 _SUSPECT = re.compile(rf"\n(?:(?:{MISSING})\n|#)")
 
 
 def folded(name: str) -> str:
-    """A name, or one on each line, without what typists vary: letter case, a final full stop, and letter forms."""
-    lower = name.lower() if name.isascii() else unicodedata.normalize("NFKC", name).casefold()
+    """A name, or one on each line, without what typists vary: case, a final full stop, spacing and letter forms."""
+    lower = name.lower() if name.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", name).casefold())
+    if "  " in lower:
+        lower = re.sub("  +", " ", lower)
     return lower.replace(".\n", "\n").removesuffix(".")
 
 

@@ -18,7 +18,8 @@ def layout_of_list(columns: Columns, column: int) -> Layout:
     title = columns.table.title(column)
     if vocabulary.names_number_of_species(title) and "count" not in title.casefold():
         raise ambiguity(f"the column {title!r} may count species, and has no frequencies beside it", Layout.ABUNDANCES)
-    if title.casefold() == "frequency" and len(values) > 3 and values[0] == 1 and rises(values):
+    lacking = title.casefold() == "frequency" or (not title and all(row.padded for row in columns.table.head))
+    if lacking and len(values) > 3 and values[0] == 1 and rises(values):
         raise ambiguity("these may be frequencies that lack their numbers of species", Layout.ABUNDANCES)
     if said is not Role.UNKNOWN and said is not Role.ROW_NAME:
         return Layout.ABUNDANCES

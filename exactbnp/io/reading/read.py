@@ -20,6 +20,7 @@ from exactbnp.io.reading.source import load
 from exactbnp.io.reading.spaces import with_whole_names
 from exactbnp.io.reading.table import find_table
 from exactbnp.io.reading.tally import ONLY, Tally, check_sites, is_chosen, tally
+from exactbnp.io.reading.vocabulary import Role, role
 from exactbnp.sample import Sample
 
 Sites = str | int | Iterable[str | int] | None
@@ -125,8 +126,9 @@ def _notes_on_columns(plan: Plan, headed: bool) -> list[str]:
     table, notes = plan.table, []
     if titles := [row for row in table.skipped if not row.cells[0].startswith("#")]:
         notes.append(f"Skipped as a title: {_listed(quoted(' '.join(row.cells).strip()) for row in titles)}.")
-    if table.width == 1 and not headed and (table.header or plan.layout is Layout.LABELS):
-        first = quoted(table.title(0) or table.head[0].cells[0])
+    untelling = table.width == 2 and {*map(role, table.header or ())} == {Role.UNKNOWN}
+    if not headed and (untelling or (table.width == 1 and (table.header or plan.layout is Layout.LABELS))):
+        first = quoted(" ".join(table.header or table.head[0].cells))
         notes.append(f"The first line, {first}, was read as {'a header' if table.header else 'a label'}.")
     if plan.layout is Layout.SITES_IN_ROWS and table.header:
         first, last = (quoted(table.title(plan.counts[i])) for i in (0, -1))

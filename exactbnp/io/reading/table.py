@@ -62,7 +62,8 @@ class Table:
         """A table of one or two lines, read downwards."""
         lines = [self.header] * (self.header is not None) + [row.cells for row in self.head]
         across = [[cells[i] if cells and i < len(cells) else "" for cells in lines] for i in range(self.width)]
-        rows = [Row(number, cells) for number, cells in enumerate(across, 1) if any(cells)]
+        margin = next(i for i, cells in enumerate(across) if any(cells))
+        rows = [Row(number, cells) for number, cells in enumerate(across[margin:], margin + 1)]
         header = None
         if len(rows) > 1 and not any(map(is_number, rows[0].cells)) and any(map(is_number, rows[1].cells)):
             header = rows.pop(0).cells

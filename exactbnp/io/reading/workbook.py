@@ -37,9 +37,7 @@ def sheet_of(source: Source) -> CalamineSheet:
         if not used:
             raise InputError(f"{source.name} has no data")
         if len(used) > 1:
-            raise InputError(
-                f"{source.name} has the sheets {', '.join(used)}; choose one, as in '{source.name}::{used[0]}'"
-            )
+            raise InputError(f"{source.name} has the sheets {', '.join(used)}; choose one, as in FILE::{used[0]}")
         return _sheet(book, used[0])
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{source.name} is not a readable xlsx workbook ({error})") from error
