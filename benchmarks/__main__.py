@@ -20,7 +20,15 @@ def main():
     # Exact values under every prior are still possible at a million individuals, but not at a billion.
     large = [path for path in tables if eb.read_sample(path).n < 2 * 10**6][-1]
     runs = [
-        *(["exact"], ["certified", tables[-1]], ["ngg"], ["fitting", folder], ["tables"], ["proving"], ["reading"]),
+        *(
+            ["exact"],
+            ["certified", large, tables[-1]],
+            ["ngg"],
+            ["fitting", folder],
+            ["tables"],
+            ["proving"],
+            ["reading"],
+        ),
         *(["population", *tables], ["population", "--study"], ["peers", folder], ["everything", large]),
     ]
     failed = []

@@ -1,4 +1,4 @@
-"""Certified values, intervals, grids and start-up: python -m benchmarks.certified [LARGE_FREQUENCY_TABLE]"""
+"""Certified values, intervals, grids and start-up: python -m benchmarks.certified [FREQUENCY_TABLE ...]"""
 
 import sys
 
@@ -39,17 +39,27 @@ def single_values(large):
         row(f"n = {sample.n:,}", *map(seconds, times))
 
 
-def shared_work():
-    heading("Certified, 15 digits, naegleria_aerobic", "all k at m = 1000", "m = 200, k = 0..99 together", "one by one")
-    mixture = eb.Mixture([(0.3, eb.PitmanYor(0.67, 46.3)), (0.7, eb.NGG(0.67, 69))])
-    for prior in (eb.PitmanYor(0.67, 46.3), eb.Gnedin(0.37), eb.NGG(0.67, 69), mixture):
+def priors():
+    mixture = eb.Mixture([(0.3, eb.PitmanYor(0.67, 46.3)), (0.7, eb.PitmanYor(0.67, 20))])
+    return eb.PitmanYor(0.67, 46.3), eb.Gnedin(0.37), eb.NGG(0.67, 69), mixture
+
+
+def profiles(others):
+    samples = [AEROBIC, *others]
+    heading("All k at m = 1000, 15 digits", *(f"n = {x.n:,}, {len(x.counts)} frequencies" for x in samples))
+    for prior in priors():
+        row(prior, *(seconds(timed(lambda: prior.given(x).discovery_profile(1000, digits=15))[0]) for x in samples))
+
+
+def grids():
+    heading("A grid, 15 digits, naegleria_aerobic", "together", "sum of single calls", "ratio")
+    for prior in priors():
         posterior = prior.given(AEROBIC)
-        calls = (
-            lambda: posterior.discovery_profile(1000, digits=15),
-            lambda: posterior.discoveries(200, range(100), digits=15),
-            lambda: [posterior.discovery(200, k, digits=15) for k in range(100)],
-        )
-        row(prior, *(seconds(timed(call)[0]) for call in calls))
+        for ms, ks in [(range(0, 401, 100), range(20)), (range(0, 1001, 20), range(1))]:
+            together = timed(lambda: [posterior.discoveries(m, ks, digits=15) for m in ms])[0]
+            alone = sum(timed(lambda: posterior.discovery(m, k, digits=15), most=1)[0] for m in ms for k in ks)
+            label = f"{type(prior).__name__}, m = 0..{ms[-1]}..{ms.step}, k = 0..{ks[-1]}"
+            row(label, seconds(together), seconds(alone), f"{alone / together:.1f}x")
 
 
 def start_up(large):
@@ -63,5 +73,6 @@ def start_up(large):
 if __name__ == "__main__":
     intervals()
     single_values(sys.argv[1:])
-    shared_work()
+    profiles([eb.datasets.load("tomato_flower"), *map(eb.read_sample, sys.argv[1:2])])
+    grids()
     start_up(sys.argv[1:])

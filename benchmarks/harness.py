@@ -5,6 +5,16 @@ import resource
 import subprocess
 import sys
 import time
+from functools import cache
+
+
+def forget():
+    """Empty the library's caches of results, so that a repeated call costs what the first one did."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("exactbnp."):
+            for value in vars(module).values():
+                if isinstance(value, type(cache(len))) and value.__module__ == name and value.cache_info().maxsize:
+                    value.cache_clear()
 
 
 def timed(function, budget=2.0, most=7):
@@ -12,6 +22,7 @@ def timed(function, budget=2.0, most=7):
     times = []
     while len(times) < most and sum(times) < budget:
         result = None
+        forget()
         start = time.perf_counter()
         result = function()
         times.append(time.perf_counter() - start)

@@ -6,7 +6,6 @@ from flint import arb, ctx
 
 import exactbnp as eb
 from benchmarks.harness import command_time, heading, peak_mib, row, seconds, timed
-from exactbnp.priors import ngg_quadrature
 
 CASES = [(0.2, 0.5, 950, 50), (0.67, 70.0, 959, 473), (0.83, 1.2, 1040, 311)]
 
@@ -22,17 +21,6 @@ def direct_ngg(alpha, beta, n, j):
         return b.exp() * a ** (j - 1) / arb(n).gamma() * total
 
 
-def cold(function):
-    """Time a call with no coefficient and no quadrature rule left from an earlier one."""
-
-    def call():
-        ngg_quadrature._block.cache_clear()
-        ngg_quadrature._rule.cache_clear()
-        return function()
-
-    return timed(call)
-
-
 def against_direct():
     heading("NGG, 15 digits", "exactbnp", "one direct coefficient", "ratio", "target", "peak MiB")
     for alpha, beta, n, j in CASES:
@@ -40,7 +28,7 @@ def against_direct():
         prior = eb.NGG(Fraction(alpha), Fraction(beta))
         theirs, expected = timed(lambda: direct_ngg(alpha, beta, n, j))
         for name, target, function in [(f"V({n}, {j})", 200, coefficient), (f"law of K_{n}", 1, law)]:
-            ours, value = cold(lambda: function(prior, n, j))
+            ours, value = timed(lambda: function(prior, n, j))
             if function is coefficient:
                 assert expected.rel_accuracy_bits() > 50
                 assert value.ball().overlaps(expected)
@@ -67,7 +55,7 @@ def alone():
         "Naegleria aerobic, interval at m = 1000": lambda: posterior.new_species_interval(1000),
         "Naegleria aerobic, 100,000 simulated draws": lambda: posterior.simulate(100_000, seed=1),
     }.items():
-        row(name, seconds(cold(function)[0]))
+        row(name, seconds(timed(function)[0]))
     arguments = "discover", "naegleria_aerobic", "--prior", "ngg", "-m", "1000", "-k", "0..4"
     row(f"`exactbnp {' '.join(arguments)}`", seconds(command_time(*arguments)))
 

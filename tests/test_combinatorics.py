@@ -94,3 +94,11 @@ def test_entries_at_the_edges_of_a_huge_triangle():
 def test_results_too_large_are_refused(call):
     with pytest.raises(eb.LimitError, match="limit"):
         call()
+
+
+def test_a_certified_row_does_not_depend_on_the_rows_asked_for_before():
+    first = eb.stirling_row(40, "0.123", 7, digits=12)
+    for n in (25, 60, 30, 20):
+        balls = eb.stirling_row(n, "0.123", 7, digits=12)
+        assert all(x in ball for x, ball in zip(eb.stirling_row(n, "0.123", 7), balls, strict=True))
+    assert eb.stirling_row(40, "0.123", 7, digits=12) == first

@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from flint import arb
-from gmpy2 import exp, mpfr
+from gmpy2 import context, exp, mpfr
 
 from exactbnp.arithmetic.certify import refine
 from exactbnp.arithmetic.protocol import Scalar, Size, Value
@@ -60,14 +60,17 @@ class NGG(TabulatedPrior):
 
         Repeats come at rate (n - j alpha) / (alpha x). So one draw of x at the start replaces all later integrals.
         """
-        alpha = mpfr(self.alpha)
-        x = mpfr(self.beta) * (1 + refine(lambda _: self._draw_growth(n, j, random), 64 + n.bit_length()))
+        # mpfr has a double's digits with room for any exponent. A context of our own keeps out the caller's precision.
+        with context() as doubles:
+            alpha = mpfr(self.alpha)
+            x = mpfr(self.beta) * (1 + refine(lambda _: self._draw_growth(n, j, random), 64 + n.bit_length()))
 
         def chance_of_new(n: int, j: int) -> float:
             nonlocal x
-            old_weight = mpfr(n - j * self.alpha)
-            x = min(x + random.expovariate(1), x * exp(alpha * random.expovariate(1) / old_weight))
-            return float(alpha * x / (alpha * x + old_weight))
+            with doubles:
+                old_weight = mpfr(n - j * self.alpha)
+                x = min(x + random.expovariate(1), x * exp(alpha * random.expovariate(1) / old_weight))
+                return float(alpha * x / (alpha * x + old_weight))
 
         return chance_of_new
 

@@ -17,9 +17,14 @@ def _factors(lattice: Lattice, n: int, first_k: int = 0) -> Iterator[int]:
 
 def rows(one: Raw, lattice: Lattice, n: int, low: int = 0, high: int | None = None) -> Iterator[list[Raw]]:
     """Rows 0..n of T, each cut to the entries that T(n, low..high) depends on."""
-    row, first_k = [one], 0
+    return rows_from([one], lattice, n, low, high)
+
+
+def rows_from(row: list[Raw], lattice: Lattice, n: int, low: int = 0, high: int | None = None) -> Iterator[list[Raw]]:
+    """The same, from a whole row that is known."""
+    first_k = 0
     yield row
-    for size in range(n):
+    for size in range(len(row) - 1, n):
         stay = list(map(mul, row, _factors(lattice, size, first_k)))
         row = [stay[0], *map(add, row, stay[1:]), row[-1]]
         if high is not None and first_k + len(row) - 1 > high:
