@@ -43,6 +43,8 @@ def posterior_of_size(result: PopulationSize, ax: "Axes | None" = None) -> "Axes
 
 def size_intervals(comparison: Comparison, truth: int | None = None, ax: "Axes | None" = None) -> "Axes":
     """Each method's estimate and interval. A heuristic has no interval, so it gets a hollow point alone."""
+    from matplotlib.ticker import LogLocator
+
     if not isinstance(comparison, Comparison):
         raise InputError(f"comparison = {describe(comparison)} must come from compare_population_sizes")
     truth = None if truth is None else count(truth, "truth", 1)
@@ -60,6 +62,9 @@ def size_intervals(comparison: Comparison, truth: int | None = None, ax: "Axes |
     ax.set_yticks(range(len(labels)), labels)
     wide = ax.dataLim.x1 > 10 * size.seen
     ax.set(xscale="log" if wide else "linear", ylim=(len(labels) - 0.5, -0.5))
+    if wide and ax.dataLim.x1 < min(1000 * size.seen, 1e6):  # powers of ten alone would leave a label or two
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        ax.xaxis.set_major_formatter("{x:.0f}")
     ax.set_xlabel(f"{_SIZE_LABEL}: estimate and {percent(comparison.level)} interval{' (log scale)' * bool(wide)}")
     ax.legend(frameon=False)
     return ax

@@ -61,8 +61,8 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
 @cache
 def _estimator(name: str) -> Callable[..., PopulationSize]:
     module = METHODS[name].module
-    estimator: Callable[..., PopulationSize]
-    estimator = getattr(importlib.import_module(f"exactbnp.population.{module}"), name.replace("-", "_"))
+    loaded = importlib.import_module(f"exactbnp.population.{module}")
+    estimator: Callable[..., PopulationSize] = getattr(loaded, name.replace("-", "_"))
     if module != "classical":  # those take less time than setting up a status line does
         estimator = busy(name)(estimator)
     return estimator

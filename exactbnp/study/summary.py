@@ -66,6 +66,11 @@ def _rounded(value: float | None, places: int) -> Decimal | None:
     return None if value is None else Decimal(f"{value:.{places}f}")
 
 
+def _error_of_mean(errors: Sequence[float | None]) -> float:
+    """The settings are simulated independently."""
+    return math.hypot(*(error or 0 for error in errors)) / len(errors)
+
+
 @dataclass(frozen=True, repr=False)
 class Study:
     """`settings` and `methods` map names to definitions. `fits` is empty in a study loaded from its summary."""
@@ -122,9 +127,10 @@ class Study:
                     sizes = [cell.median_ess for cell in cells if cell.median_ess is not None]
                     row |= {
                         "mean RMSE": _rounded(statistics.fmean(errors), 0),
-                        "its error": _rounded(math.hypot(*(cell.rmse_error or 0 for cell in cells)) / len(cells), 0),
+                        "RMSE error": _rounded(_error_of_mean([cell.rmse_error for cell in cells]), 0),
                         "root mean MSE": _rounded(math.hypot(*errors) / math.sqrt(len(cells)), 0),
                         "coverage": _rounded(statistics.fmean(cell.coverage or 0 for cell in cells), 3),
+                        "coverage error": _rounded(_error_of_mean([cell.coverage_error for cell in cells]), 3),
                         "median ESS": _rounded(statistics.median(sizes) if sizes else None, 0),
                     }
                 group.append(row | {"failed": sum(cell.failed for cell in cells)})

@@ -49,12 +49,16 @@ def on_cluster(tasks: Sequence[Task], cluster: Any) -> Generator[list[Fit], None
     """`cluster` is a Dask client, a cluster, or a scheduler's address."""
     try:
         import distributed
+        from distributed.comm import parse_host_port
     except ImportError as error:
         raise ExactBNPError("Dask is not installed; run: pip install 'exactbnp[dask]'") from error
     with ExitStack() as stack:
         client = cluster
         if not isinstance(cluster, distributed.Client):
             try:
+                # A client that is given a malformed address hangs as it closes.
+                if isinstance(cluster, str) and not parse_host_port(cluster)[0]:
+                    raise ValueError("the address has no host")
                 client = stack.enter_context(
                     distributed.Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
                 )

@@ -58,6 +58,17 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
             eb.run_study(cluster=f"tcp://127.0.0.1:{deaf.getsockname()[1]}", **PAPER_IN_SMALL)
 
 
+@pytest.mark.parametrize(("address", "words"), [("", "missing port"), ("tcp://:8786", "no host")])
+def test_a_malformed_address_is_not_dialled(monkeypatch, address, words):
+    class Unused:
+        def __init__(self, *arguments, **options):
+            pytest.fail("a client was started")
+
+    monkeypatch.setattr("distributed.Client", Unused)
+    with pytest.raises(eb.InputError, match=words):
+        eb.run_study(cluster=address, **PAPER_IN_SMALL)
+
+
 def test_a_fit_does_not_depend_on_what_else_is_in_the_study(alone):
     part = eb.run_study(settings=[14], methods=["dp-mixture"], sizes=[200], replicates=2, workers=1)
     assert set(part.fits) < set(alone.fits)
