@@ -35,7 +35,7 @@ def measure(sample):
         elapsed, sizes = timed(lambda: eb.compare_population_sizes(sample, [method], seed=1), budget=0.5, most=3)
         cells.append(seconds(elapsed) + ("" if sizes else ", no answer"))
         if method in SAMPLERS:
-            cells.append(f"{sizes[method].ess / elapsed:,.0f}" if sizes else "")
+            cells.append(f"{sizes[method].ess / elapsed:,.1f}" if sizes else "")
     return [*cells, f"{resident_peak_mib():.0f} MiB"]
 
 
