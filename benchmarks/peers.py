@@ -85,8 +85,6 @@ def rarefaction_cases(sample):
 
 
 def richness_cases(sample):
-    """Our call always gives an interval too; scikit-bio's chao1 and ace give the estimate alone."""
-
     def estimate(method):
         return lambda: eb.population_size(sample, method).estimate
 

@@ -88,6 +88,12 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
             label[0] = f"{description}: {done:,}{out_of}"
 
 
+def largest_first(sizes: Iterable[int]) -> list[int]:
+    """The largest, so that a refusal comes at once; then the others upwards, so that each builds on the last."""
+    rising = sorted(set(sizes))
+    return rising[-1:] + rising[:-1]
+
+
 def interrupt_at_once() -> None:
     """Let Ctrl-C end the process. Python's own handler would wait for GMP or numba to return."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:

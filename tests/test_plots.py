@@ -1,6 +1,7 @@
 from fractions import Fraction
 from math import log10
 
+import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
@@ -77,3 +78,8 @@ def test_a_label_stays_text(ax, tmp_path):
     eb.plots.coverage_curve(POSTERIOR, 5, label=r"_site $\bad{$", ax=ax)
     eb.plots.save(ax, tmp_path / "figure.svg")
     assert len(ax.get_legend().get_texts()) == 1
+
+
+def test_a_curve_to_a_huge_m_is_right_between_its_points(ax):
+    eb.plots.discovery_curve(POSTERIOR, 10**5, level=None, ax=ax)
+    assert np.interp(100, *ax.lines[0].get_data()) == pytest.approx(2 / 112, rel=0.05)

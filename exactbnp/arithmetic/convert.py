@@ -137,6 +137,8 @@ def parameter(x: Any, name: str) -> Scalar:
 def whole_number(x: object, name: str, least: int = 0) -> int:
     """A whole number of at least `least`, of any size."""
     if type(x) is not int:
+        if is_sympy(x) and x.free_symbols:  # type: ignore[attr-defined]
+            raise InputError(f"{name} = {describe(x)} must be a whole number: this call takes no symbol there")
         try:
             value = rational(x, name)
             x = int(value) if value.denominator == 1 else x

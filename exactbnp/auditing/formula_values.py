@@ -45,7 +45,9 @@ class _WithGammas:
     __rmul__, __radd__ = __mul__, __add__
 
     def __getattr__(self, name: str) -> Any:
-        """Reached when something takes this for a fraction."""
+        """Reached when something takes this for a fraction. Libraries only probe for names with underscores."""
+        if name.startswith("_"):
+            raise AttributeError(name)
         raise NotExact("its Gamma values do not cancel")
 
 

@@ -1,7 +1,6 @@
 """The `exactbnp` command: it finds its subcommands, and turns errors into exit statuses."""
 
 import pkgutil
-import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -10,7 +9,6 @@ import typer
 
 from exactbnp.cli import commands
 from exactbnp.errors import ExactBNPError, UndecidedError
-from exactbnp.progress import interrupt_at_once
 
 BAD_INPUT, UNDECIDED = 2, 3
 
@@ -65,10 +63,3 @@ def run(arguments: list[str]) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0
-
-
-def main() -> None:
-    interrupt_at_once()
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    sys.exit(run(sys.argv[1:]))

@@ -1,5 +1,6 @@
 """Options that several commands share, and what they mean."""
 
+import re
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -50,7 +51,9 @@ def _checked_figure(path: Path | None) -> Path | None:
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the results.")]
 ExactOption = Annotated[bool, typer.Option("--exact", help="Print fractions.")]
 DigitsOption = Annotated[int | None, typer.Option(metavar="D", help="Print D certified digits.", show_default=False)]
-DrawsOption = Annotated[str, typer.Option("-m", metavar="LIST", help="Further draws, such as 250,500 or 0..1000..100.")]
+DrawsOption = Annotated[
+    list[str] | None, typer.Option("-m", metavar="LIST", help="Further draws, such as 250,500 or 0..1000..100.")
+]
 PlotOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", callback=_checked_figure, help="Also draw a figure: .png, .pdf or .svg."),
@@ -102,10 +105,15 @@ def guarantee(digits: int | None) -> tuple[str, dict[str, Any]]:
     return f"Values: certified to {digits} significant digits.", {"kind": "certified", "digits": digits}
 
 
-def whole_numbers(text: str, name: str) -> list[int]:
-    """Read a list such as `0..4,10,1e6`. `0..100..20` counts in steps of 20."""
+def whole_numbers(text: str | list[str], name: str) -> list[int]:
+    """Read a list such as `0..4,10,1e6`, or those of a repeated option. `0..100..20` counts in steps of 20."""
     from exactbnp.arithmetic.convert import count
 
+    text = text if isinstance(text, str) else ",".join(text)
+    if re.search(r"\d,0\d\d(?!\d)", text):
+        raise InputError(
+            f"{name} = {text!r} has a thousands separator, but a comma separates values: write 1000 or 1e3"
+        )
     values: list[int] = []
     for item in text.split(","):
         parts = [count(part, name) for part in item.split("..")]

@@ -26,10 +26,15 @@ class Posteriors:
 
 def posteriors(loaded: Loaded, family: options.Family | None, given: "Prior | None") -> Posteriors:
     by_site, notes, samples = [], list(loaded.notes), []
+    left_out: dict[str, str] = {}
     if given is not None:
         notes.append(f"Prior: {given}, as given.")
     for name, sample in track(loaded.samples.items(), "sites"):
         label = loaded.label(name)
+        if given is None and label and (reason := _obstacle(sample)):
+            # One site without a maximum should not hide the others.
+            left_out[name] = reason
+            continue
         try:
             prior = given or _fitted(sample, family, f" for {name}" if label else "", notes)
             by_site.append((label, prior.given(sample)))
@@ -39,7 +44,17 @@ def posteriors(loaded: Loaded, family: options.Family | None, given: "Prior | No
             raise
         described = {"family": type(prior).__name__, **prior.parameters, "fitted": given is None}
         samples.append({**label, "n": sample.n, "j": sample.j, "prior": described})
-    return Posteriors(by_site, notes, {"sites": samples} if by_site[0][0] else samples[0])
+    remarks = [f"Site {name} is left out: {reason}" for name, reason in left_out.items()]
+    if not by_site:
+        raise InputError(f"no site can be fitted; --pool adds them together. {remarks[0]}")
+    facts = {"sites": samples, "left_out": left_out} if by_site[0][0] else samples[0]
+    return Posteriors(by_site, notes + [f"{remark}." for remark in remarks], facts)
+
+
+def _obstacle(sample: "Sample") -> str | None:
+    from exactbnp.fitting.fit import obstacle
+
+    return obstacle(sample)
 
 
 def _fitted(sample: "Sample", family: options.Family | None, where: str, notes: list[str]) -> "Prior":

@@ -11,7 +11,7 @@ from exactbnp.errors import InputError, LimitError
 from exactbnp.plots.canvas import COLORS, axes, plain
 from exactbnp.posterior.posterior import Posterior
 from exactbnp.posterior.results import Law
-from exactbnp.progress import track
+from exactbnp.progress import largest_first, track
 from exactbnp.sample import Sample, checked_sample
 
 if TYPE_CHECKING:
@@ -23,16 +23,18 @@ _DEFAULT_K = 30
 MAX_POINTS = 100_000
 MAX_TRIANGLE = 1000
 _STYLES = ("-", "--", "-.", ":")
+_MARKERS = "os^Dv"
 _DRAWS = "further draws, m"
 _FREQUENCY = "frequency, k"
 
 
-def _grid(m: Any) -> list[int]:
-    """The given values, or evenly spaced ones up to a single m."""
+def _grid(m: Any, n: int) -> list[int]:
+    """The given values, or some up to a single m. The curves follow log(n + m), so that is evenly spaced."""
     if isinstance(m, Iterable) and not isinstance(m, str):
         return sorted(_listed(m, "m"))
     last = count(m, "m")
-    return sorted({last * i // (_POINTS - 1) for i in range(_POINTS)})
+    between = (round(n * math.expm1(math.log1p(last / n) * i / (_POINTS - 1))) for i in range(_POINTS - 1))
+    return sorted({*between, last})
 
 
 def _listed(values: Iterable[Any], name: str) -> list[int]:
@@ -74,24 +76,22 @@ def _log_scale(ax: "Axes", values: Iterable[Any]) -> None:
 
 
 def discovery_curve(
-    posterior: Posterior, m: Any, *, level: Any = 0.95, label: str | None = None, ax: "Axes | None" = None
+    posterior: Posterior, m: Any, k: Any = 0, *, level: Any = 0.95, label: str | None = None, ax: "Axes | None" = None
 ) -> "Axes":
-    """The probability of a new species against m, with its equal-tail band. level=None draws no band."""
-    _sample(posterior)
-    ms = _grid(m)
-    values = [posterior.discovery(m, 0, digits=_DIGITS) for m in track(ms, "points")]
-    ends = (
-        []
-        if level is None
-        else [posterior.discovery_interval(m, level, digits=_DIGITS) for m in track(ms[::-1], "band")]
-    )
+    """A discovery probability against m. That of a new species, k = 0, has an equal-tail band unless level=None."""
+    ms, k = _grid(m, _sample(posterior).n), count(k, "k")
+    order = largest_first(ms)
+    banded = [] if level is None or k else order
+    ends = {m: posterior.discovery_interval(m, level, digits=_DIGITS) for m in track(banded, "band")}
+    by_m = {m: posterior.discovery(m, k, digits=_DIGITS) for m in track(order, "points")}
+    values = [by_m[m] for m in ms]
     ax = axes(ax)
     line = _line(ax, ms, values, label or "posterior mean")
     if ends:
-        low, high = map(_floats, zip(*ends[::-1], strict=True))
+        low, high = map(_floats, zip(*(ends[m] for m in ms), strict=True))
         name = None if ax.collections else f"{100 * float(rational(level, 'level')):g}% credible band"
         ax.fill_between(_floats(ms), low, high, color=line.get_color(), alpha=0.2, linewidth=0, label=name)
-    return _finish(ax, _DRAWS, "probability of a new species")
+    return _finish(ax, _DRAWS, "discovery probability" if k or len(ax.lines) > 1 else "probability of a new species")
 
 
 def _chosen_ks(posterior: Posterior, m: int, ks: Iterable[Any] | None, least: int) -> list[int]:
@@ -130,21 +130,24 @@ def published_against_corrected(
 def accumulation_curve(posterior: Posterior, m: Any, *, label: str | None = None, ax: "Axes | None" = None) -> "Axes":
     """Expected species against the number of individuals: rarefied up to n, and predicted up to n + m."""
     sample = _sample(posterior)
-    inside, beyond = _grid(sample.n), sorted({sample.n, *(sample.n + draws for draws in _grid(m))})
+    inside, beyond = (
+        _grid(sample.n, 1 + sample.n // 30),
+        sorted({sample.n, *(sample.n + x for x in _grid(m, sample.n))}),
+    )
     rarefied, predicted = (posterior.accumulation_curve(sizes, digits=_DIGITS) for sizes in (inside, beyond))
     ax = axes(ax)
-    color = COLORS[len(ax.collections) % len(COLORS)]
-    prefix = f"{label}: " if label else ""
-    _line(ax, inside, rarefied, prefix + "rarefaction", color=color, linestyle="-")
-    _line(ax, beyond, predicted, prefix + "prediction", color=color, linestyle="--")
-    ax.scatter([float(sample.n)], [float(sample.j)], color=color, zorder=3, label=None if label else "the sample")
+    color, marker = (kinds[len(ax.collections) % len(kinds)] for kinds in (COLORS, _MARKERS))
+    first = not ax.collections
+    _line(ax, inside, rarefied, "rarefaction" if first else None, color=color, linestyle="-")
+    _line(ax, beyond, predicted, "prediction" if first else None, color=color, linestyle="--")
+    name = plain(label or "the sample")
+    ax.scatter([float(sample.n)], [float(sample.j)], color=color, marker=marker, zorder=3, label=name)
     return _finish(ax, "individuals", "expected number of species")
 
 
 def coverage_curve(posterior: Posterior, m: Any, *, label: str | None = None, ax: "Axes | None" = None) -> "Axes":
     """Expected sample coverage against m."""
-    _sample(posterior)
-    ms = _grid(m)
+    ms = _grid(m, _sample(posterior).n)
     values = [posterior.coverage(m, digits=_DIGITS) for m in track(ms, "points")]
     ax = axes(ax)
     _line(ax, ms, values, label)
@@ -152,7 +155,12 @@ def coverage_curve(posterior: Posterior, m: Any, *, label: str | None = None, ax
 
 
 def fitted_frequencies(
-    posterior: Posterior, ks: Iterable[Any] | None = None, *, label: str | None = None, ax: "Axes | None" = None
+    posterior: Posterior,
+    ks: Iterable[Any] | None = None,
+    *,
+    observed: bool = True,
+    label: str | None = None,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """The observed number of species of each frequency, and the number that the prior expects among n."""
     sample = _sample(posterior)
@@ -162,11 +170,11 @@ def fitted_frequencies(
     expected = first.expected_frequencies(sample.n - 1, wanted, digits=_DIGITS)
     ax, suffix = axes(ax), f", {label}" if label else ""
     line = _line(ax, wanted, expected, "expected under the prior" + suffix)
-    seen = [k for k in wanted if k in sample.frequencies]
-    counts = _floats(sample.frequencies[k] for k in seen)
-    ax.scatter(
-        seen, counts, facecolors="white", edgecolors=line.get_color(), zorder=3, label=plain("observed" + suffix)
-    )
+    if observed:
+        seen = [k for k in wanted if k in sample.frequencies]
+        counts = _floats(sample.frequencies[k] for k in seen)
+        style: dict[str, Any] = {"facecolors": "white", "edgecolors": line.get_color(), "zorder": 3}
+        ax.scatter(seen, counts, marker=_MARKERS[len(ax.collections) % len(_MARKERS)], label="observed", **style)
     _log_scale(ax, expected)
     return _finish(ax, _FREQUENCY, "number of species", whole_x=True)
 

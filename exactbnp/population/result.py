@@ -57,7 +57,9 @@ class PopulationSize:
             import arviz
         except ImportError as error:
             raise ExactBNPError("ArviZ is not installed; run: pip install 'exactbnp[arviz]'") from error
-        return arviz.convert_to_inference_data({"N": self.draws})
+        # ArviZ 1, which needs Python 3.12, has an xarray DataTree where ArviZ 0 has InferenceData.
+        convert = arviz.convert_to_inference_data if arviz.__version__.startswith("0.") else arviz.convert_to_datatree
+        return convert({"N": self.draws})
 
     def _repr_html_(self) -> str:
         return "<br>".join(map(html.escape, repr(self).splitlines()))
@@ -91,7 +93,7 @@ def shown(value: Result) -> str:
     if isinstance(value, float) and value >= 1e14:  # it has no more digits to show
         return f"{value:.14e}"
     if isinstance(value, mpq | float):
-        tenths = round(10 * mpq(value))
+        tenths = (20 * mpq(value) + 1) // 2  # round() of an mpq would obey the caller's rounding mode
         return str(tenths // 10) if value == tenths // 10 else f"{tenths // 10}.{tenths % 10}"
     return str(value)
 

@@ -86,13 +86,15 @@ class NewSpecies:
 
         return evaluate(compute, digits, self._symbolic(m))
 
-    def new_species_quantile(self, m: Any, level: Any) -> int:
-        """The least l such that at most l new species have probability `level` or more."""
+    def new_species_quantile(self, m: Any, level: Any, *, digits: int | None = None) -> int:
+        """The least l such that at most l new species have probability `level` or more: exact, whatever `digits`."""
         wanted = _level(level)
         return self._decide(count(m, "m"), lambda law: law.quantiles(wanted), by_discovery=False)[0]
 
-    def new_species_interval(self, m: Any, level: Any = 0.95, kind: str = "equal-tail") -> tuple[int, int]:
-        """A credible interval for the number of new species in m more draws. Both ends are certain."""
+    def new_species_interval(
+        self, m: Any, level: Any = 0.95, kind: str = "equal-tail", *, digits: int | None = None
+    ) -> tuple[int, int]:
+        """A credible interval for the number of new species in m more draws. Its ends are exact, whatever `digits`."""
         low, high = self._decide(count(m, "m"), _interval_rule(level, kind), by_discovery=False)
         return low, high
 

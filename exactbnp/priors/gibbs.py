@@ -11,6 +11,7 @@ from exactbnp.arithmetic.protocol import Scalar, Size, Value
 from exactbnp.arithmetic.rows import Index, Row
 from exactbnp.errors import InputError
 from exactbnp.priors.base import TabulatedPrior, constrained
+from exactbnp.sample import Sample
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -51,6 +52,16 @@ class Gibbs(TabulatedPrior):
         if exact < 0:
             raise InputError(f"V is negative at (n, j) = ({n}, {j}): it gave {describe(exact)}")
         return exact
+
+    def partition_probability(self, ar: Any, sample: Sample) -> Value:
+        probability = super().partition_probability(ar, sample)
+        # V is only checked near the points used, so a fault further up shows here.
+        if not ar.symbolic and (probability.fraction() if ar.exact else probability) > 1:
+            raise InputError(
+                f"V is too large at (n, j) = ({sample.n}, {sample.j}): it gives a probability above 1, "
+                "so it breaks the Gibbs recursion at a smaller n"
+            )
+        return probability
 
     def admits(self, n: int, j: int) -> bool:
         return self.symbolic or not self.coefficient(EXACT, n, j).is_zero()

@@ -10,7 +10,6 @@ from gmpy2 import mpq
 from exactbnp.arithmetic.convert import any_symbols, describe, size, to_sympy
 from exactbnp.arithmetic.protocol import Scalar, Size, Value
 from exactbnp.formulas.gibbs_sums import GibbsSums
-from exactbnp.posterior import float_chain
 from exactbnp.posterior.quantiles import LawBounds
 from exactbnp.priors.base import Prior, constrained
 
@@ -31,6 +30,8 @@ class TwoParameterPrior(Prior):
         return bool(self.alpha != 0)
 
     def quick_law(self, n: int, j: int, m: int) -> LawBounds | None:
+        from exactbnp.posterior import float_chain  # it imports numpy, which would double the start-up time
+
         return float_chain.new_species_law(self.alpha, self.theta, n, j, m)
 
     def urn(self, n: int, j: int, random: Random) -> Callable[[int, int], float]:

@@ -154,3 +154,28 @@ def test_bad_input_ends_with_status_2_and_the_cause(cli, line, message):
 @pytest.mark.parametrize("name", [command.name for command in build().registered_commands])
 def test_every_help_has_examples(cli, name):
     assert f"exactbnp {name}" in cli(name, "--help").out.partition("Examples:")[2]
+
+
+def test_lists_repeat_and_take_no_thousands_separator(cli, as_json):
+    rows = as_json("discover cottontail -m 10 -m 5,7 -k 1 -k 0")["rows"]
+    assert [(row["m"], row["k"]) for row in rows] == [(m, k) for m in (10, 5, 7) for k in (1, 0)]
+    assert "thousands separator" in cli("discover", "cottontail", "-m", "1,000").err
+
+
+def test_a_site_that_cannot_be_fitted_does_not_hide_the_others(cli, as_json, tmp_path):
+    (path := tmp_path / "sites.csv").write_text("species,north,south\noak,5,1\nelm,1,1\nash,2,1\n")
+    result = as_json(f"discover {path} --layout species-in-rows")
+    assert ([row["site"] for row in result["rows"]], list(result["left_out"])) == (["north"], ["south"])
+    assert "--pool" in cli("discover", path, "--layout", "species-in-rows", "--site", "south").err
+
+
+def test_an_interval_past_the_limit_is_left_out_unless_it_is_asked_for(cli, as_json):
+    assert [row["lower"] is None for row in as_json("predict tomato_flower -m 10,1e12")["rows"]] == [False, True]
+    refused = cli("predict", "tomato_flower", "-m", "1e12", "--interval", "hpd")
+    assert (refused.status, "--interval none" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize("line", ["fit cottontail --compare", "discover cottontail -m 0..50..10 -k 1,2"])
+def test_more_figures(cli, line, tmp_path):
+    assert cli(*line.split(), "--plot", tmp_path / "figure.svg").status == 0
+    assert "<svg" in (tmp_path / "figure.svg").read_text()

@@ -55,3 +55,15 @@ def test_no_progress_when_nobody_is_watching():
         "for _ in progress.track(range(3), 'steps'): time.sleep(0.2)"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stderr == b""
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("line", ["datasets > /dev/full", "stirling 300 > /dev/full", "-h > /dev/full", "datasets >&-"])
+def test_output_that_cannot_be_written_is_one_line_and_status_2(line):
+    result = subprocess.run(f"'{EXACTBNP}' {line}", shell=True, stderr=subprocess.PIPE, text=True)
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+
+
+def test_ctrl_c_is_set_up_before_the_slow_imports():
+    program = "import sys, exactbnp.__main__; print(sorted({'typer', 'gmpy2', 'flint'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

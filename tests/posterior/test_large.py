@@ -106,13 +106,28 @@ def test_an_exact_result_too_large_is_refused_and_points_to_digits(call):
         call()
 
 
-@pytest.mark.parametrize(("alpha", "theta"), [("0.67", "46.3"), (0, 100), ("-0.05", None), ("0.999", "-0.99")])
-def test_the_float_chain_stays_within_its_error_bound(alpha, theta):
-    prior = eb.SymmetricDirichlet(alpha, 600) if theta is None else eb.PitmanYor(alpha, theta)
-    bounds, law = prior.quick_law(AEROBIC.n, AEROBIC.j, 700), prior.given(AEROBIC).new_species_law(700, digits=30)
-    masses = dict(zip(bounds.outcomes, bounds.masses, strict=True))
-    assert sum(abs(p.lower * bounds.scale - masses.get(l, 0)) for l, p in enumerate(law)) <= bounds.error
-    assert bounds.error < bounds.scale / 10**10
+@pytest.mark.parametrize(
+    ("prior", "sample"),
+    [
+        *((eb.PitmanYor(*pair), AEROBIC) for pair in [("0.67", "46.3"), (0, 100), ("0.999", "-0.99")]),
+        (eb.SymmetricDirichlet("-0.05", 600), AEROBIC),
+        (eb.SymmetricDirichlet(-2, 9), eb.Sample.from_abundances([1])),
+        (eb.PitmanYor("1/2", 1), eb.Sample.from_abundances([1])),
+        (eb.PitmanYor("1/2", 5000), eb.Sample.from_frequencies({1: 3000, 5: 2000})),
+    ],
+)
+def test_the_float_chain_stays_within_its_error_bound(prior, sample):
+    # The second m goes on from the first, and the third starts again.
+    for m in (300, 1500 if prior.alpha.denominator > 2 else 4000, 7):
+        bounds, law = prior.quick_law(sample.n, sample.j, m), prior.given(sample).new_species_law(m, digits=20)
+        masses = dict(zip(bounds.outcomes, bounds.masses, strict=True))
+        assert sum(abs(p.lower * bounds.scale - masses.get(l, 0)) for l, p in enumerate(law)) <= bounds.error
+        assert bounds.error < bounds.scale / 10**10
+
+
+def test_whole_number_results_take_digits_too():
+    posterior = eb.Dirichlet(1).given(eb.Sample.from_abundances([2]))
+    assert posterior.new_species_interval(1, digits=5) == (0, 1)
 
 
 def test_a_tie_is_settled_exactly():

@@ -1,3 +1,4 @@
+import math
 from fractions import Fraction
 
 import pytest
@@ -95,3 +96,10 @@ def test_a_finite_table_of_coefficients_is_enough():
     table = {(n, j): ewens(n, j) for n in range(1, 9) for j in range(1, n + 1)}
     posterior = eb.Gibbs(0, lambda n, j: table[n, j]).given(SAMPLE)
     assert posterior.discovery(3, 0) == Fraction(2, 9)
+
+
+@pytest.mark.parametrize("digits", [None, 5])
+def test_a_v_that_gives_a_probability_above_1_is_refused(digits):
+    prior = eb.Gibbs(0, lambda n, j: Fraction(1000, math.factorial(n)) if n > 1 else 1)
+    with pytest.raises(eb.InputError, match=r"\(5, 3\)"):
+        prior.eppf(eb.Sample.from_abundances([3, 1, 1]), digits=digits)

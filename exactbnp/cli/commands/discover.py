@@ -14,7 +14,7 @@ from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption
 from exactbnp.cli.posteriors import Posteriors, posteriors
 from exactbnp.errors import InputError, LimitError
 from exactbnp.io.report import Format, Report
-from exactbnp.progress import track
+from exactbnp.progress import largest_first, track
 
 if TYPE_CHECKING:
     from exactbnp.posterior.posterior import Posterior
@@ -28,8 +28,10 @@ class Part(StrEnum):
 
 def command(
     data: DataArgument,
-    m: options.DrawsOption = "0",
-    k: Annotated[str, typer.Option("-k", metavar="LIST", help="Frequencies, or `all`. 0 is a new species.")] = "0",
+    m: options.DrawsOption = None,
+    k: Annotated[
+        list[str] | None, typer.Option("-k", metavar="LIST", help="Frequencies, or `all`. 0 is a new species.")
+    ] = None,
     prior: options.FamilyOption = None,
     alpha: options.AlphaOption = None,
     theta: options.ThetaOption = None,
@@ -43,11 +45,14 @@ def command(
     digits: options.DigitsOption = None,
     form: options.FormatOption = Format.TABLE,
     plot: options.PlotOption = None,
+    band: Annotated[bool, typer.Option(help="Draw the credible band of k = 0, which is slow at a huge m.")] = True,
     layout: LayoutOption = None,
     site: SiteOption = None,
     pool: PoolOption = False,
 ) -> None:
     """The probability that draw n+m+1 is a species seen k times by then. Without parameters, they are fitted.
+
+    m and k are 0 by default.
 
     \b
     Examples:
@@ -56,7 +61,8 @@ def command(
       exactbnp discover tomato_flower -m 0..2500..500 --plot discovery.png
     """
     digits = options.chosen_digits(exact, digits)
-    ms, ks = options.whole_numbers(m, "m"), None if k.lower() == "all" else options.whole_numbers(k, "k")
+    ms = options.whole_numbers(m or "0", "m")
+    ks = None if "all" in map(str.lower, k or ()) else options.whole_numbers(k or "0", "k")
     if published and part is not Part.ALL:
         raise InputError("--published compares whole probabilities, so it does not go with --part")
     if plot is not None and part is not Part.ALL:
@@ -64,16 +70,17 @@ def command(
     given = options.chosen_prior(prior, alpha=alpha, theta=theta, beta=beta, gamma=gamma, zeta=zeta, species=species)
     chosen = posteriors(load(data, layout, site, pool), prior, given)
     limits.check_entries(len(chosen.by_site) * len(ms) * (len(ks) if ks else max(ms) + 1))
-    jobs = [(label, posterior, draws) for label, posterior in chosen.by_site for draws in ms]
-    rows = [
-        label | {"m": draws} | row
-        for label, posterior, draws in track(jobs, "values of m")
-        for row in _rows(posterior, draws, ks or posterior.possible_frequencies(draws), part, published, digits)
-    ]
+    rows = []
+    for label, posterior in chosen.by_site:
+        by_m = {
+            draws: _rows(posterior, draws, ks or posterior.possible_frequencies(draws), part, published, digits)
+            for draws in track(largest_first(ms), "values of m")
+        }
+        rows += [label | {"m": draws} | row for draws in ms for row in by_m[draws]]
     if digits is None and form is Format.TABLE:
         rows = list(map(_with_decimal, rows))
     if plot is not None:
-        _draw(chosen, ms, ks, published, plot)
+        _draw(chosen, ms, ks, published, band, plot)
     note, kind = options.guarantee(digits)
     notes = [*chosen.notes, note]
     if published:
@@ -103,18 +110,20 @@ def _with_decimal(row: dict[str, Any]) -> dict[str, Any]:
     return keys | {"decimal": enclose(row["value"], options.DEFAULT_DIGITS)} | row
 
 
-def _draw(chosen: Posteriors, ms: list[int], ks: list[int] | None, published: bool, path: Path) -> None:
-    """A curve over m for the new species alone, and otherwise one curve over k for each m."""
+def _draw(chosen: Posteriors, ms: list[int], ks: list[int] | None, published: bool, band: bool, path: Path) -> None:
+    """One curve over m for each k, or one over k for each m, whichever makes fewer curves."""
     ax = None
     for label, posterior in chosen.by_site:
         site = label.get("site")
-        if ks == [0] and not published:
+        if ks is not None and len(ks) <= max(1, len(ms) - 1) and not published:
             draws = ms if len(ms) > 1 else ms[0] or posterior.sample.n
-            try:
-                ax = eb.plots.discovery_curve(posterior, draws, label=site, ax=ax)
-            except LimitError as error:
-                ax = eb.plots.discovery_curve(posterior, draws, level=None, label=site, ax=ax)
-                print(f"The figure has no credible band: {error}.", file=sys.stderr)
+            for k in ks:
+                name = site if ks == [0] else f"{site}, k = {k}" if site else f"k = {k}"
+                try:
+                    ax = eb.plots.discovery_curve(posterior, draws, k, level=0.95 if band else None, label=name, ax=ax)
+                except LimitError as error:
+                    ax = eb.plots.discovery_curve(posterior, draws, k, level=None, label=name, ax=ax)
+                    print(f"The figure has no credible band: {error}.", file=sys.stderr)
             continue
         draw = eb.plots.published_against_corrected if published else eb.plots.discovery_profile
         for m in ms:

@@ -21,6 +21,7 @@ def command(
     gamma: options.GammaOption = None,
     zeta: options.ZetaOption = None,
     digits: Annotated[int, typer.Option(metavar="D", help="Certified digits of the log-likelihood.")] = 15,
+    plot: options.PlotOption = None,
     layout: source.LayoutOption = None,
     site: source.SiteOption = None,
     pool: source.PoolOption = False,
@@ -31,7 +32,7 @@ def command(
     \b
     Examples:
       exactbnp fit naegleria_aerobic
-      exactbnp fit tomato_flower --compare
+      exactbnp fit tomato_flower --compare --plot fits.png
       exactbnp fit tomato_flower --prior ngg --alpha 1/2 --format json
     """
     from exactbnp.fitting.fit import obstacle
@@ -43,7 +44,7 @@ def command(
     if compare and (prior or held):
         raise InputError("--compare fits every family freely, so it takes neither --prior nor parameters")
     loaded = source.load(data, layout, site, pool)
-    rows, remarks = [], []
+    rows, remarks, ax = [], [], None
     for name, sample in track(loaded.samples.items(), "sites", len(loaded.samples)):
         label = f"{name}: " if loaded.by_site else ""
         # One site without a maximum should not hide the others.
@@ -56,8 +57,14 @@ def command(
             fits = eb.FitComparison.of([eb.fit(sample, options.family_class(prior), digits=digits, **held)])
         rows += [{**loaded.label(name), **row} for row in fits.rows()]
         remarks += [label + remark for remark in fits.remarks()]
+        for each in fits.fits if plot is not None else ():
+            # With several priors, the sample is drawn once.
+            title, posterior = label + each.family.__name__, each.prior.given(sample)
+            ax = eb.plots.fitted_frequencies(posterior, label=title, observed=each is fits.fits[0], ax=ax)
     if not rows:
         raise InputError(remarks[0])
+    if plot is not None:
+        eb.plots.save(ax, plot)
     facts = {"kind": "fitted", "digits": digits, "held": held, "remarks": remarks}
     holding = [f"Held as given, not fitted: {', '.join(held)}."] if held else []
     options.emit(Report(rows, [*loaded.notes, KIND, *holding, *remarks], facts), form)

@@ -1,7 +1,7 @@
 """exactbnp predict"""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,8 +9,9 @@ import exactbnp as eb
 from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption, load
 from exactbnp.cli.posteriors import posteriors
+from exactbnp.errors import LimitError
 from exactbnp.io.report import Format, Report
-from exactbnp.progress import track
+from exactbnp.progress import largest_first, track
 
 
 class Kind(StrEnum):
@@ -21,7 +22,7 @@ class Kind(StrEnum):
 
 def command(
     data: DataArgument,
-    m: Annotated[str | None, typer.Option("-m", metavar="LIST", help="Further draws; by default n.")] = None,
+    m: options.DrawsOption = None,
     coverage: Annotated[str | None, typer.Option(metavar="NUMBER", help="Add the least m with this coverage.")] = None,
     prior: options.FamilyOption = None,
     alpha: options.AlphaOption = None,
@@ -31,7 +32,9 @@ def command(
     zeta: options.ZetaOption = None,
     species: options.SpeciesOption = None,
     level: Annotated[str, typer.Option(metavar="NUMBER", help="The probability of the interval.")] = "0.95",
-    interval: Annotated[Kind, typer.Option(help="The kind of interval; none is quick at any m.")] = Kind.EQUAL_TAIL,
+    interval: Annotated[
+        Kind | None, typer.Option(help="By default equal-tail, where that is within the limits. none is quick.")
+    ] = None,
     exact: options.ExactOption = False,
     digits: options.DigitsOption = None,
     form: options.FormatOption = Format.TABLE,
@@ -42,6 +45,8 @@ def command(
 ) -> None:
     """How many new species m more draws will bring, and the coverage they reach. Without parameters, they are fitted.
 
+    m is n by default.
+
     \b
     Examples:
       exactbnp predict tomato_flower -m 500,1000
@@ -51,21 +56,30 @@ def command(
     asked = [] if m is None else options.whole_numbers(m, "m")
     given = options.chosen_prior(prior, alpha=alpha, theta=theta, beta=beta, gamma=gamma, zeta=zeta, species=species)
     chosen = posteriors(load(data, layout, site, pool), prior, given)
-    rows, ax = [], None
+    rows: list[dict[str, Any]] = []
+    ax, shape, too_costly = None, interval or Kind.EQUAL_TAIL, False
     for label, posterior in chosen.by_site:
         ms = [*asked, *([] if coverage is None else [posterior.draws_for_coverage(coverage)])] or [posterior.sample.n]
-        for draws in track(ms, "values of m"):
+        by_m = {}
+        for draws in track(largest_first(ms), "values of m"):
             row = label | {"m": draws, "new_species": posterior.expected_new_species(draws, digits=digits)}
-            if interval is not Kind.NONE:
-                row["lower"], row["upper"] = posterior.new_species_interval(draws, level, interval)
-            rows.append(row | {"coverage": posterior.coverage(draws, digits=digits)})
+            try:
+                if shape is not Kind.NONE:
+                    row["lower"], row["upper"] = posterior.new_species_interval(draws, level, shape)
+            except LimitError as error:
+                if interval is not None:
+                    raise LimitError(f"the interval at m = {draws:,}: {error}, or for --interval none") from error
+                row["lower"], row["upper"], too_costly = None, None, True
+            by_m[draws] = row | {"coverage": posterior.coverage(draws, digits=digits)}
+        rows += map(by_m.__getitem__, ms)
         if plot is not None:
             ax = eb.plots.accumulation_curve(posterior, max(ms), label=label.get("site"), ax=ax)
     if plot is not None:
         eb.plots.save(ax, plot)
     note, kind = options.guarantee(digits)
     notes = [*chosen.notes, note, "new_species and coverage are posterior means."]
-    if interval is not Kind.NONE:
-        notes.append(f"lower, upper: the {interval} interval of probability {level} for the number of new species.")
-        kind |= {"interval": interval, "level": level}
+    if shape is not Kind.NONE:
+        notes.append(f"lower, upper: the {shape} interval of probability {level} for the number of new species.")
+        notes += ["It is left out where its work would be past the limit."] * too_costly
+        kind |= {"interval": shape, "level": level}
     options.emit(Report(rows, notes, chosen.facts | kind), form)

@@ -21,7 +21,7 @@ def command(
     gamma: options.GammaOption = None,
     zeta: options.ZetaOption = None,
     species: options.SpeciesOption = None,
-    m: Annotated[str | None, typer.Option("-m", metavar="LIST", help="Further draws, such as 8 or 0..6.")] = None,
+    m: options.DrawsOption = None,
     proofs: Annotated[bool, typer.Option(help="Also prove the results for all m and k.")] = True,
     form: options.FormatOption = Format.TABLE,
     layout: LayoutOption = None,
