@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from gmpy2 import mpz, xmpz
+
 from exactbnp import limits
 from exactbnp.recurrences import across, triangle
 from exactbnp.recurrences.lattice import Lattice, Raw, Ring, integer_step_cost
@@ -72,7 +74,7 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
     if stages <= limits.MAX_TOTAL_BITS / 8 / max(bits, 1):
         yield Route(
             "stages",
-            depth * (2 * stages * (integer_step_cost(bits, factor) + 50) + 3000),
+            depth * (2.3 * stages * (integer_step_cost(bits, factor) + 50) + 3000),
             lambda: _collect(ring, across.by_stages(lattice, n), n, low, high),
         )
         if order <= _MAX_EXPANDED_ORDER:
@@ -85,7 +87,9 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
 
 
 def _by_triangle(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> list[Raw]:
-    if ring.exact or high - low < n or n * ring.stored_bits(0) > _MAX_KEPT_BITS:
+    if ring.exact:
+        return list(map(mpz, deque(triangle.rows(xmpz(1), lattice, n, low, high), maxlen=1)[0]))
+    if high - low < n or n * ring.stored_bits(0) > _MAX_KEPT_BITS:
         return deque(triangle.rows(ring.integer(1), lattice, n, low, high), maxlen=1)[0]
     # A grid of m asks for one row after another. Going on from an earlier row gives the very same balls.
     kept = _kept_rows(lattice, ring.stored_bits(0))

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, repeat
-from operator import add, mul, sub, truediv
+from operator import iadd, imul, mul, sub, truediv
 
 from flint import arb, arb_poly
+from gmpy2 import mpz, xmpz
 
 from exactbnp.recurrences.lattice import Lattice, Raw
 
 
-def _factors(lattice: Lattice, n: int, first_k: int = 0) -> Iterator[int]:
-    """scale (n + r - k alpha) for k = first_k, first_k + 1, ..."""
+def _factors(lattice: Lattice, n: int, first_k: int = 0, direction: int = 1) -> Iterator[int]:
+    """scale (n + r - k alpha) for k = first_k, first_k + direction, ..."""
     start = n * lattice.scale + lattice.shift - first_k * lattice.step
-    return accumulate(repeat(-lattice.step), initial=start)
+    return accumulate(repeat(-direction * lattice.step), initial=start)
 
 
 def rows(one: Raw, lattice: Lattice, n: int, low: int = 0, high: int | None = None) -> Iterator[list[Raw]]:
@@ -21,12 +22,14 @@ def rows(one: Raw, lattice: Lattice, n: int, low: int = 0, high: int | None = No
 
 
 def rows_from(row: list[Raw], lattice: Lattice, n: int, low: int = 0, high: int | None = None) -> Iterator[list[Raw]]:
-    """The same, from a whole row that is known."""
+    """The same, from a whole row that is known. An xmpz is updated in place, which spoils the rows before."""
     first_k = 0
     yield row
     for size in range(len(row) - 1, n):
-        stay = list(map(mul, row, _factors(lattice, size, first_k)))
-        row = [stay[0], *map(add, row, stay[1:]), row[-1]]
+        top = row[-1].copy() if isinstance(row[-1], xmpz) else row[-1]
+        # Downwards, so that the entry at k - 1 is still the old one.
+        stay = map(imul, reversed(row), _factors(lattice, size, first_k + len(row) - 1, -1))
+        row = [top, *map(iadd, stay, [*row[-2::-1], 0])][::-1]
         if high is not None and first_k + len(row) - 1 > high:
             row.pop()
         if first_k + (n - size - 1) < low:
@@ -40,10 +43,10 @@ def transposed_sums(weights: list[Raw], lattice: Lattice) -> list[Raw]:
 
     No two large numbers are multiplied. Terms of both signs occur, so this suits exact integers only.
     """
-    sums = [weights[0]]
+    sums, weights = [weights[0]], list(map(xmpz, weights))
     for d in range(len(weights) - 1):
-        weights = list(map(add, weights[1:], map(mul, weights, _factors(lattice, d))))
-        sums.append(weights[0])
+        weights = list(map(iadd, map(imul, weights[:-1], _factors(lattice, d)), weights[1:]))
+        sums.append(mpz(weights[0]))
     return sums
 
 
