@@ -18,6 +18,8 @@ from exactbnp.io.reading.table import Table
 from exactbnp.io.reading.tally import ONLY, Tally, tally
 from exactbnp.io.reading.vocabulary import Role, role
 
+_PRINTABLE = b"\n" + bytes(range(32, 127))
+
 
 def tally_labels(plan: Plan, pool: list[str] | None) -> Tally:
     grid, quick = plan.table.grid, None
@@ -110,7 +112,8 @@ def _plain_labels(text: bytes, counts: list[int]) -> tuple[str, list[int]] | Non
             return None
         lines = lines.replace('"', "")
     padded = " " in lines and (" \n" in lines or "\n " in lines)
-    if padded or "#" in lines or not lines.replace("\n", " ").isprintable():
+    printable = not text.translate(None, _PRINTABLE) or lines.replace("\n", " ").isprintable()
+    if padded or "#" in lines or not printable:
         labels = list(map(str.strip, lines[1:-1].split("\n")))
         kept = [bool(label) and not label.startswith("# ") for label in labels]
         lines, counts = "\n".join(["", *compress(labels, kept), ""]), list(compress(counts, kept))

@@ -202,13 +202,14 @@ def _pooled_rows(plan: Plan, chosen: set[str]) -> list[int]:
 def _records(plan: Plan, pool: list[str] | None) -> Tally:
     sites: dict[str, Counter[str]] = defaultdict(Counter)
     pairs: Counter[tuple[str, str]] = Counter()
+    doubt_totals = plan.layout is Layout.RECORDS and not plan.named  # a list of labels has no row of totals
     for block in _blocks(plan):
         names = names_in(block, plan, plan.species)
         if plan.counts:
             for index, (site, name, count) in enumerate(
                 zip(_site_of_rows(block, plan), names, block.row_totals(), strict=False)
             ):
-                if name not in sites[site] and not plan.named and any(map(vocabulary.is_total, (name, site or "-"))):
+                if doubt_totals and name not in sites[site] and any(map(vocabulary.is_total, (name, site or "-"))):
                     problem = "delete rows of totals, or name the layout (--layout records) if this is not one"
                     raise block.error(index, plan.species[-1], problem)
                 sites[site][name] += count
