@@ -49,7 +49,7 @@ def stirling_row(n: Any, alpha: Any, r: Any = 0, *, digits: int | None = None) -
     """S(n, k, alpha, r) for k = 0..n."""
     n, alpha, r = count(n, "n"), parameter(alpha, "alpha"), parameter(r, "r")
     if any_symbols(alpha, r):
-        return stirling_triangle(n, alpha, r, digits=digits)[-1]
+        return evaluate_all(lambda ar: ar.stirling_rows(n, n, alpha, r), digits, True)
     if digits is not None:
         return evaluate_all(lambda ar: ar.stirling(n, Index.up_to(n), alpha, r).values(), digits, False)
     lattice = Lattice.of(alpha, r)
@@ -64,7 +64,7 @@ def stirling_triangle(n: Any, alpha: Any, r: Any = 0, *, digits: int | None = No
     n, alpha, r = count(n, "n"), parameter(alpha, "alpha"), parameter(r, "r")
     entries = (n + 1) * (n + 2) // 2
     if any_symbols(alpha, r):
-        flat = evaluate_all(lambda ar: ar.stirling_triangle(n, alpha, r), digits, True)
+        flat = evaluate_all(lambda ar: ar.stirling_rows(0, n, alpha, r), digits, True)
     elif digits is not None:
         flat = evaluate_all(lambda ar: _ball_triangle(ar, n, Lattice.of(alpha, r), entries), digits, False)
     else:

@@ -1,6 +1,7 @@
 """Symbols, on sympy. Importing this module imports sympy, so only a call with symbols does."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 import sympy
@@ -43,10 +44,11 @@ class Symbolic:
     def stirling(self, n: Size, k: Size, alpha: Scalar, r: Scalar) -> Value:
         return StirlingS(*to_sympy([n, k, alpha, r]))
 
-    def stirling_triangle(self, n: int, alpha: Scalar, r: Scalar) -> list[Value]:
-        """Rows 0..n, one after the other."""
+    def stirling_rows(self, first: int, n: int, alpha: Scalar, r: Scalar) -> list[Value]:
+        """Rows first..n, one after the other."""
         limits.check_symbolic(n)
-        return [entry.as_expr() for row in polynomial_rows(n, *to_sympy([alpha, r])) for entry in row]
+        rows = islice(polynomial_rows(n, *to_sympy([alpha, r])), first, None)
+        return [entry.as_expr() for row in rows for entry in row]
 
     def count(self, i: Size) -> Value:
         """c_i, the number of species seen i times, in a sample that is left open."""
