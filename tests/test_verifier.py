@@ -78,7 +78,7 @@ def test_carrying_expected_counts_equals_listing_every_table(monkeypatch):
         ("formulas/discovery.py", "- i + alpha,", "- i - alpha,", "eq6"),
         ("formulas/discovery.py", "gain + 1", "gain", "eq6"),
         ("formulas/discovery.py", "weight(m - k + 1)", "weight(m - k)", "remark5"),
-        ("recurrences/triangle.py", "repeat(-lattice.step)", "repeat(lattice.step)", "eq5"),
+        ("recurrences/triangle.py", "repeat(-direction * lattice.step)", "repeat(direction * lattice.step)", "eq5"),
         ("priors/pitman_yor.py", "(self.j + first)", "self.j", "own-route"),
         (
             "priors/pitman_yor.py",
