@@ -199,4 +199,4 @@ def test_gnedin_with_a_billion_singletons_has_the_limit_law_and_no_mean():
 
     size = eb.population_size(eb.Sample.from_frequencies({1: 10**9}), "gnedin")
     assert size.mean is None
-    assert summary(size) == pytest.approx(1e18 / gammaincinv(0.5, [0.975, 0.5, 0.025]), rel=1e-7)
+    assert summary(size) == pytest.approx(list(1e18 / gammaincinv(0.5, [0.975, 0.5, 0.025])), rel=1e-7)
