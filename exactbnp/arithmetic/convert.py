@@ -180,6 +180,11 @@ def is_collection(x: object) -> bool:
     return isinstance(x, Iterable) and not isinstance(x, str | bytes) and getattr(x, "ndim", 1) != 0
 
 
+def one_or_more(items: Any) -> Iterable[Any]:
+    """A lone name or number stands for a list of one."""
+    return items if is_collection(items) else [items]
+
+
 def sizes_of(values: Iterable[Any], name: str, most: int = limits.MAX_ENTRIES) -> list[Size]:
     """Several sizes. An endless or huge sequence is refused before it is listed."""
     if not is_collection(values):

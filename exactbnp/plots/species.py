@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from exactbnp.arithmetic.convert import any_symbols, count, describe, rational, sizes_of
+from exactbnp.arithmetic.convert import any_symbols, count, describe, is_collection, rational, sizes_of
 from exactbnp.arithmetic.enclosure import Enclosure
 from exactbnp.combinatorics import stirling_triangle
 from exactbnp.errors import InputError, LimitError
@@ -30,7 +30,7 @@ _FREQUENCY = "frequency, k"
 
 def _grid(m: Any, n: int) -> list[int]:
     """The given values, or some up to a single m. The curves follow log(n + m), so that is evenly spaced."""
-    if isinstance(m, Iterable) and not isinstance(m, str):
+    if is_collection(m):
         return sorted(_listed(m, "m"))
     last = count(m, "m")
     between = (round(n * math.expm1(math.log1p(last / n) * i / (_POINTS - 1))) for i in range(_POINTS - 1))

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from exactbnp.arithmetic.convert import describe
+from exactbnp.arithmetic.convert import describe, one_or_more
 from exactbnp.errors import InputError, UndecidedError
 from exactbnp.population.comparison import Comparison
-from exactbnp.population.options import USUAL_LEVEL, SizePrior, checked_level, checked_seed, one_or_more
+from exactbnp.population.options import USUAL_LEVEL, SizePrior, checked_level, checked_seed
 from exactbnp.population.result import PopulationSize
 from exactbnp.progress import busy
 from exactbnp.sample import Sample, checked_sample

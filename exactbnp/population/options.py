@@ -6,7 +6,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import count, describe, is_collection, rational, whole_number
+from exactbnp.arithmetic.convert import count, describe, rational, whole_number
 from exactbnp.errors import InputError, LimitError
 from exactbnp.sample import Sample
 
@@ -69,11 +69,6 @@ def checked_seed(seed: object) -> int:
     if value.bit_length() > MAX_SEED_BITS:
         raise LimitError(f"seed = {describe(value)} is past the limit of {MAX_SEED_BITS} bits")
     return value
-
-
-def one_or_more(items: Any) -> Iterable[Any]:
-    """A lone name or number stands for a list of one."""
-    return items if is_collection(items) else [items]
 
 
 def summary_probabilities(level: mpq) -> list[mpq]:

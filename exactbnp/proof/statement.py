@@ -2,12 +2,12 @@
 
 import re
 import sys
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Rational
 from typing import TYPE_CHECKING, Any
 
+from exactbnp.arithmetic.convert import one_or_more
 from exactbnp.errors import InputError
 from exactbnp.proof import expression as ex
 from exactbnp.proof.claim import Claim
@@ -51,7 +51,7 @@ def _listed(values: Any) -> list[Any]:
         return []
     if isinstance(values, set | frozenset):
         return sorted(values, key=str)
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return list(one_or_more(values))
 
 
 class _Texts:

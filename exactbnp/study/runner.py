@@ -11,10 +11,10 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-from exactbnp.arithmetic.convert import count, describe
+from exactbnp.arithmetic.convert import count, describe, one_or_more
 from exactbnp.errors import InputError, LimitError
 from exactbnp.plots.canvas import save
-from exactbnp.population.options import checked_seed, count_between, one_or_more
+from exactbnp.population.options import checked_seed, count_between
 from exactbnp.progress import graceful_interrupt, track
 from exactbnp.study.fits import NAMED_METHODS, PAPER_METHODS, Task, parse_method
 from exactbnp.study.settings import PAPER_SETTINGS, parse_setting

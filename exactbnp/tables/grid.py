@@ -9,7 +9,7 @@ from typing import Any
 
 from exactbnp import limits
 from exactbnp.arithmetic.certify import checked_digits
-from exactbnp.arithmetic.convert import count
+from exactbnp.arithmetic.convert import count, one_or_more
 from exactbnp.errors import InputError, LimitError
 from exactbnp.progress import track
 from exactbnp.tables import rounding
@@ -73,8 +73,7 @@ def reference_table(
 
 
 def _axis(values: Any, name: str, read: Callable[[Any, str], Any]) -> list[Any]:
-    single = isinstance(values, str) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0
-    listed = [values] if single else list(islice(values, MAX_ROWS + 1))
+    listed = list(islice(one_or_more(values), MAX_ROWS + 1))
     _check_rows(len(listed))
     if not listed:
         raise InputError(f"{name} has no values")

@@ -1,11 +1,11 @@
 """Run the checks and the proofs, and report one finding for each claim."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from exactbnp.arithmetic.convert import count, describe
+from exactbnp.arithmetic.convert import count, describe, one_or_more
 from exactbnp.errors import InputError, LimitError
 from exactbnp.io.report import Report, abridge
 from exactbnp.priors.base import Prior
@@ -116,7 +116,7 @@ def _chosen_m(m: Any) -> list[int]:
     if m is None:
         return list(range(DEFAULT_M + 1))
     chosen = set()
-    for value in m if isinstance(m, Iterable) and not isinstance(m, str) else [m]:
+    for value in one_or_more(m):
         chosen.add(draws := count(value, "m"))
         if draws > MAX_M:
             raise LimitError(f"m = {draws} is past the enumeration's limit of {MAX_M}; the proofs cover every m")

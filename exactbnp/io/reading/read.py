@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any, cast
+from typing import Any
 
+from exactbnp.arithmetic.convert import one_or_more
 from exactbnp.errors import InputError
 from exactbnp.io.reading import mothur
 from exactbnp.io.reading.cells import is_number, quoted
@@ -66,8 +67,7 @@ def read_data(source: Any, *, layout: str | None = None, site: Sites = None, poo
     and `pool` adds the sites up. `FILE::NAME` picks a sheet of a workbook or a label of a mothur file.
     """
     wanted = named_layout(layout)
-    several = isinstance(site, Iterable) and not isinstance(site, str)
-    chosen = [] if site is None else list(map(str, cast(Any, site) if several else [site]))
+    chosen = [] if site is None else list(map(str, one_or_more(site)))
     grid, headed = grid_of_object(source, wanted) or (read_grid(load(source)), False)
     try:
         return _read(grid, headed, wanted, chosen, pool)
