@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -88,10 +88,14 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
             label[0] = f"{description}: {done:,}{out_of}"
 
 
-def largest_first(sizes: Iterable[int]) -> list[int]:
-    """The largest, so that a refusal comes at once; then the others upwards, so that each builds on the last."""
+def at_sizes(compute: Callable[[int], Item], sizes: Sequence[int], description: str) -> list[Item]:
+    """The result at each size, in the order given.
+
+    The largest is computed first, so that a refusal comes at once; then the others upwards, each building on the last.
+    """
     rising = sorted(set(sizes))
-    return rising[-1:] + rising[:-1]
+    results = {size: compute(size) for size in track(rising[-1:] + rising[:-1], description)}
+    return [results[size] for size in sizes]
 
 
 def interrupt_at_once() -> None:

@@ -11,7 +11,7 @@ from exactbnp.errors import InputError, LimitError
 from exactbnp.plots.canvas import COLORS, axes, plain
 from exactbnp.posterior.posterior import Posterior
 from exactbnp.posterior.results import Law
-from exactbnp.progress import largest_first, track
+from exactbnp.progress import at_sizes
 from exactbnp.sample import Sample, checked_sample
 
 if TYPE_CHECKING:
@@ -80,15 +80,13 @@ def discovery_curve(
 ) -> "Axes":
     """A discovery probability against m. That of a new species, k = 0, has an equal-tail band unless level=None."""
     ms, k = _grid(m, _sample(posterior).n), count(k, "k")
-    order = largest_first(ms)
-    banded = [] if level is None or k else order
-    ends = {m: posterior.discovery_interval(m, level, digits=_DIGITS) for m in track(banded, "band")}
-    by_m = {m: posterior.discovery(m, k, digits=_DIGITS) for m in track(order, "points")}
-    values = [by_m[m] for m in ms]
+    banded = [] if level is None or k else ms
+    ends = at_sizes(lambda m: posterior.discovery_interval(m, level, digits=_DIGITS), banded, "band")
+    values = at_sizes(lambda m: posterior.discovery(m, k, digits=_DIGITS), ms, "points")
     ax = axes(ax)
     line = _line(ax, ms, values, label or "posterior mean")
     if ends:
-        low, high = map(_floats, zip(*(ends[m] for m in ms), strict=True))
+        low, high = map(_floats, zip(*ends, strict=True))
         name = None if ax.collections else f"{100 * float(rational(level, 'level')):g}% credible band"
         ax.fill_between(_floats(ms), low, high, color=line.get_color(), alpha=0.2, linewidth=0, label=name)
     return _finish(ax, _DRAWS, "discovery probability" if k or len(ax.lines) > 1 else "probability of a new species")
@@ -148,7 +146,7 @@ def accumulation_curve(posterior: Posterior, m: Any, *, label: str | None = None
 def coverage_curve(posterior: Posterior, m: Any, *, label: str | None = None, ax: "Axes | None" = None) -> "Axes":
     """Expected sample coverage against m."""
     ms = _grid(m, _sample(posterior).n)
-    values = [posterior.coverage(m, digits=_DIGITS) for m in track(ms, "points")]
+    values = at_sizes(lambda m: posterior.coverage(m, digits=_DIGITS), ms, "points")
     ax = axes(ax)
     _line(ax, ms, values, label)
     return _finish(ax, _DRAWS, "expected sample coverage")

@@ -2,6 +2,7 @@
 
 import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,7 +15,7 @@ from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption
 from exactbnp.cli.posteriors import Posteriors, posteriors
 from exactbnp.errors import InputError, LimitError
 from exactbnp.io.report import Format, Report
-from exactbnp.progress import largest_first, track
+from exactbnp.progress import at_sizes
 
 if TYPE_CHECKING:
     from exactbnp.posterior.posterior import Posterior
@@ -72,11 +73,8 @@ def command(
     limits.check_entries(len(chosen.by_site) * len(ms) * (len(ks) if ks else max(ms) + 1))
     rows = []
     for label, posterior in chosen.by_site:
-        by_m = {
-            draws: _rows(posterior, draws, ks or posterior.possible_frequencies(draws), part, published, digits)
-            for draws in track(largest_first(ms), "values of m")
-        }
-        rows += [label | {"m": draws} | row for draws in ms for row in by_m[draws]]
+        at_m = partial(_rows, posterior, ks=ks, part=part, published=published, digits=digits)
+        rows += [label | row for group in at_sizes(at_m, ms, "values of m") for row in group]
     if digits is None and form is Format.TABLE:
         rows = list(map(_with_decimal, rows))
     if plot is not None:
@@ -91,15 +89,16 @@ def command(
 
 
 def _rows(
-    posterior: "Posterior", m: int, ks: list[int], part: Part, published: bool, digits: int | None
+    posterior: "Posterior", m: int, ks: list[int] | None, part: Part, published: bool, digits: int | None
 ) -> list[dict[str, Any]]:
+    ks = ks or posterior.possible_frequencies(m)
     if published:
         return [
-            {"k": row.k, "published": row.published, "value": row.corrected, "relative_error": row.relative_error}
-            for row in posterior.flp_comparison(m, ks, digits=digits)
+            {"m": m, "k": c.k, "published": c.published, "value": c.corrected, "relative_error": c.relative_error}
+            for c in posterior.flp_comparison(m, ks, digits=digits)
         ]
     values = posterior.discoveries(m, ks, part=part, digits=digits)
-    return [{"k": k, "value": value} for k, value in zip(ks, values, strict=True)]
+    return [{"m": m, "k": k, "value": value} for k, value in zip(ks, values, strict=True)]
 
 
 def _with_decimal(row: dict[str, Any]) -> dict[str, Any]:

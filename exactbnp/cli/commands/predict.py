@@ -1,7 +1,8 @@
 """exactbnp predict"""
 
 from enum import StrEnum
-from typing import Annotated, Any
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,7 +12,10 @@ from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption
 from exactbnp.cli.posteriors import posteriors
 from exactbnp.errors import LimitError
 from exactbnp.io.report import Format, Report
-from exactbnp.progress import largest_first, track
+from exactbnp.progress import at_sizes
+
+if TYPE_CHECKING:
+    from exactbnp.posterior.posterior import Posterior
 
 
 class Kind(StrEnum):
@@ -56,22 +60,11 @@ def command(
     asked = [] if m is None else options.whole_numbers(m, "m")
     given = options.chosen_prior(prior, alpha=alpha, theta=theta, beta=beta, gamma=gamma, zeta=zeta, species=species)
     chosen = posteriors(load(data, layout, site, pool), prior, given)
-    rows: list[dict[str, Any]] = []
-    ax, shape, too_costly = None, interval or Kind.EQUAL_TAIL, False
+    rows, ax, shape = [], None, interval or Kind.EQUAL_TAIL
     for label, posterior in chosen.by_site:
         ms = [*asked, *([] if coverage is None else [posterior.draws_for_coverage(coverage)])] or [posterior.sample.n]
-        by_m = {}
-        for draws in track(largest_first(ms), "values of m"):
-            row = label | {"m": draws, "new_species": posterior.expected_new_species(draws, digits=digits)}
-            try:
-                if shape is not Kind.NONE:
-                    row["lower"], row["upper"] = posterior.new_species_interval(draws, level, shape)
-            except LimitError as error:
-                if interval is not None:
-                    raise LimitError(f"the interval at m = {draws:,}: {error}, or for --interval none") from error
-                row["lower"], row["upper"], too_costly = None, None, True
-            by_m[draws] = row | {"coverage": posterior.coverage(draws, digits=digits)}
-        rows += map(by_m.__getitem__, ms)
+        at_m = partial(_row, posterior, level=level, shape=shape, required=interval is not None, digits=digits)
+        rows += [label | row for row in at_sizes(at_m, ms, "values of m")]
         if plot is not None:
             ax = eb.plots.accumulation_curve(posterior, max(ms), label=label.get("site"), ax=ax)
     if plot is not None:
@@ -80,6 +73,20 @@ def command(
     notes = [*chosen.notes, note, "new_species and coverage are posterior means."]
     if shape is not Kind.NONE:
         notes.append(f"lower, upper: the {shape} interval of probability {level} for the number of new species.")
-        notes += ["It is left out where its work would be past the limit."] * too_costly
+        if any(row["lower"] is None for row in rows):
+            notes.append("It is left out where its work would be past the limit.")
         kind |= {"interval": shape, "level": level}
     options.emit(Report(rows, notes, chosen.facts | kind), form)
+
+
+def _row(posterior: "Posterior", m: int, level: str, shape: Kind, required: bool, digits: int | None) -> dict[str, Any]:
+    """An interval past the limit on work is left empty, unless it is `required`."""
+    row = {"m": m, "new_species": posterior.expected_new_species(m, digits=digits)}
+    if shape is not Kind.NONE:
+        try:
+            row["lower"], row["upper"] = posterior.new_species_interval(m, level, shape)
+        except LimitError as error:
+            if required:
+                raise LimitError(f"the interval at m = {m:,}: {error}, or for --interval none") from error
+            row["lower"] = row["upper"] = None
+    return row | {"coverage": posterior.coverage(m, digits=digits)}
