@@ -169,8 +169,9 @@ def fitted_frequencies(
     ax, suffix = axes(ax), f", {label}" if label else ""
     line = _line(ax, wanted, expected, "expected under the prior" + suffix)
     if observed:
-        seen = [k for k in wanted if k in sample.frequencies]
-        counts = _floats(sample.frequencies[k] for k in seen)
+        table = sample.frequencies  # built anew on each access
+        seen = [k for k in wanted if k in table]
+        counts = _floats(table[k] for k in seen)
         style: dict[str, Any] = {"facecolors": "white", "edgecolors": line.get_color(), "zorder": 3}
         ax.scatter(seen, counts, marker=_MARKERS[len(ax.collections) % len(_MARKERS)], label="observed", **style)
     _log_scale(ax, expected)

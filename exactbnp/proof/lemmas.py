@@ -173,6 +173,12 @@ def _cofactor(expr: Expr, path: list[int]) -> Expr | None:
     return ex.multiply(*factors)
 
 
+def _by_cases(goal: Goal, sign: Unsettled, route: Route) -> Step:
+    """Take the same route on each side of a sign that the region leaves open."""
+    step: Step = {"rule": "cases", "form": show(spell(sign.form))}
+    return step | {"then": [route(case) for case in apply(goal, step)]}
+
+
 def _by_steps(goal: Goal, candidates: Callable[[Goal], Iterator[Step]], search: Search) -> Step:
     """Take each of the steps whose lemma can be proved, then search."""
     try:
@@ -184,8 +190,7 @@ def _by_steps(goal: Goal, candidates: Callable[[Goal], Iterator[Step]], search: 
                 continue
             return step | {"then": [proof, _by_steps(rest, candidates, search)]}
     except Unsettled as sign:
-        step = {"rule": "cases", "form": show(spell(sign.form))}
-        return step | {"then": [_by_steps(case, candidates, search) for case in apply(goal, step)]}
+        return _by_cases(goal, sign, partial(_by_steps, candidates=candidates, search=search))
     return search.prove_or_widen(goal)
 
 
@@ -211,7 +216,6 @@ def _by_aligning(goal: Goal, search: Search, moved: bool = False) -> Step:
             if isinstance(part, ex.Sum) and (step := _alignment(goal, path, part)):
                 return step | {"then": [_by_aligning(after(goal, [step]), search, True)]}
     except Unsettled as sign:
-        step = {"rule": "cases", "form": show(spell(sign.form))}
-        return step | {"then": [_by_aligning(case, search, True) for case in apply(goal, step)]}
+        return _by_cases(goal, sign, partial(_by_aligning, search=search, moved=True))
     require(moved, "no sum can be reindexed")
     return search.prove_or_widen(goal)

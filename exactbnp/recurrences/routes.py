@@ -88,14 +88,18 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
 
 def _by_triangle(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> list[Raw]:
     if ring.exact:
-        return list(map(mpz, deque(triangle.rows(xmpz(1), lattice, n, low, high), maxlen=1)[0]))
+        return list(map(mpz, _last(triangle.rows(xmpz(1), lattice, n, low, high))))
     if high - low < n or n * ring.stored_bits(0) > _MAX_KEPT_BITS:
-        return deque(triangle.rows(ring.integer(1), lattice, n, low, high), maxlen=1)[0]
+        return _last(triangle.rows(ring.integer(1), lattice, n, low, high))
     # A grid of m asks for one row after another. Going on from an earlier row gives the very same balls.
     kept = _kept_rows(lattice, ring.stored_bits(0))
     start = max((row for row in kept if len(row) <= n + 1), key=len, default=[ring.integer(1)])
-    kept.append(deque(triangle.rows_from(start, lattice, n), maxlen=1)[0])
+    kept.append(_last(triangle.rows_from(start, lattice, n)))
     return list(kept[-1])
+
+
+def _last(rows: Iterator[list[Raw]]) -> list[Raw]:
+    return deque(rows, maxlen=1)[0]
 
 
 @lru_cache(maxsize=8)
