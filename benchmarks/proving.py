@@ -21,8 +21,8 @@ from pathlib import Path
 import sympy
 
 from benchmarks.harness import heading, row, seconds, timed
-from exactbnp.proof import expression as ex
-from exactbnp.proof.parser import parse
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.parser import parse
 from exactbnp.proof.prover import prove
 from exactbnp.proof.sympy_bridge import to_sympy
 

@@ -34,10 +34,8 @@ from .formulas.classical import good_toulmin as good_toulmin
 from .formulas.classical import good_toulmin_discovery as good_toulmin_discovery
 from .formulas.classical import good_turing as good_turing
 from .formulas.classical import rarefaction as rarefaction
-from .io.reading.read import read_data as read_data
-from .io.reading.read import read_sample as read_sample
-from .io.reading.read import read_samples as read_samples
-from .io.report import Report as Report
+from .note.run import verify as verify
+from .output.report import Report as Report
 from .population.methods import compare_population_sizes as compare_population_sizes
 from .population.methods import population_size as population_size
 from .population.result import PopulationSize as PopulationSize
@@ -52,11 +50,14 @@ from .priors.ngg import NGG as NGG
 from .priors.pitman_yor import Dirichlet as Dirichlet
 from .priors.pitman_yor import PitmanYor as PitmanYor
 from .priors.pitman_yor import SymmetricDirichlet as SymmetricDirichlet
-from .proof.checker import check as check
-from .proof.claim import Verdict as Verdict
-from .proof.derivation import Derivation as Derivation
-from .proof.derivation import derive as derive
+from .proof.derivation.derive import Derivation as Derivation
+from .proof.derivation.derive import derive as derive
+from .proof.kernel.checker import check as check
+from .proof.kernel.claim import Verdict as Verdict
 from .proof.prover import prove as prove
+from .reading.read import read_data as read_data
+from .reading.read import read_sample as read_sample
+from .reading.read import read_samples as read_samples
 from .sample import Sample as Sample
 from .sample import SymbolicSample as SymbolicSample
 from .study.runner import run_study as run_study
@@ -65,4 +66,3 @@ from .tables.grading import grade as grade
 from .tables.grid import reference_table as reference_table
 from .tables.stored import read_table as read_table
 from .tables.table import ReferenceTable as ReferenceTable
-from .verifier.run import verify as verify

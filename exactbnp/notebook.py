@@ -6,7 +6,7 @@ from typing import Any
 
 def _show(fraction: Any, printer: Any, _cycle: bool) -> None:
     from exactbnp.arithmetic.certify import enclose
-    from exactbnp.io.report import abridge
+    from exactbnp.output.report import abridge
 
     whole = repr(fraction)
     short = abridge(whole)

@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from exactbnp.errors import InputError
-from exactbnp.proof.budget import OutOfTime, time_limit
+from exactbnp.proof.kernel.budget import OutOfTime, time_limit
 from exactbnp.proof.prover import by_proof, prove
-from exactbnp.proof.search import Search
+from exactbnp.proof.search.strategy import Search
 
 
 def trial(claim, oracle, seconds=2.0):

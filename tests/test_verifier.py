@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import exactbnp as eb
-from exactbnp.verifier import enumeration
+from exactbnp.oracle import enumeration
 
 PACKAGE = Path(eb.__file__).parent
 

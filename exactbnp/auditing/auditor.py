@@ -16,16 +16,16 @@ from exactbnp.auditing.repairing import DEFAULT_SECONDS, SHARE, gathered, in_sym
 from exactbnp.auditing.results import Audit, Repair
 from exactbnp.auditing.trials import SMALL_M, SMALL_N, Trial
 from exactbnp.errors import InputError, LimitError
+from exactbnp.oracle.cases import cases
 from exactbnp.progress import busy
-from exactbnp.proof import expression as ex
-from exactbnp.proof.budget import OutOfTime, tick, time_limit
-from exactbnp.proof.claim import Verdict
-from exactbnp.proof.evaluation import NotExact, Undefined
-from exactbnp.proof.expression import Expr
-from exactbnp.proof.parser import parse_relations
-from exactbnp.proof.printer import show
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
+from exactbnp.proof.kernel.claim import Verdict
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.parser import parse_relations
+from exactbnp.proof.kernel.printer import show
+from exactbnp.proof.refutation.evaluation import NotExact, Undefined
 from exactbnp.sample import Sample
-from exactbnp.verifier.cases import cases
 
 _ALIASES = {
     "alpha": ("sigma", "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER SIGMA}"),

@@ -9,7 +9,7 @@ from gmpy2 import mpq
 
 from exactbnp.auditing.results import Failure
 from exactbnp.auditing.trials import Trial
-from exactbnp.proof.evaluation import NotExact, Undefined
+from exactbnp.proof.refutation.evaluation import NotExact, Undefined
 
 # An error of a float, over |truth| + FLOOR: up to ROUNDING it agrees, and past WRONG it fails.
 ROUNDING, WRONG, FLOOR = 1e-9, 1e-3, 1e-2

@@ -11,12 +11,12 @@ from exactbnp.auditing import notation
 from exactbnp.auditing.linear import ONE, ZERO, collected, is_call, substituted, terms
 from exactbnp.auditing.repairing import closed_form
 from exactbnp.errors import InputError
-from exactbnp.proof import expression as ex
-from exactbnp.proof.budget import Stuck
-from exactbnp.proof.claim import Claim, Verdict
-from exactbnp.proof.expression import Expr
-from exactbnp.proof.parser import parse_relations
-from exactbnp.proof.printer import show
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import Stuck
+from exactbnp.proof.kernel.claim import Claim, Verdict
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.parser import parse_relations
+from exactbnp.proof.kernel.printer import show
 from exactbnp.proof.prover import prove
 from exactbnp.proof.statement import counting_names
 

@@ -11,9 +11,9 @@ from gmpy2 import mpq
 from exactbnp.auditing.linear import is_call
 from exactbnp.auditing.trials import Trial
 from exactbnp.errors import LimitError
-from exactbnp.proof import expression as ex
-from exactbnp.proof.evaluation import Evaluator, NotExact, Value
-from exactbnp.proof.expression import Expr
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Value
 
 _MAX_V_ROW = 2000
 _VANISHING = ("binomial", "S", "c")

@@ -10,7 +10,7 @@ from exactbnp.arithmetic.convert import describe, exact_fraction
 from exactbnp.auditing.formula_values import coefficient
 from exactbnp.auditing.trials import Trial
 from exactbnp.errors import InputError
-from exactbnp.proof.evaluation import Undefined
+from exactbnp.proof.refutation.evaluation import Undefined
 
 OBJECTS = ("V", "c", "prior", "sample")
 

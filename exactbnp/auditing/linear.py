@@ -3,8 +3,8 @@
 from collections import defaultdict
 from fractions import Fraction
 
-from exactbnp.proof import expression as ex
-from exactbnp.proof.expression import Expr
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.expression import Expr
 
 ZERO, ONE = ex.number(0), ex.number(1)
 

@@ -14,14 +14,14 @@ from exactbnp.auditing.linear import ONE, is_call, terms
 from exactbnp.auditing.targets import FAMILIES, Family, Quantity
 from exactbnp.auditing.trials import Trial
 from exactbnp.errors import InputError, NotRationalError
+from exactbnp.oracle.cases import Case
 from exactbnp.priors.base import Prior
-from exactbnp.proof import expression as ex
-from exactbnp.proof.claim import Verdict
-from exactbnp.proof.expression import Expr
-from exactbnp.proof.parser import Relation, parse_relations
-from exactbnp.proof.printer import show
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.claim import Verdict
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.parser import Relation, parse_relations
+from exactbnp.proof.kernel.printer import show
 from exactbnp.sample import SymbolicSample
-from exactbnp.verifier.cases import Case
 
 
 def own_priors(prior: Any) -> tuple[Prior, ...]:

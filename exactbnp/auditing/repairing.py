@@ -11,13 +11,13 @@ from gmpy2 import mpq
 from exactbnp.auditing import slips
 from exactbnp.auditing.results import Diagnosis, Repair
 from exactbnp.errors import InputError
-from exactbnp.proof import expression as ex
-from exactbnp.proof.budget import OutOfTime, tick, time_limit
-from exactbnp.proof.claim import Claim, Verdict
-from exactbnp.proof.evaluation import Evaluator, NotExact, Undefined
-from exactbnp.proof.expression import Expr
-from exactbnp.proof.printer import show
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
+from exactbnp.proof.kernel.claim import Claim, Verdict
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.printer import show
 from exactbnp.proof.prover import prove
+from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined
 from exactbnp.proof.statement import state
 
 DEFAULT_SECONDS = 20.0
@@ -68,7 +68,7 @@ def closed_form(
     expr: Expr, integers: Sequence[str], hypotheses: Sequence[str], symbols: dict[str, Any], seconds: float
 ) -> Any:
     """A proved form without sums, in the user's sympy symbols, or None."""
-    from exactbnp.proof.derivation import derive
+    from exactbnp.proof.derivation.derive import derive
 
     with suppress(InputError):
         if (form := derive(expr, integers, hypotheses, seconds=seconds).closed_form) is not None:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from exactbnp.io.report import abridge
+from exactbnp.output.report import abridge
 from exactbnp.priors.base import Prior
-from exactbnp.proof.claim import Verdict
+from exactbnp.proof.kernel.claim import Verdict
 from exactbnp.sample import Sample
 
 
@@ -60,7 +60,7 @@ class _Outcome(_Printed):
     def _discrepancy_text(self) -> str | None:
         if self.discrepancy is None:
             return None
-        from exactbnp.proof.narration import as_text
+        from exactbnp.proof.derivation.narration import as_text
 
         return as_text(self.discrepancy)
 

@@ -5,12 +5,12 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from exactbnp.auditing.linear import ONE, collected, is_call, is_polynomial, substituted
-from exactbnp.proof import expression as ex
-from exactbnp.proof.budget import tick
-from exactbnp.proof.expression import Expr
-from exactbnp.proof.lemmas import paths
-from exactbnp.proof.printer import show
-from exactbnp.proof.rules import replaced
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import tick
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.printer import show
+from exactbnp.proof.kernel.rules import replaced
+from exactbnp.proof.search.lemmas import paths
 
 Found = TypeVar("Found")
 

@@ -10,11 +10,11 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError
+from exactbnp.oracle.cases import Case, default_priors
 from exactbnp.priors.base import Prior
 from exactbnp.priors.gibbs import Gibbs
 from exactbnp.priors.gnedin import Gnedin
 from exactbnp.priors.pitman_yor import Dirichlet, PitmanYor
-from exactbnp.verifier.cases import Case, default_priors
 
 _ORDERS = range(1, 5)
 

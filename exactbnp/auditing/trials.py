@@ -11,11 +11,11 @@ from gmpy2 import mpq
 
 from exactbnp.auditing.results import Failure
 from exactbnp.auditing.targets import Quantity
+from exactbnp.oracle.cases import Case, cases, small_samples
 from exactbnp.priors.base import Prior
-from exactbnp.proof.evaluation import Evaluator, NotExact, Undefined
-from exactbnp.proof.parser import Relation
+from exactbnp.proof.kernel.parser import Relation
+from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined
 from exactbnp.sample import Sample
-from exactbnp.verifier.cases import Case, cases, small_samples
 
 SMALL_N, SMALL_M = 4, 5
 # Floats are tried on small cases only, because a right formula may cancel or overflow in larger ones.

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from exactbnp.cli import options
-from exactbnp.io.report import Format, Report
+from exactbnp.output.report import Format, Report
 
 if TYPE_CHECKING:
-    from exactbnp.proof.claim import Verdict
+    from exactbnp.proof.kernel.claim import Verdict
 
 IntegersOption = Annotated[
     list[str] | None,
@@ -30,7 +30,7 @@ SecondsOption = Annotated[float, typer.Option(help="The time limit.")]
 
 def save(certificate: dict[str, Any] | None, path: Path | None) -> None:
     if path is not None and certificate is not None:
-        from exactbnp.io.atomic import replacing
+        from exactbnp.output.atomic import replacing
 
         with replacing(path) as draft:
             draft.write_text(json.dumps(certificate, indent=1) + "\n", encoding="utf-8")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from exactbnp.errors import InputError
-from exactbnp.io.reading.layout import Layout
+from exactbnp.reading.layout import Layout
 
 if TYPE_CHECKING:
     from exactbnp.sample import Sample
@@ -65,7 +65,7 @@ def load(data: str, layout: Layout | None = None, site: list[str] | None = None,
     if not os.path.exists(data) and (close := difflib.get_close_matches(data, datasets.names(), 1, 0.8)):
         raise InputError(f"there is no file or bundled data set {data}; did you mean {close[0]}?")
 
-    from exactbnp.io.reading.read import read_data
+    from exactbnp.reading.read import read_data
 
     reading = read_data(data, layout=layout, site=site, pool=pool)
     return Loaded(reading.samples, reading.notes, reading.by_site)

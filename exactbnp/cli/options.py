@@ -11,7 +11,7 @@ import typer
 import exactbnp as eb
 from exactbnp import limits
 from exactbnp.errors import InputError
-from exactbnp.io.report import Format, Report
+from exactbnp.output.report import Format, Report
 from exactbnp.plots.canvas import check_path
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactbnp.arithmetic.enclosure import Enclosure
-from exactbnp.io.report import Report
+from exactbnp.output.report import Report
 from exactbnp.priors.base import Prior
 from exactbnp.sample import Sample
 

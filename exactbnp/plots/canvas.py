@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from exactbnp.errors import InputError
-from exactbnp.io.atomic import replacing
+from exactbnp.output.atomic import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,7 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactbnp.arithmetic.protocol import Result
-from exactbnp.io.report import Report
+from exactbnp.output.report import Report
 from exactbnp.population.result import PopulationSize, percent, shown
 
 

@@ -10,7 +10,7 @@ from exactbnp.arithmetic.convert import any_symbols, count, describe, size
 from exactbnp.arithmetic.enclosure import Enclosure
 from exactbnp.arithmetic.protocol import Result, Size
 from exactbnp.errors import InputError
-from exactbnp.io.report import Report, abridge
+from exactbnp.output.report import Report, abridge
 
 _SHOWN = 12
 

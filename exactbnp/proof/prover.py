@@ -5,15 +5,15 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from exactbnp.proof import expression as ex
-from exactbnp.proof.budget import DEFAULT_SECONDS, OutOfTime, Stuck, tick, time_limit
-from exactbnp.proof.checker import VERSION, check_beside, digest
-from exactbnp.proof.claim import Claim, Verdict
-from exactbnp.proof.counterexample import Refuter, corner
-from exactbnp.proof.evaluation import MAX_LENGTH, MAX_ROW
-from exactbnp.proof.lemmas import Route, by_last_factor, routes
-from exactbnp.proof.rules import Goal
-from exactbnp.proof.search import Abandoned, Search
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import DEFAULT_SECONDS, OutOfTime, Stuck, tick, time_limit
+from exactbnp.proof.kernel.checker import VERSION, check_beside, digest
+from exactbnp.proof.kernel.claim import Claim, Verdict
+from exactbnp.proof.kernel.rules import Goal
+from exactbnp.proof.refutation.counterexample import Refuter, corner
+from exactbnp.proof.refutation.evaluation import MAX_LENGTH, MAX_ROW
+from exactbnp.proof.search.lemmas import Route, by_last_factor, routes
+from exactbnp.proof.search.strategy import Abandoned, Search
 from exactbnp.proof.statement import INFINITY, Statement, counting_names, state
 
 _FIRST_POINTS = 10

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from exactbnp.arithmetic.convert import one_or_more
 from exactbnp.errors import InputError
-from exactbnp.proof import expression as ex
-from exactbnp.proof.claim import Claim
-from exactbnp.proof.expression import Expr
-from exactbnp.proof.parser import parse, parse_relations
-from exactbnp.proof.printer import show
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.claim import Claim
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.parser import parse, parse_relations
+from exactbnp.proof.kernel.printer import show
 
 if TYPE_CHECKING:
     from exactbnp.proof.sympy_bridge import SympyReader

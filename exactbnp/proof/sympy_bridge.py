@@ -9,10 +9,10 @@ import sympy
 
 from exactbnp.arithmetic.sympy_functions import GeneralizedRising, GibbsV, StirlingS
 from exactbnp.errors import InputError, LimitError
-from exactbnp.proof import expression as ex
-from exactbnp.proof.expression import Expr
-from exactbnp.proof.parser import MAX_CHARACTERS, MAX_DEPTH, MAX_DIGITS, NAME
-from exactbnp.proof.printer import show
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.parser import MAX_CHARACTERS, MAX_DEPTH, MAX_DIGITS, NAME
+from exactbnp.proof.kernel.printer import show
 
 _HEADS = {
     "+": sympy.Add,

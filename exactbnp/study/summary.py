@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from exactbnp.errors import InputError
-from exactbnp.io.atomic import replacing
-from exactbnp.io.report import Report
+from exactbnp.output.atomic import replacing
+from exactbnp.output.report import Report
 from exactbnp.study.fits import Fit
 
 SUMMARY_FILE = "summary.json"

@@ -13,9 +13,9 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import count, describe, rational
 from exactbnp.errors import InputError, LimitError
-from exactbnp.io.reading.cells import is_number, starts_with_hash
-from exactbnp.io.reading.grid import read_grid
-from exactbnp.io.reading.source import load
+from exactbnp.reading.cells import is_number, starts_with_hash
+from exactbnp.reading.grid import read_grid
+from exactbnp.reading.source import load
 from exactbnp.tables.quantities import Cell
 from exactbnp.tables.stored import json_contents
 from exactbnp.tables.subject import MAX_ROWS, Setting, Subject

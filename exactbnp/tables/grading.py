@@ -15,7 +15,7 @@ from gmpy2 import mpq, mpz
 from exactbnp import limits
 from exactbnp.arithmetic.enclosure import Enclosure, precision, required_bits
 from exactbnp.errors import InputError, LimitError
-from exactbnp.io.report import Report
+from exactbnp.output.report import Report
 from exactbnp.tables import rounding
 from exactbnp.tables.foreign import Entry, read_values
 from exactbnp.tables.numerals import parameter_text, value_text

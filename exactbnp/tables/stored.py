@@ -7,7 +7,7 @@ from typing import Any
 
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError, LimitError
-from exactbnp.io.reading.source import Source, load
+from exactbnp.reading.source import Source, load
 from exactbnp.tables.numerals import from_latex
 from exactbnp.tables.table import FORMAT, INDEX_COLUMNS, KINDS, RESULT_COLUMNS, VERSION, ReferenceTable
 

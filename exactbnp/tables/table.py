@@ -16,8 +16,8 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError
-from exactbnp.io.atomic import replacing
-from exactbnp.io.report import Format, Report
+from exactbnp.output.atomic import replacing
+from exactbnp.output.report import Format, Report
 from exactbnp.tables.numerals import hex_text
 
 FORMAT = "exactbnp reference table"

@@ -10,8 +10,8 @@ import textbook
 from gmpy2 import mpq
 
 import exactbnp as eb
-from exactbnp.verifier.cases import rational_prior, two_urns
-from exactbnp.verifier.enumeration import Urn, outlooks
+from exactbnp.oracle.cases import rational_prior, two_urns
+from exactbnp.oracle.enumeration import Urn, outlooks
 
 EXAMPLES = [
     eb.PitmanYor("2/3", "-1/2"),

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactbnp as eb
-from exactbnp.proof.checker import digest
+from exactbnp.proof.kernel.checker import digest
 
 STORED = json.loads((Path(__file__).parent / "certificates_v1.json").read_text())
 ZERO = {"rule": "zero", "then": []}
@@ -198,7 +198,7 @@ def test_any_json_in_any_field_gives_a_verdict(field, value):
 
 def test_the_checker_loads_only_the_files_that_the_docs_call_trusted():
     code = (
-        "import json, sys; from exactbnp.proof.checker import check; assert check(json.load(sys.stdin));"
+        "import json, sys; from exactbnp.proof.kernel.checker import check; assert check(json.load(sys.stdin));"
         "print(*(name for name in sys.modules if name.startswith(('exactbnp.proof.', 'sympy'))))"
     )
     run = subprocess.run(
@@ -206,7 +206,7 @@ def test_the_checker_loads_only_the_files_that_the_docs_call_trusted():
     )
     page = (Path(__file__).parents[2] / "docs" / "proving.md").read_text()
     listed = dict(re.findall(r"^\| `(\w+)\.py` \| (\d+) \|", page, re.MULTILINE))
-    assert set(run.stdout.split()) == {f"exactbnp.proof.{name}" for name in listed}
+    assert set(run.stdout.split()) == {"exactbnp.proof.kernel", *(f"exactbnp.proof.kernel.{name}" for name in listed)}
     for name, lines in listed.items():
-        length = len((Path(eb.__file__).parent / "proof" / f"{name}.py").read_text().splitlines())
+        length = len((Path(eb.__file__).parent / "proof" / "kernel" / f"{name}.py").read_text().splitlines())
         assert abs(length - int(lines)) <= 10, name

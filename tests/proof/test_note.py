@@ -8,7 +8,7 @@ import pytest
 from gmpy2 import mpq
 
 import exactbnp as eb
-from exactbnp.verifier import proofs
+from exactbnp.note import proofs
 
 CASES = [(mpq(1, 3), (1,)), (mpq(0), (2, 1)), (mpq(-1), (3, 1, 1)), (mpq(4, 5), (2, 2))]
 

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactbnp as eb
-from exactbnp.proof.evaluation import Evaluator, Undefined
-from exactbnp.proof.parser import parse
-from exactbnp.proof.printer import show
+from exactbnp.proof.kernel.parser import parse
+from exactbnp.proof.kernel.printer import show
+from exactbnp.proof.refutation.evaluation import Evaluator, Undefined
 
 
 @pytest.mark.parametrize(

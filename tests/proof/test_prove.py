@@ -8,9 +8,9 @@ import pytest
 from proof_trials import trial
 
 import exactbnp as eb
-from exactbnp.proof.claim import Claim
+from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.prover import by_proof
-from exactbnp.proof.search import Search
+from exactbnp.proof.search.strategy import Search
 
 
 @pytest.mark.parametrize("claim", oracle.CLAIMS, ids=lambda claim: claim["id"])

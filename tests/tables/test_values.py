@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactbnp as eb
-from exactbnp.verifier.cases import default_priors
-from exactbnp.verifier.enumeration import Urn, outlooks
+from exactbnp.oracle.cases import default_priors
+from exactbnp.oracle.enumeration import Urn, outlooks
 
 SAMPLE = eb.Sample.from_abundances([3, 1, 1])
 

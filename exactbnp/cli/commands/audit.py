@@ -7,7 +7,7 @@ import typer
 import exactbnp as eb
 from exactbnp.cli import claims, options
 from exactbnp.errors import InputError
-from exactbnp.io.report import Format, Report
+from exactbnp.output.report import Format, Report
 
 
 def command(

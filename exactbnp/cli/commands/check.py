@@ -9,8 +9,8 @@ import typer
 
 from exactbnp.cli import claims, options
 from exactbnp.errors import InputError, LimitError
-from exactbnp.io.report import Format
-from exactbnp.proof.budget import DEFAULT_SECONDS
+from exactbnp.output.report import Format
+from exactbnp.proof.kernel.budget import DEFAULT_SECONDS
 
 MAX_BYTES = 10_000_000
 
@@ -29,7 +29,7 @@ def command(
       exactbnp check proof.json
       exactbnp prove "Sum(l, (l,0,m))" "m*(m+1)/2" --format json | exactbnp check -
     """
-    from exactbnp.proof.checker import check
+    from exactbnp.proof.kernel.checker import check
 
     try:
         with nullcontext(sys.stdin.buffer) if file == "-" else open(file, "rb") as source:

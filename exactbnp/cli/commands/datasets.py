@@ -6,7 +6,7 @@ import typer
 
 import exactbnp as eb
 from exactbnp.cli.options import FormatOption, emit
-from exactbnp.io.report import Format, Report
+from exactbnp.output.report import Format, Report
 
 
 def command(

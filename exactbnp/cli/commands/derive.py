@@ -6,8 +6,8 @@ import typer
 
 from exactbnp.cli import claims, options
 from exactbnp.errors import UndecidedError
-from exactbnp.io.report import Format, Report
-from exactbnp.proof.budget import DEFAULT_SECONDS
+from exactbnp.output.report import Format, Report
+from exactbnp.proof.kernel.budget import DEFAULT_SECONDS
 
 
 def command(
@@ -27,8 +27,8 @@ def command(
       exactbnp derive "Sum(grf(theta+j*alpha,l,alpha)*S(m,l,alpha,n-j*alpha), (l,0,m))"
       exactbnp derive "Sum(binomial(m,l)^3, (l,0,m))" --format latex > steps.tex
     """
-    from exactbnp.proof.derivation import derive
-    from exactbnp.proof.narration import as_text
+    from exactbnp.proof.derivation.derive import derive
+    from exactbnp.proof.derivation.narration import as_text
 
     result = derive(formula, integers, assume, seconds=seconds)
     if result.status == "undecided":

@@ -14,7 +14,7 @@ from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption, load
 from exactbnp.cli.posteriors import Posteriors, posteriors
 from exactbnp.errors import InputError, LimitError
-from exactbnp.io.report import Format, Report
+from exactbnp.output.report import Format, Report
 from exactbnp.progress import at_sizes
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import exactbnp as eb
 from exactbnp.cli import data as source
 from exactbnp.cli import options
 from exactbnp.errors import InputError
-from exactbnp.io.report import Format, Report
+from exactbnp.output.report import Format, Report
 
 
 def command(

@@ -8,7 +8,7 @@ import exactbnp as eb
 from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption, load
 from exactbnp.errors import InputError, UndecidedError
-from exactbnp.io.report import Format, Report
+from exactbnp.output.report import Format, Report
 
 if TYPE_CHECKING:
     from exactbnp.population.comparison import Comparison

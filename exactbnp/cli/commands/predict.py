@@ -11,7 +11,7 @@ from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption, load
 from exactbnp.cli.posteriors import posteriors
 from exactbnp.errors import LimitError
-from exactbnp.io.report import Format, Report
+from exactbnp.output.report import Format, Report
 from exactbnp.progress import at_sizes
 
 if TYPE_CHECKING:

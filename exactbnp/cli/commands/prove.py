@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from exactbnp.cli import claims, options
-from exactbnp.io.report import Format
-from exactbnp.proof.budget import DEFAULT_SECONDS
+from exactbnp.output.report import Format
+from exactbnp.proof.kernel.budget import DEFAULT_SECONDS
 
 
 def command(

@@ -7,7 +7,7 @@ import typer
 import exactbnp as eb
 from exactbnp.cli import options
 from exactbnp.errors import InputError
-from exactbnp.io.report import Format, Report
+from exactbnp.output.report import Format, Report
 
 _CONVENTION = "S(0,0) = 1, S(n+1,k) = S(n,k-1) + (n + r - k alpha) S(n,k)"
 

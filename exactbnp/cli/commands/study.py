@@ -9,7 +9,7 @@ import typer
 import exactbnp as eb
 from exactbnp.cli import options
 from exactbnp.errors import InputError
-from exactbnp.io.report import Format
+from exactbnp.output.report import Format
 
 
 def _repeated(name: str, metavar: str, help: str) -> Any:

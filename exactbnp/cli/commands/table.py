@@ -10,7 +10,7 @@ import exactbnp as eb
 from exactbnp.cli import data as data_options
 from exactbnp.cli import options
 from exactbnp.errors import InputError
-from exactbnp.io.report import Format
+from exactbnp.output.report import Format
 
 
 def _option(flag: str, text: str, metavar: str = "LIST") -> Any:
@@ -70,7 +70,7 @@ def command(
       exactbnp table discovery tomato_flower --alpha 0.612 --theta 741 -m 0,517 -k 0..2 --digits 30
       exactbnp table species-law --grade law.csv --column log --require 12
     """
-    from exactbnp.io.atomic import replacing
+    from exactbnp.output.atomic import replacing
     from exactbnp.tables.table import format_of
 
     indices = {"n": n, "j": j, "m": m, "k": k, "l": l}

@@ -9,7 +9,7 @@ import exactbnp as eb
 from exactbnp.cli import options
 from exactbnp.cli.data import LayoutOption, PoolOption, SiteOption, load
 from exactbnp.errors import InputError
-from exactbnp.io.report import Format, Report
+from exactbnp.output.report import Format, Report
 
 
 def command(
@@ -37,7 +37,7 @@ def command(
       exactbnp verify
       exactbnp verify cottontail --prior gnedin --gamma 1/2 -m 0..8 --format json
     """
-    from exactbnp.verifier.run import Verification
+    from exactbnp.note.run import Verification
 
     chosen = options.chosen_prior(prior, alpha=alpha, theta=theta, beta=beta, gamma=gamma, zeta=zeta, species=species)
     if prior is not None and chosen is None:

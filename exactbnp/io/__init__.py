@@ -1,1 +1,0 @@
-"""Reading data and writing results."""

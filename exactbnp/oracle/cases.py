@@ -1,0 +1,131 @@
+"""The priors, samples and m that the verifier runs over."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import islice
+
+from gmpy2 import double_fac, fac, mpq
+
+from exactbnp.errors import NotRationalError
+from exactbnp.oracle.enumeration import Outlook, Urn, outlooks
+from exactbnp.posterior.posterior import Posterior
+from exactbnp.priors.base import Prior
+from exactbnp.priors.gibbs import Gibbs
+from exactbnp.priors.gnedin import Gnedin
+from exactbnp.priors.mixture import Mixture
+from exactbnp.priors.pitman_yor import Dirichlet, PitmanYor, SymmetricDirichlet
+from exactbnp.sample import Sample
+
+STAND_IN_DIGITS = 30
+
+
+@dataclass(frozen=True)
+class Case:
+    """One prior, sample and m. `general` is the same prior with its closed forms hidden."""
+
+    prior: Prior
+    general: Gibbs
+    sample: Sample
+    outlook: Outlook
+
+    @property
+    def m(self) -> int:
+        return self.outlook.m
+
+    @cached_property
+    def ks(self) -> list[int]:
+        """Every k that can occur, and one that cannot."""
+        return [*self.posterior.possible_frequencies(self.m), self.sample.n + self.m + 1]
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return self.prior.given(self.sample)
+
+    @cached_property
+    def general_posterior(self) -> Posterior:
+        return self.general.given(self.sample)
+
+    @cached_property
+    def new(self) -> dict[int, mpq]:
+        """The truth among new species, by k."""
+        return dict.fromkeys(self.ks, mpq(0)) | dict(self.outlook.discovery("new"))
+
+    @cached_property
+    def old(self) -> dict[int, mpq]:
+        return dict.fromkeys(self.ks, mpq(0)) | dict(self.outlook.discovery("old"))
+
+    @cached_property
+    def published(self) -> dict[int, mpq]:
+        """What the library gives for the 2012 formula, by k."""
+        return {row.k: row.published for row in self.posterior.flp_comparison(self.m, self.ks)}
+
+
+def from_last_row(alpha: mpq, row: Sequence[mpq]) -> Gibbs:
+    """The Gibbs prior, up to len(row) individuals, whose last row of V is proportional to this one."""
+    rows = [list(row)]
+    for n in range(len(row) - 1, 0, -1):
+        rows.append([(n - j * alpha) * rows[-1][j - 1] + rows[-1][j] for j in range(1, n + 1)])
+
+    def tabulated(n: int, j: int) -> mpq:
+        return rows[len(row) - n][j - 1] / rows[-1][0]
+
+    return Gibbs(alpha, tabulated)
+
+
+def two_urns(n: int, j: int) -> mpq:
+    """A user's V for alpha = 1/2: an even mixture of Pitman-Yor priors with theta = 0 and theta = 1/2."""
+    return mpq(fac(j - 1), 2**j * fac(n - 1)) + mpq(fac(j) * 2**n, 2 ** (j + 1) * double_fac(2 * n - 1))
+
+
+def default_priors() -> list[Prior]:
+    """One or two of each family."""
+    finite = [(mpq(1, 6), 1), (mpq(1, 3), 3), (mpq(1, 2), 5)]
+    return [
+        PitmanYor("1/2", 1),
+        PitmanYor("1/3", "-1/5"),
+        Dirichlet(2),
+        SymmetricDirichlet("-3/2", 4),
+        Gnedin("1/2"),
+        Gnedin(3, 5),
+        Mixture([(weight, SymmetricDirichlet("-2/3", species)) for weight, species in finite]),
+        Gibbs("1/2", two_urns),
+    ]
+
+
+def rational_prior(prior: Prior, individuals: int) -> Prior:
+    """The prior itself, or for irrational coefficients an exact Gibbs prior that agrees to many digits."""
+    try:
+        prior.V(2, 1)
+    except NotRationalError:
+        row = [prior.V(individuals, j, digits=STAND_IN_DIGITS).lower for j in range(1, individuals + 1)]
+        return from_last_row(prior.alpha, row)
+    return prior
+
+
+def small_samples(most: int) -> list[Sample]:
+    """Every sample of 1..most individuals."""
+
+    def partitions(n: int, largest: int) -> Iterator[tuple[int, ...]]:
+        if n == 0:
+            yield ()
+        for part in range(min(n, largest), 0, -1):
+            yield from ((part, *rest) for rest in partitions(n - part, part))
+
+    return [Sample.from_frequencies(Counter(parts)) for n in range(1, most + 1) for parts in partitions(n, n)]
+
+
+def cases(priors: Sequence[Prior], samples: Sequence[Sample], ms: Sequence[int]) -> list[Case]:
+    """Every combination that the prior allows, the smallest first."""
+    found = []
+    for prior in priors:
+        urn, general = Urn(prior), Gibbs(prior.alpha, cache(prior.V))
+        for sample in samples:
+            if urn.V(sample.n, sample.j):
+                walk = islice(outlooks(urn, sample.frequencies), max(ms) + 1)
+                found += [Case(prior, general, sample, outlook) for outlook in walk if outlook.m in ms]
+    for case in found:
+        # A user's V is refused here, as bad input, if it is wrong where the last draw needs it.
+        case.outlook.discovery("new")
+    return sorted(found, key=lambda case: (case.sample.n + case.m, case.m))

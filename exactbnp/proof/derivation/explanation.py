@@ -1,0 +1,139 @@
+"""Says in words how a recurrence or a closed form was found."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import sympy
+
+from exactbnp.proof.derivation.closed_form import Recurrence, Solution, generic
+from exactbnp.proof.derivation.narration import Step
+from exactbnp.proof.derivation.presentation import present
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import Stuck
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.parser import parse
+from exactbnp.proof.kernel.rational import Rational
+from exactbnp.proof.kernel.rules import MAX_STEP_CHARACTERS, Goal
+from exactbnp.proof.kernel.terms import INDEX, Term, inside, normal
+from exactbnp.proof.search.spelling import spell
+from exactbnp.proof.search.strategy import index_name, sums_of
+from exactbnp.proof.search.telescoping import ratio
+from exactbnp.proof.sympy_bridge import to_sympy
+
+
+class Explainer:
+    """`goal.expr` is the quantity T that is being explained."""
+
+    def __init__(self, goal: Goal, symbols: dict[str, Any]) -> None:
+        self.goal, self.symbols = goal, symbols
+        self.index = goal.expr.index if isinstance(goal.expr, ex.Sum) else index_name(goal)
+        self.T, self.F, self.G, self.h = (sympy.Function(ex.fresh_name(name, set(goal.names))) for name in "TFGh")
+
+    def math(self, value: Expr | Rational | list[Term]) -> Any:
+        if isinstance(value, list):
+            value = present(value, self.goal.region, self.index)
+        return to_sympy(spell(value, self.index) if isinstance(value, Rational) else value, self.symbols)
+
+    def sides(self, recurrence: Recurrence, start: int = 0) -> tuple[Any, Any]:
+        """The recurrence, with `start` added to its variable."""
+        v = self.goal.region.ring.symbols[recurrence.variable]
+        moved = {recurrence.variable: v + start}
+        terms = [
+            sympy.Mul(
+                self.math(c.substitute(moved) * (1 if i == recurrence.order else -1)), self.T(self.math(v + start + i))
+            )
+            for i, c in enumerate(recurrence.coefficients)
+        ]
+        right = self.math([normal(term.substitute(moved)) for term in recurrence.right])
+        return terms[-1], right + sympy.Add(*terms[:-1])
+
+    def solution(self, solution: Solution) -> Iterator[Step]:
+        value, recurrence = self.math(solution.terms), solution.recurrence
+        if recurrence is None:
+            if solution.telescopings:
+                yield from self._antidifferences(solution.telescopings, "The summand is the difference {}, with")
+                sentence = "So the sum telescopes, and only the terms at its ends are left:"
+            else:
+                sentence = "Write out the terms at the ends of each sum, and collect like terms. The rest cancels:"
+            yield Step(sentence, equal=(self.math(self.goal.expr), value))
+            return
+        yield from self.recurrence(recurrence)
+        for point, first in solution.initial:
+            yield Step("Evaluate the sum at the start:", equal=(self.T(self.math(point)), self.math(first)))
+        if recurrence.right:
+            sentence = "Divide by the product that solves the homogeneous part. What is left telescopes:"
+        elif recurrence.order == 1:
+            sentence = "The ratio of successive values is a product of linear factors. Multiply the ratios:"
+        else:
+            sentence = "Combine the products that solve the recurrence so that they take these first values:"
+        yield Step(sentence, equal=(self.T(self.math(ex.Symbol(recurrence.variable))), value))
+
+    def recurrence(self, recurrence: Recurrence) -> Iterator[Step]:
+        v = self.math(ex.Symbol(recurrence.variable))
+        yield Step("Look for a recurrence in {}. Write", (v,), (self.T(v), self.math(self.goal.expr)))
+        pushed = []
+        with suppress(Stuck):
+            pushed = generic(self.goal, lambda goal: list(self._push(goal, recurrence)))
+        yield from pushed
+        if not pushed and recurrence.telescopings:
+            l, lead = sympy.Symbol(self.index), recurrence.coefficients[-1]
+            back = {recurrence.variable: lead.ring.symbols[recurrence.variable] - recurrence.order}
+            left = sympy.Add(
+                *(
+                    self.math((c / lead).substitute(back)) * self.F(v + i - recurrence.order, l)
+                    for i, c in enumerate(recurrence.coefficients)
+                )
+            )
+            sentence = "Call the summand {}. Seek multipliers, free of {}, that make its shifts telescope:"
+            yield Step(sentence, (self.F(v, l), l), (left, self.G(l + 1) - self.G(l)))
+            yield from self._antidifferences(recurrence.telescopings, "The difference {} fits, with")
+        ends = "Add the terms at the ends of the range" if recurrence.right else "The terms at the ends cancel"
+        yield Step(f"Sum over the index. {ends}, which gives", equal=self.sides(recurrence))
+
+    def _antidifferences(self, telescopings: list[dict[str, Any]], sentence: str) -> Iterator[Step]:
+        l = sympy.Symbol(self.index)
+        for step in telescopings:
+            text, lower, upper = (parse(step[key], MAX_STEP_CHARACTERS) for key in ("antidifference", "lower", "upper"))
+            term = ex.substitute(text, {step["index"]: ex.Symbol(self.index)})
+            with suppress(Stuck, KeyError, ValueError):
+                whole = self.goal.about(ex.Sum(text, step["index"], lower, ex.add(upper, ex.number(1))))
+                ((span, terms),) = generic(whole, sums_of).items()
+                term = present(terms, inside(self.goal.region, span), self.index)
+            yield Step(sentence, (self.G(l + 1) - self.G(l),), (self.G(l), self.math(term)))
+
+    def _push(self, goal: Goal, recurrence: Recurrence) -> Iterator[Step]:
+        """For a first-order sum of h(v, l) S(n, k), where n moves with v and k with l."""
+        ring, name, terms = goal.region.ring, recurrence.variable, [t for ts in sums_of(goal).values() for t in ts]
+        numbers = [factor for term in terms for factor in term.factors if factor.kind == "S"]
+        if len(terms) != 1 or len(numbers) != 1 or recurrence.order != 1 or not isinstance(goal.expr, ex.Sum):
+            return
+        n, k, alpha, r = numbers[0].args
+        v, l = ring.symbols[name], ring.symbols[INDEX]
+        if any({name, INDEX} & x.names for x in (n - v, k - l, alpha, r)):
+            return
+        h = Term(terms[0].coefficient, tuple(f for f in terms[0].factors if f.kind != "S"))
+        up, across = ratio(h, {name: v + 1, INDEX: l + 1}), ratio(h, {name: v + 1})
+        if up is None or across is None or INDEX in (total := up + across * (n + r - k * alpha)).names:
+            return
+
+        def entry(row: Rational, column: Rational) -> Any:
+            return self.math(ex.call("S", *(spell(x, self.index) for x in (row, column, alpha, r))))
+
+        def weight(row: Rational, column: Rational) -> Any:
+            moves = any(name in x.names for x in (h.coefficient, *(a for f in h.factors for a in f.args)))
+            return self.h(*[self.math(row)] * moves, self.math(column))
+
+        gain = self.math(n + r - k * alpha)
+        yield Step("The summand is {} times a Stirling number, with", (weight(v, l),), (weight(v, l), self.math([h])))
+        yield Step(
+            "In {}, expand each Stirling number by the recurrence of its triangle:",
+            (self.T(self.math(v + 1)),),
+            (entry(n + 1, k), entry(n, k - 1) + gain * entry(n, k)),
+        )
+        parts = sympy.Add(self.math(up), gain * self.math(across), evaluate=False)
+        yield Step(
+            "Shift the index in the first part, and collect the coefficient of {}. Divided by {}, it is free of {}:",
+            (entry(n, k), weight(v, l), self.math(l)),
+            ((weight(v + 1, l + 1) + gain * weight(v + 1, l)) / weight(v, l), parts, self.math(total)),
+        )

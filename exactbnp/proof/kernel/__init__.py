@@ -1,0 +1,1 @@
+"""The trusted files: all that `check` loads. They import nothing else of the prover."""

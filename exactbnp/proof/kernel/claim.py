@@ -1,0 +1,168 @@
+"""A claim as text, its meaning, and the verdict on it. Trusted."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any, Literal
+
+from exactbnp.errors import InputError, LimitError
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import Stuck, require
+from exactbnp.proof.kernel.expansion import Scope
+from exactbnp.proof.kernel.parser import NAME, Relation, parse, parse_relations
+from exactbnp.proof.kernel.rational import Ring
+from exactbnp.proof.kernel.region import Region
+from exactbnp.proof.kernel.terms import INDEX
+
+MAX_INTEGERS = 12
+MAX_NAMES = 60
+MAX_HYPOTHESES = 30
+MAX_PINNED_PARTS = 200
+
+
+def _is_small(*formulas: ex.Expr) -> bool:
+    """Substitutions into one another could grow without bound."""
+    return not any(islice(ex.walk(ex.call("+", *formulas)), MAX_PINNED_PARTS, None))
+
+
+@dataclass(frozen=True)
+class Claim:
+    """lhs = rhs whenever the `integers` are 0, 1, 2, ... and meet the `hypotheses`.
+
+    At each such point both sides are defined, and equal, as functions of the other names.
+    """
+
+    lhs: str
+    rhs: str
+    integers: tuple[str, ...] = ()
+    hypotheses: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in self.integers:
+            if not NAME.fullmatch(name) or self.integers.count(name) > 1:
+                raise InputError(f"integers must be distinct names; {name[:40]!r} is not")
+        if len(self.integers) > MAX_INTEGERS or len(self.hypotheses) > MAX_HYPOTHESES:
+            raise LimitError(f"the limits are {MAX_INTEGERS} integers and {MAX_HYPOTHESES} hypotheses")
+        if len(self.parameters) + len(self.indices) > MAX_NAMES:
+            raise LimitError(f"the claim has more than {MAX_NAMES} parameters and indices")
+
+    @cached_property
+    def sides(self) -> tuple[ex.Expr, ex.Expr]:
+        return parse(self.lhs), parse(self.rhs)
+
+    @cached_property
+    def difference(self) -> ex.Expr:
+        return ex.subtract(*self.sides)
+
+    @cached_property
+    def relations(self) -> list[Relation]:
+        return [relation for text in self.hypotheses for relation in parse_relations(text)]
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        names = ex.free_names(ex.add(*self.sides, *(r.difference for r in self.relations)))
+        return tuple(sorted(names.difference(self.integers)))
+
+    @cached_property
+    def indices(self) -> tuple[str, ...]:
+        """Names that serve only as the index of a sum."""
+        names = {node.index for node in ex.walk(self.difference) if isinstance(node, ex.Sum)}
+        return tuple(sorted(names.difference(self.integers, self.parameters)))
+
+    @cached_property
+    def region(self) -> Region:
+        """All points of the claim. A hypothesis that is not affine is left out, which only adds points."""
+        ring = Ring((INDEX, *self.integers, *self.indices), self.parameters)
+        region = Region(ring).where(*(ring.symbols[name] for name in self.integers))
+        scope = Scope({name: ring.symbols[name] for name in (*self.integers, *self.parameters)}, region)
+        for difference, sign in sorted(self.relations, key=lambda relation: relation.sign == "!="):
+            with suppress(Stuck):
+                value = scope.rational(difference)
+                value *= value.affine[1] if value.affine else 1
+                if sign == "!=":
+                    sides = [side for side in (value, -value) if region.implies(side)]
+                    region = region.where(*(side - 1 for side in sides))
+                else:
+                    region = region.where(*{">=": [value], ">": [value - 1], "==": [value, -value]}[sign])
+        return region
+
+    @cached_property
+    def pinned(self) -> dict[str, ex.Expr]:
+        """Values for the parameters that equations such as p + q = 1 fix.
+
+        Each is the parameter minus a multiple of an equation's difference, so the hypotheses make it the parameter.
+        """
+        symbols, values = self.region.ring.symbols, dict[str, ex.Expr]()
+        for difference in (ex.substitute(d, values) for d, sign in self.relations if sign == "=="):
+            with suppress(Stuck):
+                require(_is_small(difference), "the equation is too long")
+                value = Scope(symbols, self.region).rational(difference)
+                for name in sorted(value.names.intersection(self.parameters), reverse=True):
+                    if slope := (value.substitute({name: symbols[name] + 1}) - value).integer:
+                        found = {name: ex.subtract(ex.Symbol(name), ex.divide(difference, ex.number(slope)))}
+                        found |= {other: ex.substitute(v, found) for other, v in values.items()}
+                        values = found if _is_small(*found.values()) else values
+                        break
+        return values
+
+    @cached_property
+    def vanishing(self) -> ex.Expr:
+        """If this is defined and zero on the region, the claim holds.
+
+        It uses the hypotheses that the region cannot: m != 7 gives a factor m - 7, and equations are substituted.
+        """
+        scope, factors = Scope(self.region.ring.symbols, self.region), []
+        for difference in (d for d, sign in self.relations if sign == "!="):
+            with suppress(Stuck):
+                value = scope.integer(difference)
+                if not (self.region.implies(value - 1) or self.region.implies(-value - 1)):
+                    factors.append(difference)
+        product = ex.call("*", *factors, self.difference) if factors else self.difference
+        return ex.substitute(product, self.pinned) if self.pinned else product
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Claim, (self.lhs, self.rhs, self.integers, self.hypotheses)
+
+    def __str__(self) -> str:
+        return " ".join(f"{self.lhs} = {self.rhs}".split())
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The outcome of `prove` or `check`.
+
+    proved: `certificate` and `conditions` are set. refuted: `counterexample` maps each name to an exact
+    value, at which the sides are `lhs_value` and `rhs_value`. undecided: see `reason`.
+    """
+
+    status: Literal["proved", "refuted", "undecided"]
+    claim: Claim | None = None
+    certificate: dict[str, Any] | None = None
+    conditions: tuple[str, ...] = ()
+    counterexample: dict[str, Any] | None = None
+    lhs_value: Any = None
+    rhs_value: Any = None
+    reason: str = ""
+
+    def __post_init__(self) -> None:
+        # A fresh copy holds none of the working, so a verdict is small and can be pickled.
+        object.__setattr__(self, "claim", self.claim and copy(self.claim))
+
+    def __bool__(self) -> bool:
+        """True only when proved, so that `assert prove(...)` means what it says."""
+        return self.status == "proved"
+
+    def _lines(self) -> Iterator[str]:
+        yield f"{self.status}: {self.claim}" if self.claim else self.status
+        yield from (f"  where {condition}" for condition in self.conditions)
+        if self.counterexample is not None:
+            point = ", ".join(f"{name} = {value}" for name, value in self.counterexample.items())
+            yield f"  {f'at {point}: ' if point else ''}left side {self.lhs_value}, right side {self.rhs_value}"
+        if self.reason:
+            yield f"  {self.reason}"
+
+    def __repr__(self) -> str:
+        return "\n".join(self._lines())

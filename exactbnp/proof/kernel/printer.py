@@ -1,0 +1,58 @@
+"""Formulas as text that the parser reads back."""
+
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.expression import Call, Expr, Number, Sum, Symbol
+
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+
+
+def show(expr: Expr) -> str:
+    return _text(expr)[0]
+
+
+def _at_least(level: int, expr: Expr) -> str:
+    text, own = _text(expr)
+    return text if own >= level else f"({text})"
+
+
+def _divisor(expr: Expr) -> Expr | None:
+    if isinstance(expr, Call) and expr.head == "^":
+        base, exponent = expr.args
+        if isinstance(exponent, Number) and exponent.value < 0:
+            return base if exponent.value == -1 else ex.call("^", base, ex.negate(exponent))
+    return None
+
+
+def _product(factors: tuple[Expr, ...]) -> tuple[str, int]:
+    negative, above, below = False, [], []
+    for factor in factors:
+        if isinstance(factor, Number):
+            negative ^= factor.value < 0
+            above += [str(abs(factor.value.numerator))] if abs(factor.value.numerator) != 1 else []
+            below += [str(factor.value.denominator)] if factor.value.denominator != 1 else []
+        elif (divisor := _divisor(factor)) is not None:
+            below.append(_at_least(_POWER, divisor))
+        else:
+            above.append(_at_least(_PRODUCT, factor))
+    text = "*".join(above) or "1"
+    if below:
+        text += f"/{below[0]}" if len(below) == 1 else f"/({'*'.join(below)})"
+    return (f"-{text}", _SUM) if negative else (text, _PRODUCT)
+
+
+def _text(expr: Expr) -> tuple[str, int]:
+    """The text, and how tightly it binds."""
+    if isinstance(expr, Symbol):
+        return expr.name, _ATOM
+    if isinstance(expr, Number):
+        return (str(expr.value), _ATOM) if str(expr.value).isdigit() else _product((expr,))
+    if isinstance(expr, Sum):
+        return f"Sum({show(expr.body)}, ({expr.index}, {show(expr.lower)}, {show(expr.upper)}))", _ATOM
+    if expr.head == "+":
+        first, *rest = map(show, expr.args)
+        return first + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in rest), _SUM
+    if expr.head == "*" or _divisor(expr) is not None:
+        return _product(expr.args if expr.head == "*" else (expr,))
+    if expr.head == "^":
+        return f"{_at_least(_ATOM, expr.args[0])}^{_at_least(_ATOM, expr.args[1])}", _POWER
+    return f"{expr.head}({', '.join(map(show, expr.args))})", _ATOM

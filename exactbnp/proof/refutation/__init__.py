@@ -1,0 +1,1 @@
+"""Counterexamples, found by evaluating a claim from the definitions."""

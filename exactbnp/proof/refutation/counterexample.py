@@ -1,0 +1,213 @@
+"""The search for a point at which the two sides of a claim differ."""
+
+import operator
+import random
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import count, islice
+from math import inf
+
+from gmpy2 import mpq
+
+from exactbnp.errors import LimitError
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
+from exactbnp.proof.kernel.claim import Claim, Verdict
+from exactbnp.proof.kernel.printer import show
+from exactbnp.proof.kernel.region import Region
+from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined, Value
+
+Point = tuple[int, ...]
+
+# Values that read well, tried once unremarkable ones have shown a difference.
+_CUSTOMARY = {"alpha": "1/2", "sigma": "1/2", "theta": "1", "n": "5", "j": "2", "i": "1"}
+_PLAIN = ("2", "1/3", "3", "1/2", "5", "3/2", "7", "1/5", "4", "2/3")
+_COMPARE = {">=": operator.ge, ">": operator.gt, "==": operator.eq, "!=": operator.ne}
+_SECONDS_TO_SHRINK = 1.0
+
+
+def corner(claim: Claim, region: Region) -> Point:
+    """A low point of a region, found one variable at a time."""
+    point = []
+    for name in claim.integers:
+        symbol = region.ring.symbols[name]
+        least = region.minimum(symbol)
+        point.append(int(least) if -inf < least < inf else 0)
+        region = region.where(symbol - point[-1], -symbol + point[-1])
+    return tuple(point)
+
+
+def _compositions(total: int, parts: int) -> Iterator[Point]:
+    if parts == 1:
+        yield (total,)
+        return
+    for first in range(total + 1):
+        yield from ((first, *rest) for rest in _compositions(total - first, parts - 1))
+
+
+def _pitman_yor_weights(claim: Claim) -> ex.Expr | None:
+    """A V to refute with: that of a Gibbs prior whose alpha is the one in the claim's numbers S."""
+    calls = [node for node in ex.walk(claim.difference) if isinstance(node, ex.Call)]
+    steps = {node.args[2] for node in calls if node.head == "S"}
+    if len(steps) != 1 or all(node.head != "V" for node in calls):
+        return None
+    (alpha,) = steps
+    if not ex.free_names(alpha) <= set(claim.parameters) - {
+        node.index for node in ex.walk(claim.difference) if isinstance(node, ex.Sum)
+    }:
+        return None
+    one = ex.number(1)
+    above = ex.call("grf", ex.add(one, alpha), ex.subtract(ex.Symbol("#j"), one), alpha)
+    return ex.divide(above, ex.call("factorial", ex.Symbol("#n")))
+
+
+class Refuter:
+    """Evaluates a claim at points. `undefined` describes the first point at which it has no value."""
+
+    def __init__(self, claim: Claim, whole_numbers: frozenset[str] = frozenset()) -> None:
+        self.claim = claim
+        self.whole_numbers = whole_numbers
+        self.evaluator = Evaluator(_pitman_yor_weights(claim))
+        self.undefined = ""
+        self.agreeing: set[Point] = set()
+        self.start = tuple(int(claim.region.minimum(claim.region.ring.symbols[name])) for name in claim.integers)
+        self.settings = self._settings()
+
+    def _settings(self) -> list[dict[str, Value]]:
+        """Values of the parameters: first unremarkable ones, then others that hypotheses or Gamma may need."""
+        names, draw = self.claim.parameters, random.Random(0).randint
+        kinds = [
+            lambda: mpq(draw(100, 900), 1009),
+            lambda: mpq(draw(1, 12)),
+            lambda: mpq(draw(1, 9000), 1013),
+            lambda: mpq(draw(-9000, 9000), 1019),
+            lambda: mpq(draw(-12, 12) * 10 ** draw(0, 3)),
+        ]
+        restricted = any(ex.free_names(r.difference).intersection(names) for r in self.claim.relations)
+        settings = [{name: kinds[0]() for name in names}]
+        for _ in range(200 if restricted else 12 if names else 0):
+            settings.append({name: kinds[draw(0, 4) if restricted else int(name != "alpha")]() for name in names})
+        for setting in settings:
+            setting.update(
+                {
+                    name: mpq(draw(20, 200))
+                    for name in names
+                    if name in self.whole_numbers and setting[name].denominator != 1
+                }
+            )
+        return settings
+
+    def _admits(self, values: dict[str, Value]) -> bool:
+        with suppress(Undefined, NotExact):
+            return all(
+                _COMPARE[sign](self.evaluator.value(difference, values), 0) for difference, sign in self.claim.relations
+            )
+        return False
+
+    def _is_inside(self, point: Point) -> bool:
+        return all(sum(map(operator.mul, row[1:], point)) + row[-1] >= 0 for row in self.claim.region.rows)
+
+    def _compare_with(self, point: Point, setting: dict[str, Value]) -> Verdict | None:
+        """Raises Undefined or NotExact if there is nothing to compare."""
+        integers = dict(zip(self.claim.integers, map(mpq, point), strict=True))
+        setting = setting | {n: self.evaluator.value(x, integers | setting) for n, x in self.claim.pinned.items()}
+        values = integers | setting
+        if not self._admits(values) or any(
+            setting[n].denominator > 1 for n in self.whole_numbers.intersection(setting)
+        ):
+            raise NotExact("a hypothesis fails")
+        left, right = (self.evaluator.value(side, values) for side in self.claim.sides)
+        if left == right:
+            return None
+        reason = ""
+        if self.evaluator.weights is not None:
+            alpha = next(
+                n.args[2] for n in ex.walk(self.evaluator.weights) if isinstance(n, ex.Call) and n.head == "grf"
+            )
+            if not 0 <= self.evaluator.value(alpha, values) < 1:
+                raise NotExact("V is not that of a prior")
+            reason = f"V is that of the Pitman-Yor prior with discount {show(alpha)} and strength 1"
+        found = dict(zip(self.claim.integers, point, strict=True)) | setting
+        return Verdict("refuted", self.claim, counterexample=found, lhs_value=left, rhs_value=right, reason=reason)
+
+    def compare(self, point: Point) -> Verdict | None:
+        tick()
+        if point in self.agreeing or not self._is_inside(point):
+            return None
+        for setting in self.settings:
+            try:
+                verdict = self._compare_with(point, setting)
+            except NotExact:
+                continue
+            except Undefined as problem:
+                # Whole numbers may hit a pole that generic values miss.
+                if all(value.denominator > 1 for value in setting.values()):
+                    where = ", ".join(f"{n} = {v}" for n, v in zip(self.claim.integers, point, strict=True))
+                    self.undefined = self.undefined or f"{f'at {where} ' if where else ''}{problem}"
+                    return None
+                continue
+            if verdict is None:
+                self.agreeing.add(point)
+            return verdict
+        return None
+
+    def ascending(self) -> Iterator[Point]:
+        """Points by increasing sum of the integers."""
+        if not self.start:
+            yield ()
+            return
+        for total in count():
+            for step in _compositions(total, len(self.start)):
+                yield tuple(map(operator.add, self.start, step))
+
+    def far(self, largest: int) -> Iterator[Point]:
+        """Points just past the constants in the claim, where a factor such as binomial(l, 40) wakes up."""
+        numbers = {abs(int(n.value)) for n in ex.walk(self.claim.difference) if isinstance(n, ex.Number)}
+        for size in sorted(n for n in numbers if 3 < n <= largest)[-3:]:
+            yield tuple(least + size + 1 for least in self.start)
+            for place in range(len(self.start)):
+                for extra in (0, 1):
+                    yield tuple(x + (size + extra if i == place else extra) for i, x in enumerate(self.start))
+
+    def search(self, points: Iterable[Point]) -> Verdict | None:
+        """The smallest counterexample found from the first of `points` that is one."""
+        for point in points:
+            with suppress(LimitError):
+                verdict = self.compare(point)
+                if verdict is not None:
+                    return self._shrink(point, verdict)
+        return None
+
+    def _shrink(self, point: Point, verdict: Verdict) -> Verdict:
+        with suppress(OutOfTime, LimitError), time_limit(_SECONDS_TO_SHRINK):
+            for smaller in self._below(point):
+                if (found := self.compare(smaller)) is not None:
+                    point, verdict = smaller, found
+                    break
+            for place in range(len(point)):
+                for value in range(self.start[place], point[place]):
+                    smaller = (*point[:place], value, *point[place + 1 :])
+                    if (found := self.compare(smaller)) is not None:
+                        point, verdict = smaller, found
+                        break
+        with suppress(OutOfTime, LimitError):
+            for setting in self._plain_settings():
+                with suppress(Undefined, NotExact):
+                    if (found := self._compare_with(point, setting)) is not None:
+                        return found
+        return verdict
+
+    def _below(self, point: Point) -> Iterator[Point]:
+        for smaller in islice(self.ascending(), 150):
+            if sum(smaller) >= sum(point):
+                return
+            yield smaller
+
+    def _plain_settings(self) -> Iterator[dict[str, Value]]:
+        for turn in range(len(_PLAIN)):
+            usual = {} if turn % 2 else _CUSTOMARY
+            setting = {
+                name: mpq(usual.get(name, _PLAIN[(turn + i) % len(_PLAIN)]))
+                for i, name in enumerate(self.claim.parameters)
+            }
+            yield setting
