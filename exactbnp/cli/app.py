@@ -2,15 +2,18 @@
 
 import pkgutil
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from exactbnp.cli import commands
+from exactbnp.cli.groups import with_groups_expanded
 from exactbnp.errors import ExactBNPError, UndecidedError
 
 BAD_INPUT, UNDECIDED = 2, 3
+_HELP = ["-h", "--help"]
 
 
 def _print_version(asked: bool) -> None:
@@ -37,18 +40,27 @@ def _root(
     """
 
 
+def _only_described(command: Callable[..., None]) -> Callable[[], None]:
+    def described() -> None: ...
+
+    described.__doc__ = command.__doc__
+    return described
+
+
 def build(wanted: str = "") -> typer.Typer:
     """The application, with only the wanted command if there is one of that name."""
     app = typer.Typer(
         no_args_is_help=True,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+        context_settings={"help_option_names": _HELP, "max_content_width": 110},
     )
     app.callback()(_root)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in [wanted] if wanted in names else names:
-        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+        command = import_module(f"{commands.__name__}.{name}").command
+        # The list of commands needs none of their options, and looking some of them up loads the priors.
+        app.command(name)(_only_described(command) if wanted in _HELP else with_groups_expanded(command))
     return app
 
 

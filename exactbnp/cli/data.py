@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from exactbnp.cli.groups import Group
 from exactbnp.errors import InputError
 from exactbnp.reading.layout import Layout
 
@@ -21,21 +22,27 @@ DataArgument = Annotated[
         "FILE::NAME picks a sheet or a mothur label.",
     ),
 ]
-LayoutOption = Annotated[
-    Layout | None,
-    typer.Option(
-        "--layout",
-        case_sensitive=False,
-        metavar="NAME",
-        show_default=False,
-        help=f"How to read DATA, where it could be read in two ways: {', '.join(Layout)}.",
-    ),
-]
-SiteOption = Annotated[
-    list[str] | None,
-    typer.Option("--site", metavar="NAME", show_default=False, help="Use only this site; repeat it for several."),
-]
-PoolOption = Annotated[bool, typer.Option("--pool", help="Add the sites together into one sample.")]
+
+
+@dataclass(frozen=True)
+class DataOptions(Group):
+    """How to read DATA."""
+
+    layout: Annotated[
+        Layout | None,
+        typer.Option(
+            "--layout",
+            case_sensitive=False,
+            metavar="NAME",
+            show_default=False,
+            help=f"How to read DATA, where it could be read in two ways: {', '.join(Layout)}.",
+        ),
+    ] = None
+    site: Annotated[
+        list[str] | None,
+        typer.Option("--site", metavar="NAME", show_default=False, help="Use only this site; repeat it for several."),
+    ] = None
+    pool: Annotated[bool, typer.Option("--pool", help="Add the sites together into one sample.")] = False
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Loaded:
         return {"site": name} if self.by_site else {}
 
 
-def load(data: str, layout: Layout | None = None, site: list[str] | None = None, pool: bool = False) -> Loaded:
+def load(data: str, options: DataOptions) -> Loaded:
     import difflib
 
     from exactbnp import datasets
@@ -57,7 +64,7 @@ def load(data: str, layout: Layout | None = None, site: list[str] | None = None,
     if data in datasets.names():
         if os.path.isfile(data):
             raise InputError(f"{data} is both a file and a bundled data set; write ./{data} for the file, or rename it")
-        if site or layout not in (None, Layout.FREQUENCIES):
+        if options.site or options.layout not in (None, Layout.FREQUENCIES):
             raise InputError(f"{data} is a bundled frequency table of one site, so --site and --layout do not apply")
         sample = datasets.load(data)
         return Loaded({data: sample}, [f"Data: the bundled frequency table {data}; n = {sample.n}, j = {sample.j}."])
@@ -67,5 +74,5 @@ def load(data: str, layout: Layout | None = None, site: list[str] | None = None,
 
     from exactbnp.reading.read import read_data
 
-    reading = read_data(data, layout=layout, site=site, pool=pool)
+    reading = read_data(data, layout=options.layout, site=options.site, pool=options.pool)
     return Loaded(reading.samples, reading.notes, reading.by_site)

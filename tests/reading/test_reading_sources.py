@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import exactbnp as eb
-from exactbnp.cli.data import load
+from exactbnp.cli.data import DataOptions, load
 from exactbnp.reading import grid, source, tally, workbook
 
 TEXT = b"species,A,B\nx,5,1\ny,0,2\nz,1,3\n"
@@ -209,18 +209,22 @@ def test_a_bare_matrix_keeps_a_column_that_looks_like_row_numbers(wrap):
 
 def test_data_on_the_command_line(tmp_path, monkeypatch):
     path = str(saved(tmp_path, TEXT))
-    sites, pooled, bundled = load(path), load(path, pool=True), load("traffic")
+    sites, pooled, bundled = (
+        load(path, DataOptions()),
+        load(path, DataOptions(pool=True)),
+        load("traffic", DataOptions()),
+    )
     assert (sites.samples, sites.label("A")) == (SAMPLES, {"site": "A"})
     assert "species-in-rows" in sites.notes[0]
     assert "A: n = 6, j = 2" in sites.notes[0]
     assert (pooled.label("pooled"), pooled.samples["pooled"].n) == ({}, 12)
     assert (bundled.label("traffic"), bundled.samples["traffic"].n) == ({}, 2028)
     with pytest.raises(eb.InputError, match="did you mean traffic"):
-        load("trafic")
+        load("trafic", DataOptions())
     monkeypatch.chdir(tmp_path)
     saved(tmp_path, TEXT, "traffic")
     with pytest.raises(eb.InputError, match="both a file and a bundled"):
-        load("traffic")
+        load("traffic", DataOptions())
 
 
 def test_a_small_file_loads_no_heavy_library(tmp_path):

@@ -11,7 +11,7 @@ import typer
 import exactbnp as eb
 from exactbnp import limits
 from exactbnp.cli import options
-from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption, load
+from exactbnp.cli.data import DataArgument, DataOptions, load
 from exactbnp.cli.posteriors import Posteriors, posteriors
 from exactbnp.errors import InputError, LimitError
 from exactbnp.output.report import Format, Report
@@ -28,6 +28,7 @@ class Part(StrEnum):
 
 
 def command(
+    *,
     data: DataArgument,
     m: options.DrawsOption = None,
     k: Annotated[
@@ -47,9 +48,7 @@ def command(
     form: options.FormatOption = Format.TABLE,
     plot: options.PlotOption = None,
     band: Annotated[bool, typer.Option(help="Draw the credible band of k = 0, which is slow at a huge m.")] = True,
-    layout: LayoutOption = None,
-    site: SiteOption = None,
-    pool: PoolOption = False,
+    reading: DataOptions,
 ) -> None:
     """The probability that draw n+m+1 is a species seen k times by then. Without parameters, they are fitted.
 
@@ -69,7 +68,7 @@ def command(
     if plot is not None and part is not Part.ALL:
         raise InputError("--plot draws whole probabilities, so it does not go with --part")
     given = options.chosen_prior(prior, alpha=alpha, theta=theta, beta=beta, gamma=gamma, zeta=zeta, species=species)
-    chosen = posteriors(load(data, layout, site, pool), prior, given)
+    chosen = posteriors(load(data, reading), prior, given)
     limits.check_entries(len(chosen.by_site) * len(ms) * (len(ks) if ks else max(ms) + 1))
     rows = []
     for label, posterior in chosen.by_site:

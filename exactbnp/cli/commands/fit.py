@@ -12,6 +12,7 @@ from exactbnp.output.report import Format, Report
 
 
 def command(
+    *,
     data: source.DataArgument,
     prior: options.FamilyOption = None,
     compare: Annotated[bool, typer.Option("--compare", help="Fit all four families and rank them by AIC.")] = False,
@@ -22,9 +23,7 @@ def command(
     zeta: options.ZetaOption = None,
     digits: Annotated[int, typer.Option(metavar="D", help="Certified digits of the log-likelihood.")] = 15,
     plot: options.PlotOption = None,
-    layout: source.LayoutOption = None,
-    site: source.SiteOption = None,
-    pool: source.PoolOption = False,
+    reading: source.DataOptions,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Fit a prior by maximum likelihood: pitman-yor, dirichlet, ngg or gnedin. A parameter that you give is held.
@@ -43,7 +42,7 @@ def command(
     held: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if compare and (prior or held):
         raise InputError("--compare fits every family freely, so it takes neither --prior nor parameters")
-    loaded = source.load(data, layout, site, pool)
+    loaded = source.load(data, reading)
     rows, remarks, ax = [], [], None
     for name, sample in track(loaded.samples.items(), "sites", len(loaded.samples)):
         label = f"{name}: " if loaded.by_site else ""

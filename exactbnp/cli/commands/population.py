@@ -6,7 +6,7 @@ import typer
 
 import exactbnp as eb
 from exactbnp.cli import options
-from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption, load
+from exactbnp.cli.data import DataArgument, DataOptions, load
 from exactbnp.errors import InputError, UndecidedError
 from exactbnp.output.report import Format, Report
 
@@ -31,6 +31,7 @@ def _draw(comparison: "Comparison") -> Any:
 
 
 def command(
+    *,
     data: DataArgument,
     method: Annotated[str, _text(_METHODS, "NAME")] = "dp-mixture",
     level: Annotated[str, typer.Option(metavar="NUMBER", help="The interval's level.")] = "0.95",
@@ -38,16 +39,14 @@ def command(
     prior: Annotated[str | None, _text("On N: rissanen (the default), inverse (1/N) or uniform.", "NAME")] = None,
     max_species: Annotated[str | None, _text("A bound on N; the uniform prior needs one.", "N")] = None,
     alpha: Annotated[str | None, _text("For finite-gibbs, below 0; by default unknown.")] = None,
-    gamma: options.GammaOption = None,
-    zeta: options.ZetaOption = None,
+    gamma: Annotated[str | None, _text("For gnedin.")] = None,
+    zeta: Annotated[str | None, _text("For gnedin; by default 0.")] = None,
     tolerance: Annotated[str | None, _text("Monte Carlo error allowed, as a share of N - j; usually 0.03.")] = None,
     max_draws: Annotated[str | None, _text("Give up after so many draws.", "COUNT")] = None,
     option: Annotated[list[str] | None, _text("Any other option of the method, such as mass=2.", "NAME=VALUE")] = None,
     exact: options.ExactOption = False,
     digits: options.DigitsOption = None,
-    layout: LayoutOption = None,
-    site: SiteOption = None,
-    pool: PoolOption = False,
+    reading: DataOptions,
     form: options.FormatOption = Format.TABLE,
     plot: options.PlotOption = None,
 ) -> None:
@@ -67,7 +66,7 @@ def command(
     chosen = {"prior": prior, "max_species": max_species, "alpha": alpha, "gamma": gamma, "zeta": zeta}
     given = chosen | {"tolerance": tolerance, "max_draws": max_draws, "digits": digits} | parse_options(option or [])
     methods = list(METHODS) if method.lower() == "all" else method.split(",")
-    loaded = load(data, layout, site, pool)
+    loaded = load(data, reading)
     if plot is not None and len(loaded.samples) > 1:
         raise InputError("--plot draws one sample; choose it with --site, or add --pool")
 

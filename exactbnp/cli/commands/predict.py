@@ -8,7 +8,7 @@ import typer
 
 import exactbnp as eb
 from exactbnp.cli import options
-from exactbnp.cli.data import DataArgument, LayoutOption, PoolOption, SiteOption, load
+from exactbnp.cli.data import DataArgument, DataOptions, load
 from exactbnp.cli.posteriors import posteriors
 from exactbnp.errors import LimitError
 from exactbnp.output.report import Format, Report
@@ -25,6 +25,7 @@ class Kind(StrEnum):
 
 
 def command(
+    *,
     data: DataArgument,
     m: options.DrawsOption = None,
     coverage: Annotated[str | None, typer.Option(metavar="NUMBER", help="Add the least m with this coverage.")] = None,
@@ -43,9 +44,7 @@ def command(
     digits: options.DigitsOption = None,
     form: options.FormatOption = Format.TABLE,
     plot: options.PlotOption = None,
-    layout: LayoutOption = None,
-    site: SiteOption = None,
-    pool: PoolOption = False,
+    reading: DataOptions,
 ) -> None:
     """How many new species m more draws will bring, and the coverage they reach. Without parameters, they are fitted.
 
@@ -59,7 +58,7 @@ def command(
     digits = options.chosen_digits(exact, digits)
     asked = [] if m is None else options.whole_numbers(m, "m")
     given = options.chosen_prior(prior, alpha=alpha, theta=theta, beta=beta, gamma=gamma, zeta=zeta, species=species)
-    chosen = posteriors(load(data, layout, site, pool), prior, given)
+    chosen = posteriors(load(data, reading), prior, given)
     rows, ax, shape = [], None, interval or Kind.EQUAL_TAIL
     for label, posterior in chosen.by_site:
         ms = [*asked, *([] if coverage is None else [posterior.draws_for_coverage(coverage)])] or [posterior.sample.n]

@@ -18,6 +18,7 @@ def _option(flag: str, text: str, metavar: str = "LIST") -> Any:
 
 
 def command(
+    *,
     quantity: Annotated[
         str,
         typer.Argument(
@@ -57,9 +58,7 @@ def command(
     column: Annotated[str | None, _option("--column", "With --grade: the column of values.", "NAME")] = None,
     header: Annotated[str | None, _option("--header", "With --grade: column names, if it has none.", "NAMES")] = None,
     require: Annotated[int | None, _option("--require", "With --grade: fail below D correct digits.", "D")] = None,
-    layout: data_options.LayoutOption = None,
-    site: data_options.SiteOption = None,
-    pool: data_options.PoolOption = False,
+    reading: data_options.DataOptions,
 ) -> None:
     """Write reference values over a grid, or grade another program's values. Parameters may be lists too.
 
@@ -95,7 +94,7 @@ def command(
         if output is not None and source is not None and output.resolve() == Path(source).resolve():
             raise InputError(f"--output would overwrite the input file {source}")
     if data is not None:
-        loaded = data_options.load(data, layout, site, pool)
+        loaded = data_options.load(data, reading)
         if len(loaded.samples) > 1:
             raise InputError(f"a table is for one sample, and {data} has {len(loaded.samples)}; use --site or --pool")
         (arguments["sample"],) = loaded.samples.values()

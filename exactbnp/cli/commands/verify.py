@@ -7,12 +7,13 @@ import typer
 
 import exactbnp as eb
 from exactbnp.cli import options
-from exactbnp.cli.data import LayoutOption, PoolOption, SiteOption, load
+from exactbnp.cli.data import DataOptions, load
 from exactbnp.errors import InputError
 from exactbnp.output.report import Format, Report
 
 
 def command(
+    *,
     data: Annotated[str | None, typer.Argument(metavar="[DATA]", help="A file, - or a bundled data set.")] = None,
     prior: options.FamilyOption = None,
     alpha: options.AlphaOption = None,
@@ -24,9 +25,7 @@ def command(
     m: options.DrawsOption = None,
     proofs: Annotated[bool, typer.Option(help="Also prove the results for all m and k.")] = True,
     form: options.FormatOption = Format.TABLE,
-    layout: LayoutOption = None,
-    site: SiteOption = None,
-    pool: PoolOption = False,
+    reading: DataOptions,
 ) -> None:
     """Check every display of Cerquetti's note against an enumeration, and prove its results.
 
@@ -43,7 +42,7 @@ def command(
     if prior is not None and chosen is None:
         raise InputError(f"--prior {prior} needs its parameters")
     ms = None if m is None else options.whole_numbers(m, "m")
-    loaded = None if data is None else load(data, layout, site, pool)
+    loaded = None if data is None else load(data, reading)
     samples: list[tuple[dict[str, str], eb.Sample | None]] = [({}, None)]
     if loaded is not None:
         samples = [(loaded.label(name), sample) for name, sample in loaded.samples.items()]
