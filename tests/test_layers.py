@@ -16,7 +16,7 @@ LAYERS = [
     {"recurrences"},
     {"arithmetic"},
     {"sample", "combinatorics"},
-    {"datasets", "conventions", "formulas", "reading", "output"},
+    {"datasets", "conventions", "rare_counts", "formulas", "reading", "output"},
     {"posterior", "proof", "notebook"},
     {"priors"},
     {"oracle"},
