@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, overload
 
 from exactbnp.errors import InputError
 from exactbnp.output.atomic import replacing
@@ -26,9 +26,16 @@ def axes(ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def plain(text: str) -> str:
-    """A user's text as a label: dollar signs would otherwise start mathtext, and a leading _ hides a legend entry."""
-    return text.replace("$", r"\$").replace("_", "\N{ZERO WIDTH SPACE}_", text.startswith("_"))
+@overload
+def plain(label: None) -> None: ...
+@overload
+def plain(label: object) -> str: ...
+def plain(label: object) -> str | None:
+    """A user's label, such as a name or a year, as text that is drawn as it is. None stays None."""
+    if label is None:
+        return None
+    text = str(label).replace("$", r"\$")  # a dollar sign would start mathtext
+    return "\N{ZERO WIDTH SPACE}" + text if text.startswith("_") else text  # a leading _ hides a legend entry
 
 
 def check_path(path: str | os.PathLike[str]) -> None:
@@ -39,8 +46,39 @@ def check_path(path: str | os.PathLike[str]) -> None:
         raise InputError(f"cannot write the figure {path}: there is no folder {Path(path).parent}")
 
 
-def save(drawing: Any, path: str | os.PathLike[str]) -> None:
-    """Write a Figure, or the figure of an Axes, whole or not at all."""
+def save(drawing: object, path: str | os.PathLike[str]) -> None:
+    """Write a figure to a file, whole or not at all.
+
+    Parameters
+    ----------
+    drawing : Figure, SubFigure or Axes
+        The figure, or any part of it. An array of Axes, as `subplots` gives, will do too.
+    path : str or path
+        Its suffix sets the format: .png, .pdf or .svg.
+
+    Raises
+    ------
+    InputError
+        If `drawing` belongs to no figure, or the file cannot be written.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import exactbnp as eb
+    >>> sizes = eb.compare_population_sizes(eb.datasets.load("cottontail"), ["chao1", "ace"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     eb.plots.save(eb.plots.size_intervals(sizes), f"{folder}/sizes.png")
+    """
+    import numpy as np
+    from matplotlib.artist import Artist
+    from matplotlib.figure import Figure, SubFigure
+
     check_path(path)
+    part = drawing.flat[0] if isinstance(drawing, np.ndarray) and drawing.size else drawing
+    figure = part.figure if isinstance(part, Artist) else None
+    # The figure of Axes may be a SubFigure, whose own is the whole one.
+    whole = figure.figure if isinstance(figure, SubFigure) else figure
+    if not isinstance(whole, Figure):
+        raise InputError(f"cannot save a {type(drawing).__name__} as a figure; pass a matplotlib Figure or Axes")
     with replacing(path) as draft:
-        drawing.figure.savefig(draft, dpi=150)
+        whole.savefig(draft, dpi=150)
