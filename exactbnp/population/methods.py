@@ -22,15 +22,15 @@ class Method(NamedTuple):
 _PRIOR = ("prior", "max_species")
 _SAMPLING = (*_PRIOR, "seed", "tolerance", "min_ess", "max_r_hat", "max_draws", "cutoff")
 METHODS = {
-    "dp-mixture": Method("mixtures", (*_SAMPLING, "mass", "shape", "base_rate")),
-    "moment": Method("mixtures", (*_SAMPLING, "max_rate", "normalise_jeffreys")),
-    "pitman-yor": Method("plug_in", ()),
-    "finite-gibbs": Method("finite_gibbs", (*_PRIOR, "alpha", "digits", "certify")),
-    "gnedin": Method("gnedin", ("gamma", "zeta", "digits")),
-    "chao1": Method("classical", ("digits",)),
-    "chao1-bc": Method("classical", ("digits",)),
-    "ace": Method("classical", ("cutoff", "digits")),
-    "jackknife": Method("classical", ("order", "digits")),
+    "dp-mixture": Method("sampled.mixtures", (*_SAMPLING, "mass", "shape", "base_rate")),
+    "moment": Method("sampled.mixtures", (*_SAMPLING, "max_rate", "normalise_jeffreys")),
+    "pitman-yor": Method("classical.plug_in", ()),
+    "finite-gibbs": Method("summed.finite_gibbs", (*_PRIOR, "alpha", "digits", "certify")),
+    "gnedin": Method("summed.gnedin", ("gamma", "zeta", "digits")),
+    "chao1": Method("classical.estimators", ("digits",)),
+    "chao1-bc": Method("classical.estimators", ("digits",)),
+    "ace": Method("classical.estimators", ("cutoff", "digits")),
+    "jackknife": Method("classical.estimators", ("order", "digits")),
 }
 
 
@@ -63,7 +63,7 @@ def _estimator(name: str) -> Callable[..., PopulationSize]:
     module = METHODS[name].module
     loaded = importlib.import_module(f"exactbnp.population.{module}")
     estimator: Callable[..., PopulationSize] = getattr(loaded, name.replace("-", "_"))
-    if module != "classical":  # those take less time than setting up a status line does
+    if module != "classical.estimators":  # those take less time than setting up a status line does
         estimator = busy(name)(estimator)
     return estimator
 

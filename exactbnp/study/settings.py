@@ -16,7 +16,7 @@ import numpy as np
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError
 from exactbnp.population.options import number_between
-from exactbnp.population.vector_arithmetic import FLOATS
+from exactbnp.population.summed.vectors import FLOATS
 
 # Given a generator and N, the number of times that each species is seen.
 Simulator = Callable[[np.random.Generator, int], Any]

@@ -86,8 +86,8 @@ def test_interpolated_sums_contain_the_sum_of_every_term(abundances, a, prior):
 def test_the_error_bounds_hold_even_when_the_sums_are_rough():
     """At a loose tolerance the true error is far above rounding, so only a valid bound covers it."""
     from exactbnp.arithmetic.enclosure import precision
-    from exactbnp.population.finite_gibbs import GibbsLaw
     from exactbnp.population.options import SizePrior
+    from exactbnp.population.summed.finite_gibbs import GibbsLaw
 
     sample = eb.Sample.from_frequencies({1: 30, 2: 3})
     law = oracle.normalised({N: Fraction(math.perm(N, 33), N) / oracle.rising(N, 36) for N in range(33, 1500)})

@@ -9,10 +9,10 @@ import pytest
 from numpy.random import default_rng
 
 import exactbnp as eb
-from exactbnp.population.chains import Stopping, run_until_stable
-from exactbnp.population.diagnostics import effective_size_and_r_hat, quantile_and_error
-from exactbnp.population.dp_chains import DirichletChains
-from exactbnp.population.size_update import SizeTarget
+from exactbnp.population.sampled.chains import Stopping, run_until_stable
+from exactbnp.population.sampled.diagnostics import effective_size_and_r_hat, quantile_and_error
+from exactbnp.population.sampled.dp_chains import DirichletChains
+from exactbnp.population.sampled.size_update import SizeTarget
 
 COTTONTAIL = eb.datasets.load("cottontail")
 SAMPLERS = ["dp-mixture", "moment"]

@@ -114,7 +114,7 @@ def test_moment_with_unknown_u_matches_exact_draws(normalised):
 
 
 def test_jeffreys_normaliser_matches_counting_feasible_cells():
-    from exactbnp.population.jeffreys import LOG_RATE_GRID, log_normalisers
+    from exactbnp.population.sampled.jeffreys import LOG_RATE_GRID, log_normalisers
 
     bounds = [2, 4, 10, 100]
     shares = np.array([oracle.jeffreys_mass(4, u, np.random.default_rng(6), 400_000) for u in bounds])

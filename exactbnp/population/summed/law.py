@@ -14,9 +14,9 @@ from exactbnp.arithmetic.certify import enclose, refine
 from exactbnp.arithmetic.enclosure import Enclosure, precision, required_bits
 from exactbnp.errors import UndecidedError
 from exactbnp.limits import check_work
-from exactbnp.population.finite_terms import HORIZON, Likelihood, PriorTerms, likelihood_modes
-from exactbnp.population.summation import Sums, Terms, plan
-from exactbnp.population.vector_arithmetic import BALLS, FLOATS, Array
+from exactbnp.population.summed.summation import Sums, Terms, plan
+from exactbnp.population.summed.terms import HORIZON, Likelihood, PriorTerms, likelihood_modes
+from exactbnp.population.summed.vectors import BALLS, FLOATS, Array
 from exactbnp.sample import Sample
 
 Answer = TypeVar("Answer")

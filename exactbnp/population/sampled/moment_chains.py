@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from exactbnp.population import moment_kernel as kernel
-from exactbnp.population.chains import CHAINS, annealing
-from exactbnp.population.jeffreys import LOG_RATE_GRID, log_normalisers
-from exactbnp.population.moment_space import cells_from_logits, least_inverse_moment
-from exactbnp.population.size_update import Floats, SizeTarget
+from exactbnp.population.sampled import moment_kernel as kernel
+from exactbnp.population.sampled.chains import CHAINS, annealing
+from exactbnp.population.sampled.jeffreys import LOG_RATE_GRID, log_normalisers
+from exactbnp.population.sampled.moment_space import cells_from_logits, least_inverse_moment
+from exactbnp.population.sampled.size_update import Floats, SizeTarget
 
 _TARGET_ACCEPTANCE = np.array([0.2, 0.2, 0.35])
 _ROUND = 100

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from exactbnp.population.size_update import Floats, compiled, compiled_lean
+from exactbnp.population.sampled.size_update import Floats, compiled, compiled_lean
 
 
 @compiled_lean

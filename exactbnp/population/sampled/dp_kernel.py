@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactbnp.population.size_update import Floats, SizeTarget, accepts_size, compiled, compiled_lean, draw_size
+from exactbnp.population.sampled.size_update import Floats, SizeTarget, accepts_size, compiled, compiled_lean, draw_size
 
 _TARGET_ACCEPTANCE = 0.75
 TRAJECTORY_LENGTH = 3.0

@@ -19,12 +19,12 @@ from exactbnp.arithmetic.evaluate import evaluate
 from exactbnp.arithmetic.protocol import Arithmetic, Result, Value
 from exactbnp.errors import NotRationalError, UndecidedError
 from exactbnp.limits import USE_DIGITS
-from exactbnp.population.finite_terms import HORIZON
 from exactbnp.population.options import check_units, number_between, singleton_notes, summary_probabilities
 from exactbnp.population.result import PopulationSize
-from exactbnp.population.summation import Terms
-from exactbnp.population.summed_law import SummedLaw, Totals
-from exactbnp.population.vector_arithmetic import BALLS, Array, Vectors
+from exactbnp.population.summed.law import SummedLaw, Totals
+from exactbnp.population.summed.summation import Terms
+from exactbnp.population.summed.terms import HORIZON
+from exactbnp.population.summed.vectors import BALLS, Array, Vectors
 from exactbnp.priors.gnedin import Gnedin
 from exactbnp.sample import Sample
 

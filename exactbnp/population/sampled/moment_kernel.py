@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactbnp.population.moment_space import (
+from exactbnp.population.sampled.moment_space import (
     cells_from_logits,
     coefficients_from_cells,
     least_inverse_moment,
     logits_from_coefficients,
 )
-from exactbnp.population.size_update import Floats, SizeTarget, accepts_size, compiled, compiled_lean, draw_size
+from exactbnp.population.sampled.size_update import Floats, SizeTarget, accepts_size, compiled, compiled_lean, draw_size
 
 # Positions in a chain's `scalars`.
 SIZE, ODDS, LOG_RATE = range(3)

@@ -17,8 +17,8 @@ from flint import fmpq
 from gmpy2 import mpq
 
 from exactbnp.errors import LimitError
-from exactbnp.population.finite_terms import Likelihood, PriorTerms
-from exactbnp.population.vector_arithmetic import Array, Vectors
+from exactbnp.population.summed.terms import Likelihood, PriorTerms
+from exactbnp.population.summed.vectors import Array, Vectors
 
 _FIRST_INTERPOLATED = 32
 _MAX_BLOCKS = 20_000

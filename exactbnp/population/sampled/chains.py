@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from exactbnp.errors import UndecidedError
-from exactbnp.population.diagnostics import Floats, effective_size_and_r_hat, quantile_and_error
+from exactbnp.population.sampled.diagnostics import Floats, effective_size_and_r_hat, quantile_and_error
 
 CHAINS = 4
 _LEAST_DRAWS = 200

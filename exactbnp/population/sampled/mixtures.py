@@ -9,9 +9,6 @@ import numpy as np
 from gmpy2 import mpq
 
 from exactbnp.errors import InputError
-from exactbnp.population.chains import Chains, Stopping, run_until_stable
-from exactbnp.population.dp_chains import DirichletChains
-from exactbnp.population.moment_chains import MomentChains
 from exactbnp.population.options import (
     SizePrior,
     check_units,
@@ -22,7 +19,10 @@ from exactbnp.population.options import (
     summary_probabilities,
 )
 from exactbnp.population.result import PopulationSize
-from exactbnp.population.size_update import SizeTarget
+from exactbnp.population.sampled.chains import Chains, Stopping, run_until_stable
+from exactbnp.population.sampled.dp_chains import DirichletChains
+from exactbnp.population.sampled.moment_chains import MomentChains
+from exactbnp.population.sampled.size_update import SizeTarget
 from exactbnp.sample import Sample
 
 _MAX_DRAWS = 10**7

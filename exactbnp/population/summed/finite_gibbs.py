@@ -14,7 +14,6 @@ from exactbnp.arithmetic.convert import describe, rational
 from exactbnp.arithmetic.protocol import Result
 from exactbnp.errors import InputError, NotRationalError, UndecidedError
 from exactbnp.limits import USE_DIGITS
-from exactbnp.population.finite_terms import HORIZON, PowerLawTerms
 from exactbnp.population.options import (
     SizePrior,
     check_units,
@@ -25,8 +24,9 @@ from exactbnp.population.options import (
     summed_digits,
 )
 from exactbnp.population.result import PopulationSize
-from exactbnp.population.summation import Terms
-from exactbnp.population.summed_law import SummedLaw, Totals, widened
+from exactbnp.population.summed.law import SummedLaw, Totals, widened
+from exactbnp.population.summed.summation import Terms
+from exactbnp.population.summed.terms import HORIZON, PowerLawTerms
 from exactbnp.priors.pitman_yor import SymmetricDirichlet
 from exactbnp.sample import Sample
 

@@ -14,7 +14,7 @@ from gmpy2 import mpq
 
 from exactbnp.population.options import SizePrior
 from exactbnp.population.rissanen import LAST_KINK, rissanen_divisor
-from exactbnp.population.vector_arithmetic import Array, Vectors
+from exactbnp.population.summed.vectors import Array, Vectors
 from exactbnp.sample import Sample
 
 # No sum goes beyond this N.

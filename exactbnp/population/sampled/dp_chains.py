@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from exactbnp.population import dp_kernel as kernel
-from exactbnp.population.chains import CHAINS, annealing
-from exactbnp.population.size_update import Floats, SizeTarget
+from exactbnp.population.sampled import dp_kernel as kernel
+from exactbnp.population.sampled.chains import CHAINS, annealing
+from exactbnp.population.sampled.size_update import Floats, SizeTarget
 
 _MAX_LEAPFROGS = 30_000
 _DEFAULT_LEAPFROGS = 2 * 10**8

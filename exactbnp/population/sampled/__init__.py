@@ -1,0 +1,1 @@
+"""The two Poisson mixtures, whose posteriors of N are sampled by Markov chains."""
