@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from exactbnp.arithmetic.convert import describe
-from exactbnp.errors import InputError
+from exactbnp.names import look_up
 from exactbnp.sample import Sample
 
 
@@ -65,9 +64,7 @@ def names() -> list[str]:
 
 def info(name: str) -> Dataset:
     """A data set with its description and source."""
-    if not isinstance(name, str) or name not in _DATASETS:
-        raise InputError(f"there is no data set {describe(name)}; the names are {', '.join(_DATASETS)}")
-    return _DATASETS[name]
+    return look_up(name, _DATASETS, "data set")
 
 
 def load(name: str) -> Sample:

@@ -1,6 +1,7 @@
 """The precision loop: repeat a computation in balls until it settles the question."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from exactbnp import limits
@@ -14,30 +15,48 @@ from exactbnp.errors import LimitError, NotRationalError, UndecidedError
 
 Answer = TypeVar("Answer")
 
-# Cancellation can cost as many bits as the parameters have, so the cap allows for the longest of them.
-MAX_EXTRA_BITS = 2**17
-_GUARD_BITS = 64
-_TRIES_BEFORE_EXACT = 4
+# Cancellation can cost as many bits as the parameters have, so the last step allows for the longest of them.
+EXTRA_BITS = (64, *(2**power for power in range(8, 18)))
 
 
-def refine(attempt: Callable[[Balls], Answer | None], bits: int, exactly: Callable[[], Answer] | None = None) -> Answer:
-    """The first answer that `attempt` gives as the precision grows.
+def escalate(
+    attempt: Callable[[int], Answer | None],
+    extras: Sequence[int],
+    *,
+    unit: str,
+    what: str | Callable[[], str] = "the answer",
+    exactly: Callable[[], Answer | None] | None = None,
+    tries_before_exact: int = 4,
+) -> Answer:
+    """The first answer that `attempt` gives, as it is allowed each of the `extras` in turn, in bits or digits.
 
-    No ball can show a tie or a zero that comes from cancellation, so after a few tries `exactly` has a turn.
+    No ball can show a tie or a zero that comes from cancellation, so after a few tries `exactly` has one turn.
+    It may give None, or be refused for its size or for irrational values. Past the last step, `what` is undecided.
     """
-    extra, tries = _GUARD_BITS, 0
-    while extra <= MAX_EXTRA_BITS:
-        with precision(bits + extra):
-            answer = attempt(Balls(bits + extra))
-        if answer is not None:
+    for tries, extra in enumerate(extras, 1):
+        if (answer := attempt(extra)) is not None:
             return answer
-        extra, tries = 2 * extra if tries else 4 * extra, tries + 1
-        if tries == _TRIES_BEFORE_EXACT and exactly is not None:
-            try:
-                return exactly()
-            except (LimitError, NotRationalError):
-                pass
-    raise UndecidedError(f"the answer is still not certain with {MAX_EXTRA_BITS:,} extra bits, which is the cap")
+        if tries == tries_before_exact and exactly is not None:
+            with suppress(LimitError, NotRationalError):
+                if (answer := exactly()) is not None:
+                    return answer
+    subject = what() if callable(what) else what
+    raise UndecidedError(f"{subject} is still not certain with {extras[-1]:,} extra {unit}, which is the cap")
+
+
+def refine(
+    attempt: Callable[[Balls], Answer | None],
+    bits: int,
+    exactly: Callable[[], Answer | None] | None = None,
+    extra_bits: Sequence[int] = EXTRA_BITS,
+) -> Answer:
+    """The first answer that `attempt` gives in balls of ever more than so many bits."""
+
+    def in_balls(extra: int) -> Answer | None:
+        with precision(bits + extra):
+            return attempt(Balls(bits + extra))
+
+    return escalate(in_balls, extra_bits, unit="bits", exactly=exactly)
 
 
 def checked_digits(digits: object) -> int:

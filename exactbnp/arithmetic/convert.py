@@ -10,11 +10,12 @@ from itertools import islice
 from typing import Any
 
 from flint import arb, ctx, fmpq, fmpz
-from gmpy2 import is_finite, mpfr, mpq, mpz
+from gmpy2 import is_finite, mpfr, mpq, mpz, xmpz
 
 from exactbnp import limits
 from exactbnp.arithmetic.protocol import Scalar, Size
 from exactbnp.errors import InputError, LimitError
+from exactbnp.names import known_name
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?", re.ASCII)
 _MAX_PARAMETER = mpz(10) ** limits.MAX_PARAMETER_DIGITS
@@ -59,7 +60,7 @@ def exact_fraction(x: object) -> mpq | None:
         return x
     if isinstance(x, bool):
         return None
-    if isinstance(x, int | mpz):
+    if isinstance(x, int | mpz | xmpz):
         return mpq(x)
     if isinstance(x, Fraction):
         return coprime_fraction(x.numerator, x.denominator)
@@ -160,10 +161,7 @@ def count(x: object, name: str, least: int = 0) -> int:
 
 def choice(x: object, name: str, options: Iterable[str]) -> str:
     """One of a few words."""
-    *others, last = words = list(options)
-    if not isinstance(x, str) or x not in words:
-        raise InputError(f"{name} = {describe(x)} must be {', '.join(map(repr, others))} or {last!r}")
-    return x
+    return known_name(x, options, name)
 
 
 def size(x: Any, name: str, least: int = 0) -> Size:

@@ -6,12 +6,13 @@ import io
 import json
 import math
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, TextIO
 
-from exactbnp.errors import InputError
+from exactbnp.names import look_up
 
 # Past these sizes rich would fold numbers across lines or take long, so the table is plain text.
 _MAX_RICH_ROWS = 500
@@ -50,9 +51,7 @@ class Report:
     def write(self, form: str, out: TextIO) -> None:
         """`form` is "table", "json", "csv" or "latex"."""
         writers = {"table": _table, "json": _json, "csv": _csv, "latex": _latex}
-        if (writer := writers.get(str(form).lower())) is None:
-            raise InputError(f"the format {form!r} must be one of {', '.join(Format)}")
-        writer(self, out)
+        look_up(form, writers, "format")(self, out)
 
     def __str__(self) -> str:
         """The plain table, with huge numbers abridged."""
@@ -70,6 +69,26 @@ class Report:
         body = "".join(line("td", [row.get(name) for name in columns]) for row in self.rows)
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
         return f"{notes}<table><thead>{line('th', columns)}</thead><tbody>{body}</tbody></table>"
+
+
+class ShownAsReport(ABC):
+    """A result that prints, and shows in a notebook, as its report. A dataclass needs `repr=False` to inherit that."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def report(self) -> Report:
+        """The result as rows and notes, which can be written in any format."""
+
+    def _shown(self) -> Report:
+        """Override this to show less than the whole report."""
+        return self.report()
+
+    def __repr__(self) -> str:
+        return str(self._shown())
+
+    def _repr_html_(self) -> str:
+        return self._shown()._repr_html_()
 
 
 def abridge(cell: Any) -> str:

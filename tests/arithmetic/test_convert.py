@@ -104,10 +104,10 @@ X = sympy.Symbol("x")
         (lambda: eb.Dirichlet(X * sympy.Float(2) + 10**5000), "Float"),
         (lambda: POSTERIOR.discovery("many", 0), "whole number"),
         (lambda: POSTERIOR.discovery(sympy.Eq(X, 1), 0), "finite expression"),
-        (lambda: POSTERIOR.discovery(1, 0, part=["new"]), "'all', 'new' or 'old'"),
+        (lambda: POSTERIOR.discovery(1, 0, part=["new"]), "one of all, new, old"),
         (lambda: POSTERIOR.discoveries(1, np.array(3)), "list or a range"),
         (lambda: POSTERIOR.discovery_profile(1)[X], "whole number"),
-        (lambda: POSTERIOR.new_species_interval(1, kind=np.arange(2)), "'equal-tail' or 'hpd'"),
+        (lambda: POSTERIOR.new_species_interval(1, kind=np.arange(2)), "one of equal-tail, hpd"),
     ],
 )
 def test_an_argument_of_the_wrong_kind_is_named(call, message):

@@ -140,7 +140,7 @@ def test_figures(cli, line, tmp_path):
         ("discover traffic --plot figure.txt", ".png"),
         ("discover no-such-file.csv", "no-such-file.csv"),
         ("predict traffic --level 95", "between 0 and 1"),
-        ("datasets nothing", "the names are"),
+        ("datasets nothing", "must be one of naegleria_aerobic"),
         ("stirling 1e7 --alpha 1/3", "limit"),
         ("verify --prior gnedin", "needs its parameters"),
     ],
