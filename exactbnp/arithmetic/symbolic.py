@@ -11,6 +11,7 @@ from exactbnp import limits
 from exactbnp.arithmetic.convert import to_sympy
 from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.protocol import Scalar, Size, Value
+from exactbnp.arithmetic.sympy_base import bound
 from exactbnp.arithmetic.sympy_functions import GeneralizedRising, GibbsV, QuadraticProduct, StirlingS, polynomial_rows
 
 
@@ -75,8 +76,7 @@ class Symbolic:
         first, last = to_sympy([first, last])
         if (last - first).is_Integer and last - first <= limits.MAX_SYMBOLIC_ORDER:
             return sympy.Add(*(term(first + t) for t in range(last - first + 1)))
-        index = sympy.Dummy(name, integer=True)
-        return sympy.Sum(term(index), (index, first, last))
+        return bound(sympy.Sum, term, name, first, last, integer=True)
 
     def if_within(self, k: Size, m: Size, value: Value, otherwise: Value) -> Value:
         """The value where 1 <= k <= m. It is a Piecewise unless the symbols' assumptions settle that."""

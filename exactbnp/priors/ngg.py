@@ -50,10 +50,13 @@ class NGG(TabulatedPrior):
     def _integral(alpha: Any, beta: Any, n: Size, j: Size) -> Value:
         import sympy
 
-        x = sympy.Dummy("x", positive=True)
-        integrand = x ** (j - 1) * sympy.exp(-x) * (1 - (beta / x) ** (1 / alpha)) ** (n - 1)
+        from exactbnp.arithmetic.sympy_base import bound
+
+        def integrand(x: Any) -> Any:
+            return x ** (j - 1) * sympy.exp(-x) * (1 - (beta / x) ** (1 / alpha)) ** (n - 1)
+
         scale = sympy.exp(beta) * alpha ** (j - 1) / sympy.gamma(n, evaluate=False)
-        return scale * sympy.Integral(integrand, (x, beta, sympy.oo))
+        return scale * bound(sympy.Integral, integrand, "x", beta, sympy.oo)
 
     def urn(self, n: int, j: int, random: Random) -> Callable[[int, int], float]:
         """The variable x of the integral is a clock: each draw comes at a later x, and is new at rate 1.

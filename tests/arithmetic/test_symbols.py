@@ -85,7 +85,7 @@ def test_they_print_as_in_the_papers():
     assert sympy.latex(eb.generalized_rising_factorial(r, n, alpha)) == r"\left(r\right)_{n \uparrow \alpha}"
     assert sympy.latex(eb.GibbsV(n, j) ** 2) == r"\left(V_{n,\,j}\right)^{2}"
     assert sympy.pretty(eb.stirling(m, k, alpha), use_unicode=False).split() == ["-1,", "-alpha", "S", "m,", "k"]
-    assert str(eb.stirling(m, k, alpha, r)) == "S(m, k, alpha, r)"
+    assert str(eb.stirling(m, k, alpha, r)) == "StirlingS(m, k, alpha, r)"
 
 
 def test_floats_digits_and_wrong_symbolic_coefficients_are_refused():

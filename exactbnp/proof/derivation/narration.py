@@ -10,6 +10,8 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.pretty.pretty_symbology import greek_unicode
 from sympy.printing.str import StrPrinter
 
+from exactbnp.proof.kernel.parser import ALIASES
+
 # sympy prints the name of a Greek letter as the letter, which pdflatex could not read from Unicode.
 _GREEK = {symbol: name for name, symbol in greek_unicode.items()}
 
@@ -38,11 +40,9 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
 
 
 class _Text(StrPrinter):  # type: ignore[misc]
-    def _print_RisingFactorial(self, expr: Any) -> str:
-        return f"rf({self.stringify(expr.args, ', ')})"
-
-    def _print_FallingFactorial(self, expr: Any) -> str:
-        return f"ff({self.stringify(expr.args, ', ')})"
+    def _print_Function(self, expr: Any) -> str:
+        name = type(expr).__name__
+        return f"{ALIASES.get(name, name)}({self.stringify(expr.args, ', ')})"
 
     def _print_Equality(self, expr: Any) -> str:
         return f"{self._print(expr.lhs)} = {self._print(expr.rhs)}"
