@@ -17,7 +17,7 @@ LAYERS = [
     {"arithmetic"},
     {"sample", "combinatorics"},
     {"datasets", "conventions", "rare_counts", "formulas", "reading", "output"},
-    {"posterior", "proof", "notebook"},
+    {"posterior", "proof", "notebook", "interop"},
     {"priors"},
     {"oracle"},
     {"fitting", "tables", "note"},
