@@ -22,8 +22,8 @@ from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
 from exactbnp.proof.kernel.claim import Verdict
 from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import parse_relations
-from exactbnp.proof.kernel.printer import show
 from exactbnp.proof.refutation.evaluation import NotExact, Undefined
 from exactbnp.sample import Sample
 

@@ -15,8 +15,8 @@ from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck
 from exactbnp.proof.kernel.claim import Claim, Verdict
 from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import parse_relations
-from exactbnp.proof.kernel.printer import show
 from exactbnp.proof.prover import prove
 from exactbnp.proof.statement import counting_names
 

@@ -19,8 +19,8 @@ from exactbnp.priors.base import Prior
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.claim import Verdict
 from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import Relation, parse_relations
-from exactbnp.proof.kernel.printer import show
 from exactbnp.sample import SymbolicSample
 
 

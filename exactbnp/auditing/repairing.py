@@ -15,7 +15,7 @@ from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
 from exactbnp.proof.kernel.expression import Expr
-from exactbnp.proof.kernel.printer import show
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.prover import prove
 from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined
 from exactbnp.proof.statement import state

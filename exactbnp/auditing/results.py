@@ -60,7 +60,7 @@ class _Outcome(_Printed):
     def _discrepancy_text(self) -> str | None:
         if self.discrepancy is None:
             return None
-        from exactbnp.proof.derivation.narration import as_text
+        from exactbnp.proof.derivation.steps import as_text
 
         return as_text(self.discrepancy)
 

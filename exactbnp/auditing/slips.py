@@ -7,10 +7,8 @@ from typing import NamedTuple, TypeVar
 from exactbnp.auditing.linear import ONE, collected, is_call, is_polynomial, substituted
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import tick
-from exactbnp.proof.kernel.expression import Expr
-from exactbnp.proof.kernel.printer import show
-from exactbnp.proof.kernel.rules import replaced
-from exactbnp.proof.search.lemmas import paths
+from exactbnp.proof.kernel.expression import Expr, paths, replaced
+from exactbnp.proof.kernel.formula_text import show
 
 Found = TypeVar("Found")
 

@@ -12,8 +12,8 @@ from exactbnp.errors import InputError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import parse, parse_relations
-from exactbnp.proof.kernel.printer import show
 
 if TYPE_CHECKING:
     from exactbnp.proof.sympy_bridge import SympyReader

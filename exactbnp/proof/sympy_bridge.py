@@ -11,8 +11,8 @@ from exactbnp.arithmetic.sympy_functions import GeneralizedRising, GibbsV, Stirl
 from exactbnp.errors import InputError, LimitError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import MAX_CHARACTERS, MAX_DEPTH, MAX_DIGITS, NAME
-from exactbnp.proof.kernel.printer import show
 
 _HEADS = {
     "+": sympy.Add,

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactbnp as eb
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import parse
-from exactbnp.proof.kernel.printer import show
 from exactbnp.proof.refutation.evaluation import Evaluator, Undefined
 
 

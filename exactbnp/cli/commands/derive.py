@@ -28,7 +28,7 @@ def command(
       exactbnp derive "Sum(binomial(m,l)^3, (l,0,m))" --format latex > steps.tex
     """
     from exactbnp.proof.derivation.derive import derive
-    from exactbnp.proof.derivation.narration import as_text
+    from exactbnp.proof.derivation.steps import as_text
 
     result = derive(formula, integers, assume, seconds=seconds)
     if result.status == "undecided":

@@ -8,22 +8,22 @@ from typing import Any, Literal
 
 import sympy
 
-from exactbnp.proof.derivation.closed_form import Recurrence, Solver, generic
-from exactbnp.proof.derivation.explanation import Explainer
-from exactbnp.proof.derivation.narration import Step, Steps, as_latex, as_text
-from exactbnp.proof.derivation.presentation import present
+from exactbnp.proof.derivation.steps import Step, Steps, as_latex, as_text
+from exactbnp.proof.derivation.steps_in_words import Explainer
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import DEFAULT_SECONDS, OutOfTime, Stuck, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
-from exactbnp.proof.kernel.expression import Expr
-from exactbnp.proof.kernel.printer import show
+from exactbnp.proof.kernel.expression import Expr, paths, replaced
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.rational import Rational
 from exactbnp.proof.kernel.region import Region
-from exactbnp.proof.kernel.rules import Goal, locate, replaced
+from exactbnp.proof.kernel.rules import Goal, locate
 from exactbnp.proof.kernel.terms import normal
 from exactbnp.proof.prover import decide, screen
-from exactbnp.proof.search.lemmas import paths, product_form
-from exactbnp.proof.search.spelling import spell
+from exactbnp.proof.search.closed_form import Recurrence, Solver, generic
+from exactbnp.proof.search.lemmas import product_form
+from exactbnp.proof.search.term_formulas import formula_of
+from exactbnp.proof.search.textbook_form import textbook_form
 from exactbnp.proof.statement import Statement, state
 from exactbnp.proof.sympy_bridge import to_sympy
 
@@ -83,7 +83,7 @@ class _Deriver:
     def __init__(self, statement: Statement, seconds: float) -> None:
         self.statement, self.claim, self.seconds = statement, statement.claim, seconds
         whole = Goal.of(self.claim)
-        pinned = {name: spell(whole.scope.rational(value)) for name, value in self.claim.pinned.items()}
+        pinned = {name: formula_of(whole.scope.rational(value)) for name, value in self.claim.pinned.items()}
         self.goal = whole.about(ex.substitute(self.claim.sides[0], pinned))
         self.solver = Solver()
         self.closed: list[Expr] = []
@@ -126,7 +126,7 @@ class _Deriver:
         if len(sums) != 1 and _with_product_forms(expr) == expr:
             with suppress(Stuck):
                 solution = generic(self.goal, self.solver.summed)
-                yield present(solution.terms, self.goal.region), list(whole.solution(solution)), [solution.region]
+                yield textbook_form(solution.terms, self.goal.region), list(whole.solution(solution)), [solution.region]
         special, first = _with_product_forms(expr), []
         if special != expr:
             sentence = "These Stirling numbers are products, as their recurrence shows:"
@@ -141,7 +141,11 @@ class _Deriver:
         if len(sums) > 1:
             with suppress(Stuck):
                 for solution in self.solver.solutions(self.goal):
-                    yield present(solution.terms, self.goal.region), list(whole.solution(solution)), [solution.region]
+                    yield (
+                        textbook_form(solution.terms, self.goal.region),
+                        list(whole.solution(solution)),
+                        [solution.region],
+                    )
 
     def _sum_by_sum(self, expr: Expr, choice: int) -> tuple[Expr, list[Step], list[Region]]:
         """Close each sum, the innermost first, and leave the factors around it as they were written."""
@@ -156,13 +160,13 @@ class _Deriver:
                 raise Stuck("a sum has no closed form")
             steps += Explainer(part, self.statement.symbols).solution(solutions[-1])
             regions.append(solutions[-1].region)
-            expr = replaced(expr, path, present(solutions[-1].terms, part.region))
+            expr = replaced(expr, path, textbook_form(solutions[-1].terms, part.region))
         return expr, steps, regions
 
     def _forms(self, expr: Expr) -> list[Expr]:
         """The expression, and before it the same with like factors combined, if that is clearly shorter."""
         with suppress(Stuck):
-            combined = present(generic(self.goal.about(expr), self.solver.summed).terms, self.goal.region)
+            combined = textbook_form(generic(self.goal.about(expr), self.solver.summed).terms, self.goal.region)
             if len(show(combined)) < 0.8 * len(show(expr)):
                 return [combined, expr]
         return [expr]
@@ -194,13 +198,13 @@ class _Deriver:
         moved = {name: self.goal.region.ring.symbols[name] + start}
         left = [
             ex.multiply(
-                spell(c.substitute(moved)),
+                formula_of(c.substitute(moved)),
                 ex.substitute(self.goal.expr, {name: ex.add(ex.Symbol(name), ex.number(start + i))}),
             )
             for i, c in enumerate(recurrence.coefficients)
         ]
         right = [normal(term.substitute(moved)) for term in recurrence.right]
-        return show(ex.add(*left)), present(right, self.goal.region)
+        return show(ex.add(*left)), textbook_form(right, self.goal.region)
 
     def _proved_recurrences(self) -> Iterator[tuple[Recurrence, int, Verdict]]:
         for expr in dict.fromkeys([_without_halves(_with_product_forms(self.goal.expr)), self.goal.expr, *self.closed]):
@@ -236,19 +240,22 @@ class _Deriver:
 
 
 def _with_product_forms(expr: Expr) -> Expr:
-    return product_form(expr) or ex.with_children(expr, [_with_product_forms(c) for c in ex.children(expr)])
+    return ex.rewrite(expr, product_form)
 
 
 def _without_halves(expr: Expr) -> Expr:
     """Sums up to floor(n/2) run up to n. Only a guess: the result is proved for the sum as it was written."""
-    expr = ex.with_children(expr, [_without_halves(child) for child in ex.children(expr)])
-    if isinstance(expr, ex.Sum) and isinstance(expr.upper, ex.Call) and expr.upper.head == "floor":
-        return replace(expr, upper=ex.multiply(ex.number(2), *expr.upper.args))
-    return expr
+
+    def lengthened(node: Expr) -> Expr | None:
+        if isinstance(node, ex.Sum) and ex.is_call(node.upper, "floor"):
+            return replace(node, upper=ex.multiply(ex.number(2), *ex.children(node.upper)))
+        return None
+
+    return ex.rewrite(expr, lengthened)
 
 
 def _two_sides(bound: Rational) -> tuple[Expr, Expr]:
     """a and b with a - b = bound and no minus sign on the variables of a."""
     assert bound.form is not None
     left = bound.ring.from_form((*(max(c, 0) for c in bound.form[:-1]), 0))
-    return spell(left), spell(left - bound)
+    return formula_of(left), formula_of(left - bound)

@@ -7,7 +7,7 @@ from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck
 from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expression import Call, Expr, Sum
-from exactbnp.proof.kernel.printer import show
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.rules import Goal
 
 
@@ -34,10 +34,14 @@ def _is_generic(expr: Expr, parameters: set[str]) -> bool:
 
 def _ordered(expr: Expr) -> Expr:
     """Terms and factors in one order, so that two spellings of a condition become one."""
-    parts = list(map(_ordered, ex.children(expr)))
-    if isinstance(expr, Call) and expr.head in "+*":
-        parts.sort(key=lambda part: (show(part)[0] == "-", isinstance(part, ex.Number), show(part)))
-    return ex.with_children(expr, parts)
+
+    def rank(part: Expr) -> tuple[bool, bool, str]:
+        return show(part)[0] == "-", isinstance(part, ex.Number), show(part)
+
+    def ordered(node: Expr) -> Expr | None:
+        return ex.with_children(node, sorted(ex.children(node), key=rank)) if ex.is_call(node, "+", "*") else None
+
+    return ex.rewrite(expr, ordered)
 
 
 def _poles(expr: Expr, goal: Goal | None, parameters: set[str], ranges: str) -> Iterator[str]:

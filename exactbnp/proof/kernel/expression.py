@@ -1,6 +1,6 @@
 """The tree of a formula. Nothing here simplifies, so m/m stays undefined at m = 0. Trusted."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -59,6 +59,10 @@ def call(head: str, *args: Expr) -> Call:
     return Call(head, args)
 
 
+def is_call(expr: Expr, *heads: str) -> bool:
+    return isinstance(expr, Call) and expr.head in heads
+
+
 def _flat(head: str, parts: Sequence[Expr], neutral: int) -> Expr:
     args: list[Expr] = []
     for part in parts:
@@ -108,6 +112,33 @@ def walk(expr: Expr) -> Iterator[Expr]:
         node = stack.pop()
         yield node
         stack.extend(reversed(children(node)))
+
+
+def paths(expr: Expr, path: tuple[int, ...] = ()) -> Iterator[tuple[list[int], Expr]]:
+    """Every node with the positions that lead to it, children first."""
+    for position, child in enumerate(children(expr)):
+        yield from paths(child, (*path, position))
+    yield list(path), expr
+
+
+def replaced(expr: Expr, path: Sequence[int], new: Expr) -> Expr:
+    if not path:
+        return new
+    parts = list(children(expr))
+    parts[path[0]] = replaced(parts[path[0]], path[1:], new)
+    return with_children(expr, parts)
+
+
+def rewrite(expr: Expr, change: Callable[[Expr], Expr | None], *, outermost: bool = False) -> Expr:
+    """Put change(node) for each node, unless that is None. Children go first.
+
+    With `outermost`, parents go first and a changed node is not entered. A name that `change` brings in can be
+    captured by the index of a sum around it; `substitute` avoids that.
+    """
+    if outermost and (new := change(expr)) is not None:
+        return new
+    expr = with_children(expr, [rewrite(child, change, outermost=outermost) for child in children(expr)])
+    return expr if outermost else change(expr) or expr
 
 
 def free_names(expr: Expr) -> set[str]:

@@ -9,7 +9,7 @@ from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck, require
 from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expansion import Scope
-from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.expression import Expr, replaced
 from exactbnp.proof.kernel.parser import NAME, parse
 from exactbnp.proof.kernel.region import Region
 from exactbnp.proof.kernel.terms import Pieces, residue, stretches
@@ -159,14 +159,6 @@ def locate(goal: Goal, path: list[int]) -> Goal:
             goal = Goal(expr, (*goal.names, expr.index), region, region)
         goal = goal.about(ex.children(expr)[position])
     return goal
-
-
-def replaced(expr: Expr, path: list[int], new: Expr) -> Expr:
-    if not path:
-        return new
-    parts = list(ex.children(expr))
-    parts[path[0]] = replaced(parts[path[0]], path[1:], new)
-    return ex.with_children(expr, parts)
 
 
 def _rewrite(goal: Goal, step: Step) -> list[Goal]:

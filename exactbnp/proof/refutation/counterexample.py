@@ -13,7 +13,7 @@ from exactbnp.errors import LimitError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
-from exactbnp.proof.kernel.printer import show
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.region import Region
 from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined, Value
 

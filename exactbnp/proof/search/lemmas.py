@@ -4,27 +4,20 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from exactbnp.proof.derivation.closed_form import Solver
-from exactbnp.proof.derivation.presentation import present
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck, require
-from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.expression import Expr, paths, replaced
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import parse
-from exactbnp.proof.kernel.printer import show
 from exactbnp.proof.kernel.region import Unsettled
-from exactbnp.proof.kernel.rules import Goal, Step, apply, locate, replaced
-from exactbnp.proof.search.spelling import spell
+from exactbnp.proof.kernel.rules import Goal, Step, apply, locate
+from exactbnp.proof.search.closed_form import Solver
 from exactbnp.proof.search.strategy import Abandoned, Search, after
+from exactbnp.proof.search.term_formulas import formula_of
+from exactbnp.proof.search.textbook_form import textbook_form
 
 Route = Callable[[Goal], Step]
 _MAX_COLUMN = 6
-
-
-def paths(expr: Expr, path: tuple[int, ...] = ()) -> Iterator[tuple[list[int], Expr]]:
-    """Every part with the way to it, children first."""
-    for position, child in enumerate(ex.children(expr)):
-        yield from paths(child, (*path, position))
-    yield list(path), expr
 
 
 def product_form(part: Expr) -> Expr | None:
@@ -138,7 +131,7 @@ def _rewritings(goal: Goal) -> Iterator[tuple[list[int], Expr]]:
         inner = locate(goal, path)
         with suppress(Stuck):
             for solution in Solver().solutions(inner):
-                value = present(solution.terms, inner.region)
+                value = textbook_form(solution.terms, inner.region)
                 yield path, value
                 # A factor beside the sum may be what makes the value right where the sum is empty.
                 yield path[:-1], replaced(locate(goal, path[:-1]).expr, path[-1:], value)
@@ -157,7 +150,7 @@ def _collapses(goal: Goal) -> Iterator[Step]:
         for name in sorted(ex.free_names(part.upper) - ex.free_names(ex.add(part.body, part.lower))):
             gap = goal.unsolved.integer(ex.subtract(part.upper, ex.Symbol(name)))
             if beside and name not in gap.names:
-                earlier = {name: ex.add(ex.Symbol(part.index), spell(-gap - 1))}
+                earlier = {name: ex.add(ex.Symbol(part.index), formula_of(-gap - 1))}
                 term = ex.substitute(ex.divide(ex.negate(rest), beside), earlier)
                 yield {"rule": "collapse", "path": path, "antidifference": show(term)}
 
@@ -175,7 +168,7 @@ def _cofactor(expr: Expr, path: list[int]) -> Expr | None:
 
 def _by_cases(goal: Goal, sign: Unsettled, route: Route) -> Step:
     """Take the same route on each side of a sign that the region leaves open."""
-    step: Step = {"rule": "cases", "form": show(spell(sign.form))}
+    step: Step = {"rule": "cases", "form": show(formula_of(sign.form))}
     return step | {"then": [route(case) for case in apply(goal, step)]}
 
 
@@ -204,7 +197,7 @@ def _alignment(goal: Goal, path: list[int], total: ex.Sum) -> Step | None:
         sign = value.form[ring.integers.index(total.index)] if value.form else 0
         if sign in (1, -1):
             plus = ring.symbols[total.index] - (value - value.offset) * sign
-            step: Step = {"rule": "reindex", "path": path, "sign": sign, "plus": show(spell(plus))}
+            step: Step = {"rule": "reindex", "path": path, "sign": sign, "plus": show(formula_of(plus))}
             return step if plus or sign < 0 else None
     return None
 

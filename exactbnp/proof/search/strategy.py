@@ -9,13 +9,13 @@ from math import inf
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck, require
 from exactbnp.proof.kernel.checker import MAX_PROOF_DEPTH
-from exactbnp.proof.kernel.printer import show
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.rational import Rational
 from exactbnp.proof.kernel.region import Region, Unsettled, integer_form
 from exactbnp.proof.kernel.rules import Goal, Step, apply
 from exactbnp.proof.kernel.terms import INDEX, Factor, Span, Term, at_edges, inside, normal
-from exactbnp.proof.search.spelling import spell, spell_term
 from exactbnp.proof.search.telescoping import Relation, Shift, ratio
+from exactbnp.proof.search.term_formulas import formula_of, term_formula
 
 MAX_ORDER = 5
 MAX_GOALS = 1500
@@ -76,13 +76,13 @@ def _detours(goal: Goal) -> Iterator[list[Step]]:
             column = goal.unsolved.integer(node.args[1])
             lowered = [column if ((column - row).integer or 0) > 0 else row for row in rows]
             if lowered != rows:
-                yield [{"rule": "widen", "forms": [show(spell(row)) for row in lowered]}]
+                yield [{"rule": "widen", "forms": [show(formula_of(row)) for row in lowered]}]
                 break
     for length in dict.fromkeys(_lengths(goal)):
         for name in (name for name in reversed(goal.names) if name in length.names and len(length.names) > 1):
             plus = goal.region.ring.symbols[name] - length + length.offset
             if name not in plus.names:
-                change: Step = {"rule": "change", "variable": name, "times": 1, "plus": show(spell(plus))}
+                change: Step = {"rule": "change", "variable": name, "times": 1, "plus": show(formula_of(plus))}
                 yield [step for step in (change, widening(after(goal, [change]))) if step]
 
 
@@ -108,7 +108,7 @@ def widening(goal: Goal) -> Step | None:
     wider = Region(ring).where(*forms)
     if all(map(wider.implies, rows)):
         return None
-    return {"rule": "widen", "forms": [show(spell(ring.from_form(row))) for row in wider.rows]}
+    return {"rule": "widen", "forms": [show(formula_of(ring.from_form(row))) for row in wider.rows]}
 
 
 class Search:
@@ -132,7 +132,7 @@ class Search:
             self.failures.append(goal.region)
             raise
         require(INDEX not in form.names, "a sign changes inside a sum")
-        step: Step = {"rule": "cases", "form": show(spell(form))}
+        step: Step = {"rule": "cases", "form": show(formula_of(form))}
         # The low side first: it is cheap, and it is where a false claim usually fails.
         low, high = (self.prove(case, moves, depth + 1) for case in reversed(apply(goal, step)))
         return step | {"then": [high, low]}
@@ -277,7 +277,7 @@ def clippings(goal: Goal) -> list[Step]:
 
 
 def _telescope_step(goal: Goal, term: ex.Expr, start: Rational, stop: Rational) -> Step:
-    limits = {"lower": show(spell(start)), "upper": show(spell(stop - 1))}
+    limits = {"lower": show(formula_of(start)), "upper": show(formula_of(stop - 1))}
     return {"rule": "telescope", "index": index_name(goal), **limits, "antidifference": show(term)}
 
 
@@ -299,7 +299,7 @@ def _induction(goal: Goal, operator: Operator) -> Step | None:
             return None
         if not region.is_nonzero(region.ring.polynomial(multiplier.den)):
             return None
-        uses.append({"times": show(spell(multiplier)), "back": back})
+        uses.append({"times": show(formula_of(multiplier)), "back": back})
     return {"rule": "induct", "uses": uses[::-1]} if uses else None
 
 
@@ -307,11 +307,11 @@ def _telescoping(goal: Goal, span: Span, antidifference: list[Term]) -> Step:
     """Telescope over as much of the span as is free of poles. The rest is written out."""
     assert span is not None
     index = index_name(goal)
-    term = ex.add(*(spell_term(term, index) for term in antidifference))
+    term = ex.add(*(term_formula(term, index) for term in antidifference))
     for low, high in sorted(product(range(4), repeat=2), key=sum):
         start, stop = span[0] + low, span[1] - high
         try:
-            goal.scope.expand(ex.Sum(term, index, spell(start), spell(stop)))
+            goal.scope.expand(ex.Sum(term, index, formula_of(start), formula_of(stop)))
         except Unsettled:
             raise
         except Stuck:

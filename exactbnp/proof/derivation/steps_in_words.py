@@ -6,9 +6,7 @@ from typing import Any
 
 import sympy
 
-from exactbnp.proof.derivation.closed_form import Recurrence, Solution, generic
-from exactbnp.proof.derivation.narration import Step
-from exactbnp.proof.derivation.presentation import present
+from exactbnp.proof.derivation.steps import Step
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck
 from exactbnp.proof.kernel.expression import Expr
@@ -16,9 +14,11 @@ from exactbnp.proof.kernel.parser import parse
 from exactbnp.proof.kernel.rational import Rational
 from exactbnp.proof.kernel.rules import MAX_STEP_CHARACTERS, Goal
 from exactbnp.proof.kernel.terms import INDEX, Term, inside, normal
-from exactbnp.proof.search.spelling import spell
+from exactbnp.proof.search.closed_form import Recurrence, Solution, generic
 from exactbnp.proof.search.strategy import index_name, sums_of
 from exactbnp.proof.search.telescoping import ratio
+from exactbnp.proof.search.term_formulas import formula_of
+from exactbnp.proof.search.textbook_form import textbook_form
 from exactbnp.proof.sympy_bridge import to_sympy
 
 
@@ -32,8 +32,8 @@ class Explainer:
 
     def math(self, value: Expr | Rational | list[Term]) -> Any:
         if isinstance(value, list):
-            value = present(value, self.goal.region, self.index)
-        return to_sympy(spell(value, self.index) if isinstance(value, Rational) else value, self.symbols)
+            value = textbook_form(value, self.goal.region, self.index)
+        return to_sympy(formula_of(value, self.index) if isinstance(value, Rational) else value, self.symbols)
 
     def sides(self, recurrence: Recurrence, start: int = 0) -> tuple[Any, Any]:
         """The recurrence, with `start` added to its variable."""
@@ -99,7 +99,7 @@ class Explainer:
             with suppress(Stuck, KeyError, ValueError):
                 whole = self.goal.about(ex.Sum(text, step["index"], lower, ex.add(upper, ex.number(1))))
                 ((span, terms),) = generic(whole, sums_of).items()
-                term = present(terms, inside(self.goal.region, span), self.index)
+                term = textbook_form(terms, inside(self.goal.region, span), self.index)
             yield Step(sentence, (self.G(l + 1) - self.G(l),), (self.G(l), self.math(term)))
 
     def _push(self, goal: Goal, recurrence: Recurrence) -> Iterator[Step]:
@@ -118,7 +118,7 @@ class Explainer:
             return
 
         def entry(row: Rational, column: Rational) -> Any:
-            return self.math(ex.call("S", *(spell(x, self.index) for x in (row, column, alpha, r))))
+            return self.math(ex.call("S", *(formula_of(x, self.index) for x in (row, column, alpha, r))))
 
         def weight(row: Rational, column: Rational) -> Any:
             moves = any(name in x.names for x in (h.coefficient, *(a for f in h.factors for a in f.args)))

@@ -33,7 +33,7 @@ def _polynomial(value: Rational, names: Mapping[str, str]) -> Expr:
     )
 
 
-def spell(value: Rational, index: str = INDEX) -> Expr:
+def formula_of(value: Rational, index: str = INDEX) -> Expr:
     """Factored, unless it is affine."""
     names = {INDEX: index}
     if value.den.is_one() and (value.num.total_degree() <= 1 or len(value.num) > MAX_FACTORED_MONOMIALS):
@@ -70,13 +70,13 @@ def absorb(term: Term) -> Term:
     return Term(coefficient, tuple(factors))
 
 
-def spell_factor(factor: Factor, index: str = INDEX) -> Expr:
+def factor_formula(factor: Factor, index: str = INDEX) -> Expr:
     kind, args, exponent = factor
     if kind == "gamma" and exponent < 0:
         kind, exponent = "rgamma", -exponent
-    return power(ex.call("^" if kind == "power" else kind, *(spell(arg, index) for arg in args)), exponent)
+    return power(ex.call("^" if kind == "power" else kind, *(formula_of(arg, index) for arg in args)), exponent)
 
 
-def spell_term(term: Term, index: str = INDEX) -> Expr:
+def term_formula(term: Term, index: str = INDEX) -> Expr:
     term = absorb(term)
-    return ex.multiply(spell(term.coefficient, index), *(spell_factor(f, index) for f in term.factors))
+    return ex.multiply(formula_of(term.coefficient, index), *(factor_formula(f, index) for f in term.factors))

@@ -15,7 +15,6 @@ from exactbnp.proof.kernel.rules import Goal, Step
 from exactbnp.proof.kernel.terms import INDEX, Factor, Term, collect, combine, normal
 from exactbnp.proof.search import linear
 from exactbnp.proof.search.products import ratios, term_with_ratio
-from exactbnp.proof.search.spelling import spell
 from exactbnp.proof.search.strategy import (
     MAX_ORDER,
     Operator,
@@ -28,6 +27,7 @@ from exactbnp.proof.search.strategy import (
     widening,
 )
 from exactbnp.proof.search.telescoping import Relation, along, ratio
+from exactbnp.proof.search.term_formulas import formula_of
 
 _MAX_NARROWINGS = 30
 _Result = TypeVar("_Result")
@@ -130,7 +130,7 @@ class Solver:
         scale = ring.constant(1)
         for multiplier, back in operator:
             earlier = {variable: ex.add(ex.Symbol(variable), ex.number(-back[variable]))}
-            terms.append(ex.multiply(spell(multiplier), ex.substitute(goal.expr, earlier)))
+            terms.append(ex.multiply(formula_of(multiplier), ex.substitute(goal.expr, earlier)))
             scale *= ring.polynomial((multiplier * scale).den)
         rest = self.summed(goal.about(ex.add(*terms)))
         forward = {variable: ring.symbols[variable] + order}
@@ -154,7 +154,7 @@ class Solver:
         rows += [row for row in map(ring.from_form, recurrence.region.rows) if name not in row.names]
         region = Region(ring).where(*rows)
         require(not region.is_empty, "the recurrence has no start")
-        there = Goal(ex.substitute(goal.expr, {name: spell(point)}), goal.names, region, region)
+        there = Goal(ex.substitute(goal.expr, {name: formula_of(point)}), goal.names, region, region)
         for solution in self.solutions(there, depth + 1):
             return solution.terms
         raise Stuck("a first value has no closed form")

@@ -10,10 +10,10 @@ from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.rational import Rational
 from exactbnp.proof.kernel.region import Region, integer_form
 from exactbnp.proof.kernel.terms import INDEX, Factor, Term, normal
-from exactbnp.proof.search.spelling import absorb, divides, power, spell, spell_factor
+from exactbnp.proof.search.term_formulas import absorb, divides, factor_formula, formula_of, power
 
 
-def present(terms: list[Term], region: Region, index: str = INDEX) -> Expr:
+def textbook_form(terms: list[Term], region: Region, index: str = INDEX) -> Expr:
     """Equal to the terms where the result is defined; the caller proves that."""
     ordered = sorted(terms, key=lambda term: term.coefficient.num.leading_coefficient() < 0)
     products = [_Product(term, region, index) for term in ordered]
@@ -50,7 +50,7 @@ class _Product:
         self.parts: dict[Expr, int] = {}
 
     def _put(self, exponent: int, head: str, *args: Rational) -> None:
-        part = ex.call(head, *(spell(arg, self.index) for arg in args))
+        part = ex.call(head, *(formula_of(arg, self.index) for arg in args))
         self.parts[part] = self.parts.get(part, 0) + exponent
 
     def _rising(self) -> bool:
@@ -136,8 +136,8 @@ class _Product:
         for factor in rest.factors:
             if factor.kind == "power":
                 coefficient, factor = _whole_power(coefficient, *factor.args)
-            factors.append(spell_factor(factor, self.index))
-        return ex.multiply(spell(coefficient, self.index), *factors, *map(power, self.parts, self.parts.values()))
+            factors.append(factor_formula(factor, self.index))
+        return ex.multiply(formula_of(coefficient, self.index), *factors, *map(power, self.parts, self.parts.values()))
 
 
 def _whole_power(coefficient: Rational, base: Rational, exponent: Rational) -> tuple[Rational, Factor]:
