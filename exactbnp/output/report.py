@@ -10,19 +10,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, TextIO
+from itertools import chain
+from typing import TextIO
 
 from exactbnp.names import look_up
+from exactbnp.output.latex import UNICODE_FALLBACK, UNICODE_MACRO, latex_number, latex_text
 
 # Past these sizes rich would fold numbers across lines or take long, so the table is plain text.
 _MAX_RICH_ROWS = 500
 _MAX_RICH_WORD = 70
 
-_LATEX = str.maketrans(
-    {char: "\\" + char for char in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -35,21 +32,67 @@ class Format(StrEnum):
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """A cell is text (str), an int, None, or a number that prints itself: an mpq, an Enclosure or a float.
+    """Rows of results with their notes, which can be written as a table, JSON, CSV or LaTeX.
 
-    `facts` go into JSON beside the rows. `notes` say the same in words, for the other formats.
+    It prints as a table, and shows as one in a notebook, with huge numbers abridged. `write` abridges nothing.
+
+    Parameters
+    ----------
+    rows : sequence of mappings
+        Column name to cell. A cell is text, None, or a number that prints itself: an int, mpq, Enclosure or float.
+    notes : sequence of str, optional
+        What the rows are, in words. CSV has no place for them, and JSON has `facts` instead.
+    facts : mapping, optional
+        What goes into JSON beside the rows.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.Report([{"k": k, "S": eb.stirling(3, k, "1/2")} for k in (1, 2)], ["Exact."])
+    Exact.
+    k  S
+    1  3/4
+    2  3/2
     """
 
-    rows: Sequence[Mapping[str, Any]]
+    rows: Sequence[Mapping[str, object]]
     notes: Sequence[str] = ()
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: Mapping[str, object] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns, in the order in which they first appear.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> eb.Report([{"k": 1}, {"value": 2, "k": 3}]).columns
+        ['k', 'value']
+        """
         return list(dict.fromkeys(name for row in self.rows for name in row))
 
     def write(self, form: str, out: TextIO) -> None:
-        """`form` is "table", "json", "csv" or "latex"."""
+        """Write the whole report. Text stays text: it is escaped for LaTeX, and is no formula in a spreadsheet.
+
+        Parameters
+        ----------
+        form : {"table", "json", "csv", "latex"}
+            The format.
+        out : text file
+            Where to write it.
+
+        Raises
+        ------
+        InputError
+            If there is no such format.
+
+        Examples
+        --------
+        >>> import exactbnp as eb, sys
+        >>> eb.Report([{"k": 1, "S": eb.stirling(3, 1, "1/2")}]).write("csv", sys.stdout)
+        k,S
+        1,3/4
+        """
         writers = {"table": _table, "json": _json, "csv": _csv, "latex": _latex}
         look_up(form, writers, "format")(self, out)
 
@@ -62,7 +105,7 @@ class Report:
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        def line(tag: str, cells: Sequence[Any]) -> str:
+        def line(tag: str, cells: Sequence[object]) -> str:
             return "<tr>" + "".join(f"<{tag}>{html.escape(abridge(cell))}</{tag}>" for cell in cells) + "</tr>"
 
         columns = self.columns
@@ -91,12 +134,12 @@ class ShownAsReport(ABC):
         return self._shown()._repr_html_()
 
 
-def abridge(cell: Any) -> str:
+def abridge(cell: object) -> str:
     """A cell with each long run of digits cut to its ends."""
     return re.sub(r"\d{41,}", lambda run: f"{run[0][:8]}…({len(run[0])} digits)…{run[0][-8:]}", _plain(cell))
 
 
-def _plain(cell: Any) -> str:
+def _plain(cell: object) -> str:
     if isinstance(cell, str):
         return _CONTROL.sub(" ", cell)
     return "" if cell is None else str(cell)
@@ -123,16 +166,16 @@ def _csv(report: Report, out: TextIO) -> None:
         writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in map(row.get, columns))
 
 
-def latex_cell(cell: Any) -> str:
-    if cell is None or isinstance(cell, str | bool):
-        return re.sub(r"-(?=-)", "-{}", _plain(cell).translate(_LATEX))
-    text = re.sub(r"^(-?)(\d+)/(\d+)$", r"\1\\frac{\2}{\3}", re.sub(r"^(-?)inf$", r"\1\\infty", str(cell)))
-    return "$" + re.sub(r"e\+?(-?)0*(\d+)$", r" \\times 10^{\1\2}", text) + "$"
+def latex_cell(cell: object) -> str:
+    return latex_text(_plain(cell)) if cell is None or isinstance(cell, str | bool) else latex_number(cell)
 
 
 def _latex(report: Report, out: TextIO) -> None:
     columns = report.columns
     out.writelines(f"% {_plain(note)}\n" for note in report.notes)
+    texts = {cell for row in report.rows for cell in chain(row, row.values()) if isinstance(cell, str)}
+    if any(UNICODE_MACRO in latex_cell(text) for text in texts if not text.isascii()):
+        out.write(UNICODE_FALLBACK + "%\n")
     out.write(f"\\begin{{tabular}}{{{'r' * len(columns)}}}\n{' & '.join(map(latex_cell, columns))} \\\\\n\\hline\n")
     out.writelines(" & ".join(latex_cell(row.get(name)) for name in columns) + " \\\\\n" for row in report.rows)
     out.write("\\end{tabular}\n")

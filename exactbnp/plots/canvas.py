@@ -81,4 +81,4 @@ def save(drawing: object, path: str | os.PathLike[str]) -> None:
     if not isinstance(whole, Figure):
         raise InputError(f"cannot save a {type(drawing).__name__} as a figure; pass a matplotlib Figure or Axes")
     with replacing(path) as draft:
-        whole.savefig(draft, dpi=150)
+        whole.savefig(draft, format=Path(path).suffix[1:].lower(), dpi=150)

@@ -1,8 +1,11 @@
 import csv
 import io
 import json
+import os
 import shutil
+import signal
 import subprocess
+import sys
 
 import pytest
 from gmpy2 import mpq, mpz
@@ -12,6 +15,7 @@ from exactbnp.output.atomic import replacing
 from exactbnp.output.report import Format, Report
 
 NASTY = ["=1+1", "@SUM(A1)", "-2+3", "<b>&", r"\input{x} 50% $_^~#", "[red]a\x1b[2J\nb", "Forêt"]
+NASTY += ["Κρήτη α-1 Ω", "東京", "Москва", "Łódź ą Þ", "Việt Nam Hà Nội ư", "🐝 5°C ±1 µm²", "e\u0301\u200b", '!`a"b']  # noqa: RUF001
 REPORT = Report([{"site": name, "value": mpq(-1, 3)} for name in NASTY], ["a\n\\note"])
 
 
@@ -43,7 +47,10 @@ def test_html_and_terminals_show_text_literally():
 def test_latex_escapes_text_and_sets_numbers():
     text = written(REPORT, Format.LATEX)
     assert r"\textbackslash{}input\{x\} 50\% \$\_\textasciicircum{}\textasciitilde{}\# & $-\frac{1}{3}$" in text
-    assert text.startswith("% a \\note\n\\begin{tabular}")
+    assert text.startswith("% a \\note\n\\providecommand{\\unicodechar}[1]{[U+#1]}%\n\\begin{tabular}")
+    assert text.isascii()
+    for escaped in (r"For\^{e}t", r"${}\alpha$-1", r"\unicodechar{6771}\unicodechar{4EAC}", r"\L{}\'{o}d\'{z}"):
+        assert escaped in text
     tiny = Report([{"value": eb.generalized_rising_factorial("0.1", 20, 0, digits=2)}])
     assert r"$1.0 \times 10^{-20}$" in written(tiny, Format.LATEX)
 
@@ -73,6 +80,39 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, failure):
     with pytest.raises(failure):
         interrupted_write()
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("table.csv", "old")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs files with no name")
+@pytest.mark.parametrize(("name", "setup"), [("SIGKILL", ""), ("SIGTERM", "del os.O_TMPFILE"), ("SIGTERM", "")])
+def test_a_killed_write_leaves_only_the_old_file(tmp_path, name, setup):
+    (tmp_path / "table.csv").write_text("old")
+    program = (
+        f"import os, signal; from exactbnp.output.atomic import replacing; {setup}\n"
+        f"with replacing('table.csv') as draft: draft.write_text('half'); signal.raise_signal(signal.{name})"
+    )
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == -getattr(signal, name)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("table.csv", "old")]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs file modes")
+@pytest.mark.parametrize("lacking", ["", "O_TMPFILE", "link"])
+def test_a_finished_write_keeps_the_mode_and_the_signal_handlers(tmp_path, monkeypatch, lacking):
+    def refuse(*args, **options):
+        raise PermissionError
+
+    if lacking == "link":
+        monkeypatch.setattr(os, "link", refuse)
+    elif lacking:
+        monkeypatch.delattr(os, lacking, raising=False)
+    old, new, usual = (tmp_path / name for name in ("old", "new", "usual"))
+    old.touch(0o640)
+    usual.touch()
+    modes, handler = [path.stat().st_mode for path in (old, usual)], signal.getsignal(signal.SIGTERM)
+    for path in (old, new):
+        with replacing(path) as draft:
+            draft.write_text("whole")
+    assert [(path.read_text(), path.stat().st_mode) for path in (old, new)] == [("whole", mode) for mode in modes]
+    assert (len(list(tmp_path.iterdir())), signal.getsignal(signal.SIGTERM)) == (3, handler)
 
 
 def test_a_place_that_cannot_be_written_is_a_clear_error(tmp_path):
