@@ -1,5 +1,6 @@
 """The `exactbnp` command: it finds its subcommands, and turns errors into exit statuses."""
 
+import os
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -31,7 +32,8 @@ def _root(
 ) -> None:
     """Exact and provable Bayesian nonparametric species sampling.
 
-    Exit status: 0 done or proved; 1 refuted, or a check failed; 2 bad input or past a limit; 3 undecided.
+    Exit status: 0 done or proved; 1 refuted, or a check failed; 2 bad input, past a limit or any other
+    trouble; 3 undecided.
 
     \b
     Examples:
@@ -65,13 +67,22 @@ def build(wanted: str = "") -> typer.Typer:
 
 
 def run(arguments: list[str]) -> int:
-    """Run a command line and return its exit status."""
+    """Run a command line and return its exit status. A failure that nobody foresaw is raised."""
     try:
-        build(arguments[0] if arguments else "")(arguments, prog_name="exactbnp")
+        # On its own, typer would end with status 1 after several kinds of failure.
+        status = build(arguments[0] if arguments else "")(arguments, prog_name="exactbnp", standalone_mode=False)
     except ExactBNPError as error:
         undecided = isinstance(error, UndecidedError)
         print(f"exactbnp: {'undecided' if undecided else 'error'}: {error}", file=sys.stderr)
         return UNDECIDED if undecided else BAD_INPUT
     except SystemExit as stop:
-        return int(stop.code or 0)
-    return 0
+        if "_EXACTBNP_COMPLETE" in os.environ and not stop.code:  # the shell asked for completions, and has them
+            return 0
+        raise stop.__context__ or stop from None  # typer exits on a broken pipe all the same
+    except Exception as error:
+        # A usage error. Its class is click's in older versions of typer, and a private one in newer ones.
+        if not (hasattr(error, "format_message") and hasattr(error, "show")):
+            raise
+        error.show()
+        return BAD_INPUT
+    return int(status or 0)

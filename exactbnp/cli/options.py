@@ -1,5 +1,6 @@
 """Options that several commands share, and what they mean."""
 
+import io
 import re
 import sys
 from enum import StrEnum
@@ -127,6 +128,8 @@ def whole_numbers(text: str | list[str], name: str) -> list[int]:
 
 def emit(report: Report, form: Format) -> None:
     """Print a report. CSV has no place for notes, so they go to standard error."""
+    if form is not Format.TABLE and isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)  # a data file must keep every name
     if form is Format.CSV:
         for note in report.notes:
             print(note, file=sys.stderr)
