@@ -1,5 +1,6 @@
 """A status line for long work, shown after two seconds on a terminal or in a notebook, and Ctrl-C."""
 
+import os
 import signal
 import sys
 import threading
@@ -18,6 +19,9 @@ class _StatusLine:
     """One watcher thread draws the line, so that work which cannot report, such as a long product, still shows."""
 
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
         self.lock = threading.Lock()
         self.labels: list[list[str]] = []
         self.started, self.width = 0.0, 0
@@ -55,6 +59,8 @@ class _StatusLine:
 
 
 _LINE = _StatusLine()
+if hasattr(os, "register_at_fork"):  # a child inherits neither the watcher, which may hold the lock, nor its work
+    os.register_at_fork(after_in_child=_LINE.reset)
 
 
 def _watched() -> bool:

@@ -1,13 +1,12 @@
 """A sample, reduced to what every formula needs: how many species were seen how often."""
 
-import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
 
-from exactbnp.arithmetic.convert import count, describe, is_sympy, size
+from exactbnp.arithmetic.convert import count, describe, is_a, is_sympy, size
 from exactbnp.arithmetic.protocol import Size
 from exactbnp.errors import InputError
 
@@ -76,12 +75,6 @@ class Sample:
 
     def __repr__(self) -> str:
         return f"Sample(n={self.n}, j={self.j}, distinct frequencies={len(self.counts)})"
-
-
-def is_a(value: object, module: str, *classes: str) -> bool:
-    """An isinstance that imports nothing: whoever made such an object has loaded its module."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(value, tuple(getattr(loaded, name) for name in classes))
 
 
 def _is_data_frame(value: object) -> bool:

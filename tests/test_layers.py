@@ -12,7 +12,7 @@ import exactbnp
 PACKAGE = Path(exactbnp.__file__).parent
 LAYERS = [
     {"errors"},
-    {"limits", "names", "progress"},
+    {"forking", "limits", "names", "progress"},
     {"recurrences"},
     {"arithmetic"},
     {"sample", "combinatorics"},

@@ -7,10 +7,11 @@ from typing import TypeVar
 from exactbnp import limits
 from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.convert import count, to_ball
-from exactbnp.arithmetic.enclosure import Enclosure, precision, required_bits
+from exactbnp.arithmetic.enclosure import Enclosure, required_bits
 from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.arithmetic.protocol import Scalar, Value
+from exactbnp.arithmetic.working_precision import precision
 from exactbnp.errors import LimitError, NotRationalError, UndecidedError
 
 Answer = TypeVar("Answer")

@@ -21,10 +21,16 @@ _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?", r
 _MAX_PARAMETER = mpz(10) ** limits.MAX_PARAMETER_DIGITS
 
 
+def is_a(value: object, module: str, *classes: str) -> bool:
+    """An isinstance that imports nothing: whoever made such an object has loaded its module."""
+    loaded = sys.modules.get(module)
+    # While another thread is loading the module, its classes may not be there yet.
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, name, ()) for name in classes))
+
+
 def is_sympy(x: object) -> bool:
     """Whether x is a sympy expression, without importing sympy."""
-    core = sys.modules.get("sympy.core.basic")
-    return core is not None and isinstance(x, core.Basic)
+    return isinstance(x, getattr(sys.modules.get("sympy.core.basic"), "Basic", ()))
 
 
 def any_symbols(*arguments: object) -> bool:
@@ -62,10 +68,11 @@ def exact_fraction(x: object) -> mpq | None:
         return None
     if isinstance(x, int | mpz | xmpz):
         return mpq(x)
+    # The parts of a Fraction can be any kind of integer, such as numpy's, which overflows.
     if isinstance(x, Fraction):
-        return coprime_fraction(x.numerator, x.denominator)
-    if isinstance(x, numbers.Rational | fmpz | fmpq):
-        return mpq(int(x.numerator), int(x.denominator))
+        return coprime_fraction(int(x.numerator), int(x.denominator))
+    if isinstance(x, numbers.Rational | fmpz | fmpq) and not is_a(x, "numpy", "timedelta64"):
+        return mpq(*map(int, getattr(x, "_mpq_", None) or (x.numerator, x.denominator)))  # the first is mpmath's
     return None
 
 
@@ -93,9 +100,7 @@ def _inexact_type(x: Any, name: str) -> mpq:
                 return _binary(-mantissa if sign else mantissa, exponent, name)
     elif isinstance(x, str | Decimal | numbers.Real) and not isinstance(x, bool) and not is_sympy(x):
         # str of a numpy float obeys the caller's print options, which can drop digits.
-        text = (
-            sys.modules["numpy"].format_float_scientific(x) if library == "numpy" and not isinstance(x, str) else str(x)
-        )
+        text = sys.modules["numpy"].format_float_scientific(x) if is_a(x, "numpy", "floating") else str(x)
         top, slash, bottom = text.partition("/")
         numerator, denominator = _decimal(top, name), _decimal(bottom if slash else "1", name)
         if numerator is not None and denominator:

@@ -1,32 +1,29 @@
-"""A certified value, and the one place that sets Arb's precision."""
+"""A certified value."""
 
 import math
+import numbers
+import operator
 import re
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
-from flint import arb, ctx
+from flint import arb
 from gmpy2 import cmp, mpq, mpz
 
 from exactbnp import limits
-from exactbnp.arithmetic.convert import describe, exact_fraction, rational
+from exactbnp.arithmetic.convert import describe, exact_fraction, is_sympy, rational
+from exactbnp.arithmetic.working_precision import precision as precision
 from exactbnp.errors import InputError, LimitError, UndecidedError
 
-# flint keeps one precision for all threads.
-_PRECISION_LOCK = threading.RLock()
+if TYPE_CHECKING:
+    import sympy
+
+    from exactbnp.arithmetic.mpmath_operands import Raw
+
 # With a hair of width, so that a tie prints alike whether or not its ball happens to be exact.
 _HALF = arb((1, -1), (1, -40))
-
-
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
-    """Work at this many bits, then give the caller's precision back."""
-    with _PRECISION_LOCK, ctx.workprec(bits):
-        yield
 
 
 def required_bits(digits: int) -> int:
@@ -34,11 +31,51 @@ def required_bits(digits: int) -> int:
     return math.ceil((digits + 3) * math.log2(10)) + 2
 
 
+def _with_floats(operation: Callable[[float, float], float]) -> Callable[["Enclosure", float], float]:
+    """An operator that, like a Fraction's, gives a float with a float. With an exact number it would seem certified."""
+
+    def method(self: "Enclosure", other: float) -> float:
+        if isinstance(other, float):
+            return operation(float(self), other)
+        if isinstance(other, Enclosure) or (exact_fraction(other) is not None and not is_sympy(other)):
+            raise TypeError("an Enclosure has no arithmetic; use mpmath.mpf(x), or mpmath.iv.mpf(x) to keep the bounds")
+        return NotImplemented
+
+    return method
+
+
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Enclosure:
-    """An interval that contains the true value and is at most 10^-digits of it wide.
+    """A certified result: an interval that contains the true value and is at most 10^-digits of it wide.
 
-    It is (middle +- radius) 2^exponent, so a value such as 10^-(10^11) takes no more room than any other.
+    Every call that takes `digits=` returns these. One prints only certified digits, and pickles. `float(x)`,
+    `mpmath.mpf(x)` and `eb.to_sympy(x)` give its midpoint; `mpmath.iv.mpf(x)` and `x.ball()` keep the bounds.
+    `x < 0.05` and `x == 0` speak of the true value, and `q in x` asks whether the interval holds q.
+
+    Attributes
+    ----------
+    lower, upper : mpq
+        The ends.
+    digits : int
+        The number of certified digits.
+    middle, radius, exponent : int
+        The interval is (middle +- radius) 2^exponent, so a value such as 10^-(10^11) takes no more room than others.
+
+    Raises
+    ------
+    UndecidedError
+        From a comparison that the interval cannot settle.
+    TypeError
+        From arithmetic with exact numbers or other enclosures, whose result would only seem certified.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> x = eb.PitmanYor("2/3", 1).V(5, 2, digits=8)
+    >>> x
+    Enclosure(0.013888889, digits=8)
+    >>> "1/72" in x, x < 0.014
+    (True, True)
     """
 
     middle: int
@@ -48,7 +85,26 @@ class Enclosure:
 
     @classmethod
     def from_ball(cls, ball: arb, digits: int) -> "Enclosure | None":
-        """The enclosure of a ball, or None if the ball is too wide for these digits."""
+        """The enclosure of a python-flint ball.
+
+        Parameters
+        ----------
+        ball : flint.arb
+            A ball that contains the true value.
+        digits : int
+            The digits to certify.
+
+        Returns
+        -------
+        Enclosure or None
+            None if the ball is too wide for these digits.
+
+        Examples
+        --------
+        >>> import exactbnp as eb, flint
+        >>> eb.Enclosure.from_ball(flint.arb.pi(), 5), eb.Enclosure.from_ball(flint.arb.pi(), 50)
+        (Enclosure(3.1416, digits=5), None)
+        """
         if ball.is_zero():
             return cls(0, 0, 0, digits)
         bits = required_bits(digits)
@@ -65,10 +121,36 @@ class Enclosure:
 
     @property
     def lower(self) -> mpq:
+        """An exact fraction that is at most the true value.
+
+        Raises
+        ------
+        LimitError
+            If the value is so large or small that the fraction would be past the limit on size.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> 3 * eb.rising_factorial("1/3", 1, digits=5).lower < 1
+        True
+        """
         return self._end(self.middle - self.radius)
 
     @property
     def upper(self) -> mpq:
+        """An exact fraction that is at least the true value.
+
+        Raises
+        ------
+        LimitError
+            If the value is so large or small that the fraction would be past the limit on size.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> 3 * eb.rising_factorial("1/3", 1, digits=5).upper > 1
+        True
+        """
         return self._end(self.middle + self.radius)
 
     def _end(self, mantissa: int) -> mpq:
@@ -77,13 +159,27 @@ class Enclosure:
         return mpq(mantissa << self.exponent) if self.exponent >= 0 else mpq(mantissa, 1 << -self.exponent)
 
     def ball(self) -> arb:
-        """The interval as a python-flint ball."""
+        """The interval as a python-flint ball, for arithmetic that keeps the bounds.
+
+        Returns
+        -------
+        flint.arb
+            A ball that contains the true value.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> (3 * eb.rising_factorial("1/3", 1, digits=20).ball()).contains(1)
+        True
+        """
         return arb((self.middle, self.exponent), (self.radius, self.exponent))
 
     def _against(self, other: object) -> tuple[int, int]:
         """The signs of the least and of the greatest value that self - other can have."""
         if isinstance(other, Enclosure):
             low, high, shift = mpq(other.middle - other.radius), mpq(other.middle + other.radius), other.exponent
+        elif isinstance(other, numbers.Real) and other in (math.inf, -math.inf):
+            return (-1, -1) if other == math.inf else (1, 1)
         else:
             exact = exact_fraction(other)
             low = high = rational(other, "the number") if exact is None else exact
@@ -139,15 +235,34 @@ class Enclosure:
             return 0.0
         return float(self.middle << self.exponent) if self.exponent >= 0 else self.middle / (1 << -self.exponent)
 
-    @property
-    def _mpf_(self) -> tuple[int, Any, int, int]:
-        """The midpoint, under the name that mpmath looks for."""
+    def __neg__(self) -> "Enclosure":
+        return Enclosure(-self.middle, self.radius, self.exponent, self.digits)
+
+    def __abs__(self) -> "Enclosure":
+        return -self if self.middle < 0 else self
+
+    __add__ = __radd__ = _with_floats(operator.add)
+    __mul__ = __rmul__ = _with_floats(operator.mul)
+    __sub__, __rsub__ = _with_floats(operator.sub), _with_floats(lambda x, y: y - x)
+    __truediv__, __rtruediv__ = _with_floats(operator.truediv), _with_floats(lambda x, y: y / x)
+
+    def _for_mpmath(self, mantissa: int) -> "Raw":
         from mpmath.libmp import from_man_exp
 
-        raw: tuple[int, Any, int, int] = from_man_exp(self.middle, self.exponent)
+        raw: Raw = from_man_exp(mantissa, self.exponent)
         return raw
 
-    def _sympy_(self) -> Any:
+    @property
+    def _mpf_(self) -> "Raw":
+        """The midpoint, under the name that mpmath looks for."""
+        return self._for_mpmath(self.middle)
+
+    @property
+    def _mpi_(self) -> "tuple[Raw, Raw]":
+        """The ends, under the name that mpmath's intervals look for."""
+        return self._for_mpmath(self.middle - self.radius), self._for_mpmath(self.middle + self.radius)
+
+    def _sympy_(self) -> "sympy.Expr":
         import mpmath
         import sympy
 

@@ -9,6 +9,7 @@ import sympy
 from flint import acb, arb, ctx
 from gmpy2 import mpq
 from mpmath.libmp import from_man_exp, prec_to_dps
+from sympy.core.evalf import evalf, evalf_sum, evalf_table
 from sympy.printing.codeprinter import CodePrinter
 
 from exactbnp import limits
@@ -171,3 +172,22 @@ def bound(
     names = (f"{name}{suffix}_" for suffix in chain([""], count(1)))
     variable = sympy.Symbol(next(candidate for candidate in names if candidate not in taken))
     return operator(body.xreplace({dummy: variable}), (variable, first, last))
+
+
+def _evalf_every_term(total: sympy.Sum, prec: int, options: dict[str, Any]) -> object:
+    """sympy's own `evalf` ends a finite sum at its first tiny term, and so gives 0 for a mean over a law's far tail."""
+    if not (total.has(SpecialFunction) or any(str(index).endswith("_") for index in total.variables)):
+        return evalf_sum(total, prec, options)
+    *inner, (index, *ends) = (known := total.subs(options.get("subs", {}))).limits
+    if any(end.is_infinite for end in ends):
+        return evalf_sum(total, prec, options)
+    if len(ends) != 2 or not all(end.is_Number and (end - int(end)).is_zero for end in ends):
+        raise NotImplementedError  # sympy's way to leave it unevaluated
+    first, last = map(int, ends)
+    if not -1 <= last - first < limits.MAX_SYMBOLIC_VALUES:
+        raise NotImplementedError
+    term = sympy.Sum(known.function, *inner) if inner else known.function
+    return evalf(sympy.Add(*(term.subs(index, i) for i in range(first, last + 1))), prec, options)
+
+
+evalf_table[sympy.Sum] = _evalf_every_term

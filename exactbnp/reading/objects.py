@@ -5,12 +5,12 @@ import io
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from exactbnp.arithmetic.convert import is_a
 from exactbnp.errors import InputError
 from exactbnp.reading.cells import is_number
 from exactbnp.reading.grid import Grid, read_grid
 from exactbnp.reading.layout import MATRICES, Layout, ambiguity
 from exactbnp.reading.source import Source
-from exactbnp.sample import is_a
 
 
 def grid_of_object(source: Any, layout: Layout | None) -> tuple[Grid, bool] | None:

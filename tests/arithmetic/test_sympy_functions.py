@@ -136,3 +136,15 @@ def test_the_prover_reads_their_text():
     expr = eb.stirling(m + 1, 1, alpha) * eb.GibbsV(n, j) * grf(x, m, alpha)
     assert eb.prove(str(expr), "S(m + 1, 1, alpha)*V(n, j)*grf(x, m, alpha)").status == "proved"
     assert eb.prove(str(GENERAL.expected_new_species(m)), GENERAL.expected_new_species(m)).status == "proved"
+
+
+def test_evalf_adds_every_term_of_a_sum_that_starts_tiny():
+    # By (x + r)_n = sum_k S(n, k) x (x + alpha) ..., this is 1. Its first terms are below 10^-80.
+    total = SYMBOLIC.sum(lambda l: stirling(m, l, alpha, 2) * grf(10**6, l, alpha) / grf(10**6 + 2, m, x), "l", 0, m)
+    for value in (
+        total.subs({x: 1, m: 20, alpha: Rational(1, 2)}).evalf(),
+        total.evalf(subs={x: 1, m: 20, alpha: 0.5}),
+    ):
+        assert abs(value - 1) < 1e-14
+    assert total.subs({m: 10**4, x: 2, alpha: 0}).evalf().has(sympy.Sum)
+    assert abs(sympy.Sum(1 / k**2, (k, 1, sympy.oo)).evalf() - pi**2 / 6) < 1e-14
