@@ -24,7 +24,7 @@ from benchmarks.harness import heading, row, seconds, timed
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.parser import parse
 from exactbnp.proof.prover import prove
-from exactbnp.proof.sympy_bridge import to_sympy
+from exactbnp.proof.sympy_output import to_sympy
 
 PEER_SECONDS = 10
 ANSWERS = {"true": True, "proved": True, "false": False, "refuted": False}

@@ -1,23 +1,29 @@
-"""The long soundness campaign: python -m benchmarks.soundness [COUNT [FIRST_SEED]]
+"""The long soundness campaign: python -m benchmarks.soundness [COUNT [FIRST_SEED [prove|derive|sympy]]]
 
-Each verdict on a random claim is judged by the test suite's own evaluator. Exit status 1 if any is wrong.
+What comes back for each random claim is judged by the test suite's own evaluator. Exit status 1 if any is wrong.
 """
 
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 from benchmarks.harness import heading, row
-from tests import proof_oracle
-from tests.proof_trials import trial
 
 
 def main():
-    count, first = map(int, [*sys.argv[1:], *["10000", "0"][len(sys.argv) - 1 :]])
+    sys.path.append(str(Path(__file__).parent.parent / "tests"))
+    from proof_oracle import Generator
+    from proof_trials import TRIALS
+
+    count, first, kind = [*sys.argv[1:], *["20000", "0", "prove"][len(sys.argv) - 1 :]]
     outcomes, wrong, start = Counter(), 0, time.process_time()
-    for seed in range(first, first + count):
-        claim = proof_oracle.Generator(seed).claim()
-        found, status, is_wrong = trial(claim, proof_oracle)
+    for seed in range(int(first), int(first) + int(count)):
+        claim = Generator(seed).claim()
+        try:
+            found, status, is_wrong = TRIALS[kind](claim)
+        except Exception as error:
+            found, status, is_wrong = "", repr(error), True
         outcomes[found, status] += 1
         if is_wrong:
             wrong += 1
@@ -25,7 +31,7 @@ def main():
     heading("exact evaluation", "verdict", "claims")
     for (found, status), number in sorted(outcomes.items()):
         row(found, status, number)
-    print(f"\n{wrong} wrong verdicts in {count} claims; {time.process_time() - start:.0f} s of CPU time")
+    print(f"\n{wrong} wrong in {count} claims; {time.process_time() - start:.0f} s of CPU time")
     sys.exit(bool(wrong))
 
 

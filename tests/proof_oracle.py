@@ -14,6 +14,7 @@ from gmpy2 import mpq
 
 CLAIMS = json.loads((Path(__file__).parent / "proof" / "claims.json").read_text())
 INTEGERS = "mkpqs"
+INDICES = {"l", "t"}
 
 
 class NoValue(Exception):
@@ -111,9 +112,13 @@ def summation(body, index, lower, upper):
     return total
 
 
+def tree(text):
+    return ast.parse(text.replace("^", "**"), mode="eval").body
+
+
 @lru_cache(maxsize=100)
 def formula(text):
-    return compiled(ast.parse(text.replace("^", "**"), mode="eval").body)
+    return compiled(tree(text))
 
 
 def value(text, point):
@@ -128,30 +133,47 @@ def names_in(*texts):
     return set(re.findall(r"\b[a-z]\w*\b(?!\()", " ".join(texts)))
 
 
-def integer_points(count):
-    """A full grid of small points, and some past 40."""
-    yield from itertools.product(range((1, 14, 6, 4, 3, 2)[count]), repeat=count)
-    for size in (41, 43, 46) if count else ():
+def integer_points(count, small):
+    """A full grid of small points, the smallest first, and some past 40."""
+    yield from sorted(itertools.product(range((1, 14, 6, 4, 3, 2)[count]), repeat=count), key=sum)
+    for size in (41, 43, 46) if count and not small else ():
         yield tuple(size - 3 * i for i in range(count))
         yield from (tuple(size if i == j else size % 4 for i in range(count)) for j in range(count) if count > 1)
 
 
+def parameters_of(claim):
+    return sorted(names_in(claim["lhs"], claim["rhs"], *claim["hypotheses"]) - set(claim["integers"]))
+
+
+def with_equations(claim, point):
+    equations = [h.split(" == ") for h in claim["hypotheses"] if h.split(" == ")[0] in parameters_of(claim)]
+    return point | {name: value(text, point) for name, text in equations}
+
+
+def points(claim, setting, small=False):
+    """Those that meet the hypotheses. `setting` gives the value of parameter i at each turn."""
+    for turn, integers in enumerate(integer_points(len(claim["integers"]), small)):
+        point = dict(zip(claim["integers"], integers, strict=True))
+        point = with_equations(claim, point | {name: setting(i, turn) for i, name in enumerate(parameters_of(claim))})
+        if all(value(hypothesis, point) for hypothesis in claim["hypotheses"]):
+            yield point
+
+
+def generic_points(claim, small=False):
+    return points(claim, lambda i, turn: mpq(17 + 5 * i * i, 211 + 16 * i), small)
+
+
 def flaw(claim):
     """A point at which the claim is false, or undefined for generic parameters. None if none is found."""
-    parameters = sorted(names_in(claim["lhs"], claim["rhs"], *claim["hypotheses"]) - set(claim["integers"]))
-    equations = [h.split(" == ") for h in claim["hypotheses"] if h.split(" == ")[0] in parameters]
-    generic = {name: mpq(17 + 5 * i * i, 211 + 16 * i) for i, name in enumerate(parameters)}
-    for turn, integers in enumerate(integer_points(len(claim["integers"]))):
-        point = dict(zip(claim["integers"], integers, strict=True))
-        # A proof also covers special parameters, wherever both sides have a value.
-        special = {name: (turn + 2 * i) % 5 - 2 for i, name in enumerate(parameters)}
-        for setting in (generic, special):
-            values = point | setting
-            values |= {name: value(text, values) for name, text in equations}
-            if all(value(hypothesis, values) for hypothesis in claim["hypotheses"]):
-                left, right = (value(claim[side], values) for side in ("lhs", "rhs"))
-                if setting is generic if left is None or right is None else left != right:
-                    return values
+    for point in generic_points(claim):
+        left, right = (value(claim[side], point) for side in ("lhs", "rhs"))
+        if left is None or left != right:
+            return point
+    # A proof also covers special parameters, wherever both sides have a value.
+    for point in points(claim, lambda i, turn: (turn + 2 * i) % 5 - 2):
+        left, right = (value(claim[side], point) for side in ("lhs", "rhs"))
+        if left is not None and right is not None and left != right:
+            return point
     return None
 
 
@@ -207,7 +229,7 @@ class Generator:
         """A known identity, with special values for some of its names."""
         claim = self.pick(CLAIMS)
         values = {}
-        for name in sorted(names_in(claim["lhs"], claim["rhs"]) - {"l", "t"}):
+        for name in sorted(names_in(claim["lhs"], claim["rhs"]) - INDICES):
             if self.random.random() < 0.35:
                 integer = (f"{name}+1", f"{name}-1", f"2*{name}", "m+k", "m-k", "3", "0", "m")
                 parameter = ("0", "1", "-1", "-3", "2", "1/2", "-1/2", "k", "-k", "k+1", f"k*{name}", f"-{name}", "m")

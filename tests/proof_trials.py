@@ -1,18 +1,26 @@
-"""One trial of the soundness campaign: a claim, the prover's verdicts on it, and the oracle's judgement."""
+"""The trials of the soundness campaign. Each judges what a user receives, by the oracle or by sympy's own values."""
 
+import ast
+import itertools
+import operator
+import random
 from contextlib import suppress
 
-from exactbnp.errors import InputError
+import proof_oracle as oracle
+import sympy
+from gmpy2 import mpq
+
+import exactbnp as eb
 from exactbnp.proof.kernel.budget import OutOfTime, time_limit
-from exactbnp.proof.prover import by_proof, prove
+from exactbnp.proof.prover import by_proof
 from exactbnp.proof.search.strategy import Search
 
 
-def trial(claim, oracle, seconds=2.0):
+def prove_trial(claim, seconds=2.0):
     """(what the oracle finds, the verdict, whether anything was wrong)."""
     try:
-        verdict = prove(claim["lhs"], claim["rhs"], claim["integers"], claim["hypotheses"], seconds=seconds)
-    except InputError:
+        verdict = eb.prove(claim["lhs"], claim["rhs"], claim["integers"], claim["hypotheses"], seconds=seconds)
+    except eb.InputError:
         return "", "refused", False
     if verdict.status == "refuted":
         flawed, wrong = True, not oracle.is_genuine(claim, verdict)
@@ -24,3 +32,143 @@ def trial(claim, oracle, seconds=2.0):
         with suppress(OutOfTime), time_limit(seconds / 10):
             wrong |= by_proof(verdict.claim, Search(), seconds).status == "proved"
     return "false or undefined" if flawed else "no flaw found", verdict.status, wrong
+
+
+def written_out(expr):
+    """`doit`, which can leave a nested sum as it is, and tries hard at inner sums that need no trying."""
+    if isinstance(expr, sympy.Sum | sympy.Product):
+        *inner, (index, lower, upper) = expr.limits
+        body = expr.func(expr.function, *inner) if inner else expr.function
+        terms = [
+            written_out(body.xreplace({index: sympy.Integer(i)}))
+            for i in range(min(lower, upper + 1), max(lower, upper + 1))
+        ]
+        if isinstance(expr, sympy.Sum):
+            return sympy.Add(*terms) * (1 if lower <= upper + 1 else -1)
+        return sympy.Mul(*terms) ** (1 if lower <= upper + 1 else -1)
+    return expr.func(*map(written_out, expr.args)).doit(deep=False) if expr.args else expr
+
+
+def at(expr, point):
+    """sympy's value of the expression, as its user would get it."""
+    values = {symbol: eb.to_sympy(mpq(point[symbol.name])) for symbol in expr.free_symbols}
+    return written_out(expr.subs(values))
+
+
+def agrees(value, expected):
+    expected = eb.to_sympy(expected)
+    if value.is_Rational or not value.is_finite:
+        return value == expected
+    return abs((value - expected).evalf(40)) <= 1e-25 * (1 + abs(expected))
+
+
+def meets(conditions, point):
+    return all(oracle.value(text, point) for text in conditions if " >= " in text and "integer" not in text)
+
+
+def derivation_is_wrong(claim, result):
+    """Whether the closed form or the recurrence fails at a small point, or has no value where the sum has one."""
+    for point in itertools.islice(oracle.generic_points(claim | {"rhs": "0"}, small=True), 14):
+        expected = oracle.value(claim["lhs"], point)
+        if result.closed_form is not None:
+            # Outside its conditions a closed form is the sum itself, which may be undefined there.
+            if expected is None and meets(result.conditions, point):
+                return True
+            if expected is not None and not agrees(at(result.closed_form, point), expected):
+                return True
+        if result.recurrence is not None and meets(result.recurrence_conditions, point):
+            gap = result.recurrence.lhs - result.recurrence.rhs
+            terms = [term for term in gap.atoms(sympy.core.function.AppliedUndef) if term.name.startswith("T")]
+            moved = [{symbol.name: int(at(term.args[0], point)) for symbol in term.free_symbols} for term in terms]
+            known = [oracle.value(claim["lhs"], oracle.with_equations(claim, point | shift)) for shift in moved]
+            if None in known or not agrees(
+                at(gap.xreplace(dict(zip(terms, eb.to_sympy(known), strict=True))), point), 0
+            ):
+                return True
+    return False
+
+
+def derive_trial(claim, seconds=2.0):
+    try:
+        result = eb.derive(claim["lhs"], claim["integers"], claim["hypotheses"], seconds=seconds)
+    except eb.InputError:
+        return "", "refused", False
+    shown = f"{result} {result.steps} {result.steps.latex()}"
+    wrong = result.status != "undecided" and (derivation_is_wrong(claim, result) or not eb.check(result.certificate))
+    return "", result.status, wrong or "zoo" in shown or " nan" in shown
+
+
+SYMPY = {
+    "rf": sympy.rf,
+    "ff": sympy.ff,
+    "grf": eb.GeneralizedRising,
+    "binomial": sympy.binomial,
+    "factorial": sympy.factorial,
+    "rgamma": lambda x: 1 / sympy.gamma(x),
+    "floor": sympy.floor,
+    "S": lambda n, k, alpha, r=0: eb.StirlingS(n, k, alpha, r),
+    "Sum": sympy.Sum,
+}
+OPERATORS = oracle.OPERATORS | {ast.Pow: operator.pow}
+COUNTS = [{}, {"integer": True}, {"integer": True, "nonnegative": True}, {"integer": True, "positive": True}]
+OTHERS = [{"positive": True}, {"real": True}, {"integer": False}, {"negative": True}, {"nonzero": True}]
+
+
+def in_sympy(node, symbols):
+    match node:
+        case ast.Constant(value=constant):
+            return sympy.Integer(constant)
+        case ast.Name(id=name):
+            return symbols.get(name) or sympy.Symbol(name)
+        case ast.UnaryOp(operand=operand):
+            return -in_sympy(operand, symbols)
+        case ast.BinOp(left=left, op=op, right=right):
+            return OPERATORS[type(op)](in_sympy(left, symbols), in_sympy(right, symbols))
+        case ast.Tuple(elts=parts):
+            return tuple(in_sympy(part, symbols) for part in parts)
+    return SYMPY[node.func.id](*(in_sympy(arg, symbols) for arg in node.args))
+
+
+def sympy_trial(claim, seconds=2.0):
+    """The claim in symbols with random assumptions and awkward names, judged by putting numbers into the objects."""
+    draw, symbols = random.Random(claim["lhs"]), {}
+    for i, name in enumerate(sorted(oracle.names_in(claim["lhs"], claim["rhs"]) - oracle.INDICES)):
+        usual = COUNTS if name in claim["integers"] else [{}] * 4
+        label = (
+            name if name in claim["integers"] else draw.choice([name, "x" + "'" * (i + 1), f"x^{{{'*' * (i + 1)}}}"])
+        )
+        symbols[name] = sympy.Symbol(label, **draw.choice(usual * 3 + OTHERS))
+    try:
+        sides = [in_sympy(oracle.tree(claim[side]), symbols) for side in ("lhs", "rhs")]
+    except (KeyError, ValueError, ZeroDivisionError, RecursionError):
+        return "", "not in sympy", False
+    try:
+        verdict = eb.prove(*sides, seconds=seconds)
+    except eb.InputError:
+        return "", "refused", False
+    free = sorted(sides[0].free_symbols | sides[1].free_symbols, key=str)
+
+    def differ(values):
+        with suppress(TypeError, ValueError, ZeroDivisionError, RecursionError):
+            numbers = {symbol: eb.to_sympy(mpq(value)) for symbol, value in zip(free, values, strict=True)}
+            left, right = (written_out(side.xreplace(numbers)) for side in sides)
+            return bool(left.is_Rational and right.is_Rational and left != right)
+        return False
+
+    def allowed(symbol, value):
+        return bool(sympy.check_assumptions(eb.to_sympy(mpq(value)), symbol))
+
+    if verdict.status == "refuted" and isinstance(verdict.lhs_value, mpq) and isinstance(verdict.rhs_value, mpq):
+        # The odd names come back respelled, so some order of the values must do.
+        orders = itertools.permutations(verdict.counterexample.values(), len(free))
+        return "", "refuted", not any(all(map(allowed, free, values)) and differ(values) for values in orders)
+    wrong = False
+    for _ in range(12 if verdict else 0):
+        counts = verdict.claim.integers
+        choices = [range(5) if s.name in counts else ("2/7", "-5/11", "13/3", "3/17", 4) for s in free]
+        values = [draw.choice([v for v in options if allowed(s, v)]) for s, options in zip(free, choices, strict=True)]
+        wrong |= differ(values)
+    return "", verdict.status, wrong
+
+
+TRIALS = {"prove": prove_trial, "derive": derive_trial, "sympy": sympy_trial}

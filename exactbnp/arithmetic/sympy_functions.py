@@ -198,6 +198,29 @@ class GeneralizedRising(SpecialFunction):
         return _scripts(prettyForm(*x.parens()), below)
 
 
+class Binomial(SpecialFunction):
+    """binomial(x, k) for a k that will be whole. sympy's own is infinite at x = -2 while k is a plain symbol."""
+
+    nargs = 2
+
+    @classmethod
+    def exactly(cls, *args: Expr) -> Expr | None:
+        x, k = args
+        return sympy.binomial(x, k) if k.is_integer or x.is_nonnegative else None
+
+    @classmethod
+    def ball(cls, *args: Point) -> acb:
+        if (k := whole(args[1])) is None:
+            raise InputError(f"Binomial(x, k) needs a whole k, not {args[1]}")
+        return GeneralizedRising.ball(*args, mpq(-1)) * acb(k + 1).rgamma() if k >= 0 else acb(0)
+
+    def _latex(self, printer: Printer, exp: str | None = None) -> str:
+        return str(printer._print_binomial(self, exp))
+
+    def _pretty(self, printer: Printer) -> prettyForm:
+        return printer._print_binomial(self)
+
+
 class QuadraticProduct(SpecialFunction):
     """The product of i^2 + b i + c over `count` integers from `first`, as a sympy function. Gnedin's V has two.
 

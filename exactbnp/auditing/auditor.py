@@ -206,7 +206,7 @@ def _restricted(problem: Problem, expr: Expr, seconds: float) -> Iterator[Repair
 
 def _discrepancy(problem: Problem, expr: Expr, repairs: tuple[Repair, ...], seconds: float) -> Any:
     """The shortest closed form; failing that, a repaired formula minus the given one."""
-    from exactbnp.proof.sympy_bridge import to_sympy
+    from exactbnp.proof.sympy_output import to_sympy
 
     repaired = [notation.read(found.lhs, (), ()).expr for found in repairs[:1] if found.kind != "range"]
     prover, formula = problem.prover(seconds), problem.specialised(expr)

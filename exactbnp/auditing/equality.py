@@ -136,7 +136,7 @@ class Prover:
         """truth - formula in sympy, with the sums of each part closed, or None."""
         import sympy
 
-        from exactbnp.proof.sympy_bridge import to_sympy
+        from exactbnp.proof.sympy_output import to_sympy
 
         with suppress(NotLinear):
             (free, weights), (true_free, true_weights) = split(formula), split(truth)

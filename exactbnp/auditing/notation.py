@@ -9,7 +9,8 @@ from exactbnp.arithmetic.convert import is_sympy
 from exactbnp.auditing.linear import collected, is_call
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
-from exactbnp.proof.kernel.parser import MAX_CHARACTERS, NAME, Reader, parse
+from exactbnp.proof.kernel.names import NAME
+from exactbnp.proof.kernel.parser import MAX_CHARACTERS, Reader, parse
 from exactbnp.proof.statement import state
 
 

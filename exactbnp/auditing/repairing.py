@@ -82,12 +82,12 @@ def in_symbols(form: Any, symbols: dict[str, Any]) -> Any:
 
 def _from_repair(claim: Claim, found: Repair, symbols: dict[str, Any], seconds: float) -> Any:
     """The repaired sides are equal, so the discrepancy is the change in the side that was edited."""
-    from exactbnp.proof.sympy_bridge import to_sympy
+    from exactbnp.proof.sympy_output import checked_sympy
 
     (left, right), (new_left, new_right) = claim.sides, Claim(found.lhs, found.rhs).sides
     change = ex.subtract(new_left, left) if found.rhs == claim.rhs else ex.subtract(right, new_right)
     form = closed_form(change, claim.integers, claim.hypotheses, symbols, seconds)
-    return to_sympy(change, symbols) if form is None else form
+    return checked_sympy(change, symbols, claim.integers, claim.hypotheses) if form is None else form
 
 
 def _attempt(
@@ -108,7 +108,8 @@ def _edited(claim: Claim, verdict: Verdict, seconds: float) -> Iterator[Repair]:
     def attempt(on_left: bool, edit: slips.Edit) -> Repair | None:
         # Most edits already fail at the counterexample. One that has no exact value there goes to the prover.
         try:
-            if evaluator.value(edit.expr, point) != (verdict.rhs_value if on_left else verdict.lhs_value):
+            wanted = verdict.rhs_value if on_left else verdict.lhs_value
+            if isinstance(wanted, mpq) and evaluator.value(edit.expr, point) != wanted:
                 return None
         except (Undefined, InputError):
             return None

@@ -51,18 +51,18 @@ def screen(statement: Statement) -> str:
     """Why the claim cannot be taken up, if it cannot. Raises LimitError if its smallest case is too large."""
     claim = statement.claim
     uncounted = sorted(counting_names(claim.difference).difference(claim.integers))
-    if INFINITY.intersection(uncounted):
-        return "infinite sums are not supported"
+    if INFINITY.intersection((*claim.integers, *claim.parameters)):
+        return "infinite sums and values are not supported"
     if uncounted:
         return f"{', '.join(uncounted)}: a name in a limit, length or exponent must be among the integers"
-    Refuter(claim, statement.whole_numbers).compare(corner(claim, claim.region))
+    Refuter(claim, statement.allows).compare(corner(claim, claim.region))
     return ""
 
 
 def decide(statement: Statement, seconds: float, persist: bool = True) -> Verdict:
     """With `persist`, a failed proof is followed by a longer search for a counterexample."""
     claim = statement.claim
-    refuter, search = Refuter(claim, statement.whole_numbers), Search()
+    refuter, search = Refuter(claim, statement.allows), Search()
     reason = f"the search took more than {seconds:g} s"
     with suppress(OutOfTime), time_limit(seconds * _SHARE_FOR_PROOF):
         first = islice(refuter.ascending(), min(_FIRST_POINTS, 1 + 3 * len(claim.integers)))
@@ -71,7 +71,7 @@ def decide(statement: Statement, seconds: float, persist: bool = True) -> Verdic
             return refuted
         if not refuter.undefined:
             if verdict := by_proof(claim, search, seconds):
-                return verdict
+                return _unless_false_elsewhere(verdict, statement, refuter)
             reason = verdict.reason
     if persist:
         with suppress(OutOfTime), time_limit(seconds * _SHARE_FOR_LAST_POINTS):
@@ -89,6 +89,18 @@ def decide(statement: Statement, seconds: float, persist: bool = True) -> Verdic
     elif any(sign == "!=" and ex.free_names(d).intersection(claim.integers) for d, sign in claim.relations):
         reason += "; in place of !=, try < and > one at a time"
     return Verdict("undecided", claim, reason=reason)
+
+
+def _unless_false_elsewhere(proved: Verdict, statement: Statement, refuter: Refuter) -> Verdict:
+    """A symbol that was declared real, and only taken for an integer, must not make a false claim seem proved."""
+    if (found := refuter.beyond_the_integers(statement.narrowed)) is None:
+        return proved
+    point = ", ".join(f"{name} = {value}" for name, value in (found.counterexample or {}).items())
+    reason = (
+        f"it holds for integers >= 0, but not at {point}, which the symbols' assumptions allow; "
+        f"if that is not meant, list {', '.join(statement.narrowed)} in integers="
+    )
+    return Verdict("undecided", statement.claim, reason=reason)
 
 
 def by_proof(claim: Claim, search: Search, seconds: float) -> Verdict:

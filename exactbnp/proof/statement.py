@@ -1,38 +1,45 @@
 """From what a user passes, text or sympy, to a claim."""
 
 import re
-import sys
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Rational
 from typing import TYPE_CHECKING, Any
 
-from exactbnp.arithmetic.convert import one_or_more
+from exactbnp.arithmetic.convert import is_sympy, one_or_more
 from exactbnp.errors import InputError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
+from exactbnp.proof.kernel.names import NAME, is_name
 from exactbnp.proof.kernel.parser import parse, parse_relations
 
 if TYPE_CHECKING:
-    from exactbnp.proof.sympy_bridge import SympyReader
+    from exactbnp.proof.sympy_input import SympyReader
 
-INFINITY = frozenset({"oo", "inf", "infinity", "Infinity"})
+INFINITY = frozenset({"oo", "inf", "Inf", "infty", "infinity", "Infinity", "zoo", "nan"})
 _INTEGER_ARGUMENTS = {"^": (1,), "rf": (1,), "ff": (1,), "grf": (1,), "binomial": (1,), "S": (0, 1), "floor": (0,)}
 
 
 @dataclass(frozen=True)
 class Statement:
-    """A claim, with the user's own sympy symbol for each name that has one."""
+    """A claim, with the user's own sympy symbol for each name that has one.
+
+    `narrowed` are the integers that were not listed as such, and whose symbols are declared to take other values too.
+    """
 
     claim: Claim
     symbols: dict[str, Any]
+    narrowed: tuple[str, ...] = ()
 
-    @property
-    def whole_numbers(self) -> frozenset[str]:
-        """Parameters that a counterexample must keep integral."""
-        return frozenset(name for name, symbol in self.symbols.items() if symbol.is_integer)
+    def allows(self, name: str, value: Fraction) -> bool:
+        """Whether the assumptions of the user's symbol, if there is one, allow the value."""
+        if name not in self.symbols:
+            return True
+        from exactbnp.proof.sympy_input import allows
+
+        return allows(self.symbols[name], value)
 
 
 def counting_names(expr: Expr, factorials: bool = False) -> set[str]:
@@ -55,17 +62,23 @@ def _listed(values: Any) -> list[Any]:
 
 
 class _Texts:
-    """Loads sympy only if the user passed some of it."""
+    """Turns the given values into text. Loads sympy only if the user passed some of it."""
 
-    def __init__(self) -> None:
+    def __init__(self, given: list[Any]) -> None:
         self.reader: SympyReader | None = None
+        if in_sympy := [value for value in given if is_sympy(value)]:
+            import sympy
+
+            from exactbnp.proof import sympy_input
+
+            words = [word for value in given if isinstance(value, str) for word in NAME.findall(value)]
+            words += [name for value in given if isinstance(value, Expr) for name in ex.free_names(value)]
+            words += [s.name for value in in_sympy for s in value.atoms(sympy.Symbol) if not s.is_Dummy]
+            self.reader = sympy_input.SympyReader(reserved=[*words, *INFINITY])
 
     def _sympy(self, value: Any, wanted: str) -> "SympyReader":
-        if "sympy" not in sys.modules or not isinstance(value, sys.modules["sympy"].Basic):
+        if self.reader is None or not is_sympy(value):
             raise InputError(f"expected {wanted}, as text or in sympy, not {type(value).__name__}")
-        from exactbnp.proof.sympy_bridge import SympyReader
-
-        self.reader = self.reader or SympyReader()
         return self.reader
 
     def formula(self, value: Any) -> str:
@@ -83,7 +96,8 @@ class _Texts:
 
     def names(self, value: Any) -> list[str]:
         if isinstance(value, str):
-            return [name for name in re.split(r"[,\s]+", value) if name]
+            renamed = {symbol.name: name for name, symbol in self.reader.symbols.items()} if self.reader else {}
+            return [word if is_name(word) else renamed.get(word, word) for word in re.split(r"[,\s]+", value) if word]
         reader = self._sympy(value, "the name of an integer")
         if not value.is_Symbol:
             raise InputError(f"integers must be names or symbols, not {value}")
@@ -102,19 +116,32 @@ def _refuse_negative_range(hypothesis: str, integers: list[str]) -> None:
                     raise InputError(f"{hypothesis}: integers start at 0, so put {name} - {gap} in place of {name}")
 
 
+def _refuse_other_domain(name: str, symbol: Any) -> None:
+    """A symbol among the integers must be able to count."""
+    if symbol.is_integer is False or symbol.is_positive is False or symbol.is_nonnegative is False:
+        raise InputError(
+            f"{name} stands where an integer >= 0 is needed, and the assumptions on {symbol.name} say otherwise; "
+            "substitute a symbol that can be 1, 2, 3, ..."
+        )
+
+
 def state(lhs: Any, rhs: Any, integers: Any = None, hypotheses: Any = ()) -> Statement:
     """Without `integers`, they are the names in limits, lengths, exponents and factorials."""
-    texts = _Texts()
+    texts = _Texts([lhs, rhs, *(given_integers := _listed(integers)), *(given_hypotheses := _listed(hypotheses))])
     left, right = texts.formula(lhs), texts.formula(rhs)
-    assumed = [text for value in _listed(hypotheses) for text in texts.hypotheses(value)]
-    names = [name for value in _listed(integers) for name in texts.names(value)]
-    reader = texts.reader
+    assumed = [text for value in given_hypotheses for text in texts.hypotheses(value)]
+    names = [name for value in given_integers for name in texts.names(value)]
+    reader, inferred = texts.reader, []
     symbols = reader.symbols if reader else {}
     if integers is None or symbols:
         counting = sorted(counting_names(ex.add(parse(left), parse(right)), factorials=True) - INFINITY - set(names))
         # A sympy symbol that was declared a nonnegative integer need not be listed again.
         declared = {name for name, symbol in symbols.items() if symbol.is_integer and symbol.is_nonnegative}
-        names += [name for name in counting if integers is None or name in declared]
+        inferred = [name for name in counting if integers is None or name in declared]
+        names += inferred
+    for name in names:
+        if name in symbols:
+            _refuse_other_domain(name, symbols[name])
     for name, sign in reader.signs().items() if reader else ():
         if not (name in names and sign == ">= 0"):
             assumed.append(f"{name} {sign}")
@@ -126,4 +153,8 @@ def state(lhs: Any, rhs: Any, integers: Any = None, hypotheses: Any = ()) -> Sta
     if reader and reader.has_branches:
         reader.excludes = lambda text: Claim("0", "0", claim.integers, (*claim.hypotheses, text)).region.is_empty
         claim = replace(claim, lhs=texts.formula(lhs), rhs=texts.formula(rhs))
-    return Statement(claim, symbols)
+    # The limit of a sum counts, whatever its symbol says.
+    limits = [ex.add(node.lower, node.upper) for node in ex.walk(claim.difference) if isinstance(node, ex.Sum)]
+    inferred = [name for name in inferred if name in symbols and name not in ex.free_names(ex.add(*limits))]
+    narrowed = (n for n in inferred if symbols[n].is_real and not (symbols[n].is_integer and symbols[n].is_nonnegative))
+    return Statement(claim, symbols, tuple(narrowed))

@@ -25,7 +25,7 @@ def imports(folder):
     ("folder", "allowed"),
     [
         ("kernel", ()),
-        ("refutation", ("exactbnp.proof.refutation", "gmpy2")),
+        ("refutation", ("exactbnp.proof.refutation", "exactbnp.arithmetic", "gmpy2")),
         ("search", ("exactbnp.proof.search", "exactbnp.proof.refutation", "gmpy2")),
     ],
 )

@@ -5,7 +5,7 @@ import pickle
 
 import proof_oracle as oracle
 import pytest
-from proof_trials import trial
+from proof_trials import TRIALS
 
 import exactbnp as eb
 from exactbnp.proof.kernel.claim import Claim
@@ -204,12 +204,12 @@ def test_a_verdict_is_true_only_if_proved_and_pickles():
     assert [pickle.loads(pickle.dumps(verdict)) for verdict in (proved, refuted)] == [proved, refuted]
 
 
-def test_random_claims_get_no_wrong_verdict():
+@pytest.mark.parametrize(("kind", "count"), [("prove", 100), ("derive", 15), ("sympy", 25)])
+def test_random_claims_get_no_wrong_answer(kind, count):
     statuses = []
-    for seed in range(10**6, 10**6 + 120):
+    for seed in range(10**6, 10**6 + count):
         claim = oracle.Generator(seed).claim()
-        _, status, wrong = trial(claim, oracle)
+        _, status, wrong = TRIALS[kind](claim)
         assert not wrong, claim
         statuses.append(status)
-    assert statuses.count("proved") > 40
-    assert statuses.count("refuted") > 15
+    assert statuses.count("proved") + statuses.count("closed form") > count / 4

@@ -66,6 +66,12 @@ def test_text_sympy_and_numbers_mix():
         (sympy.Symbol("m") + m, "two different symbols"),
         (sympy.Symbol("e", even=True), "assumptions"),
         (sympy.Symbol("A", commutative=False), "not supported"),
+        (sympy.Symbol("w", infinite=True), "stands for a number"),
+        (sympy.floor(sympy.Symbol("z", integer=False)), "say otherwise"),
+        (2 ** sympy.Symbol("z", integer=True, nonpositive=True), "say otherwise"),
+        (rf(x, sympy.Symbol("z", irrational=True)), "say otherwise"),
+        (rf(x, sympy.Symbol("z", imaginary=True)), "say otherwise"),
+        (sympy.zoo * x, "not supported"),
     ],
 )
 def test_what_cannot_be_read_is_refused(expr, message):
@@ -88,3 +94,46 @@ def test_other_sympy_functions_are_read_by_their_definitions():
     for lhs, rhs in claims:
         assert eb.prove(lhs, rhs, [m], seconds=60), lhs
         assert not eb.prove(lhs, rhs.subs(m, m + 1) * 2, [m], seconds=0.3), lhs
+
+
+@pytest.mark.parametrize("name", ["theta^*", r"\theta", "theta'", "{theta}", "theta ", "theta\u3164", "theta\xb2"])
+def test_a_symbol_with_an_odd_name_is_no_other_name(name):
+    odd = sympy.Symbol(name)
+    for other in ("theta", theta, "theta_", "theta_star", "theta_prime"):
+        assert eb.prove(odd, other).status == eb.prove(other, odd).status == "refuted"
+    assert eb.prove(odd, 1, hypotheses="theta = 1").status == "refuted"
+    assert eb.prove(odd, 1, hypotheses=sympy.Eq(odd, 1))
+    assert eb.derive(Sum(odd - theta, (l, 1, m))).closed_form.expand() == m * odd - m * theta
+
+
+def test_a_free_dummy_is_not_the_name_in_the_text():
+    assert eb.prove(sympy.Dummy("x"), "x").status == eb.prove(sympy.Dummy("x"), x).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("assumptions", "lhs", "rhs"),
+    [
+        ({"real": True}, sympy.floor, lambda z: z),
+        ({"positive": True}, lambda z: (-1) ** (2 * z), lambda z: 1),
+        ({"rational": True}, lambda z: binomial(0, z + 1), lambda z: 0),
+        ({"integer": True}, lambda z: binomial(z, z), lambda z: 1),
+    ],
+)
+def test_a_symbol_is_not_taken_for_a_count_where_that_hides_a_counterexample(assumptions, lhs, rhs):
+    z = sympy.Symbol("z", **assumptions)
+    verdict = eb.prove(lhs(z), rhs(z))
+    assert verdict.status == "undecided"
+    assert "assumptions allow" in verdict.reason
+    assert eb.prove(lhs(z), rhs(z), [z])
+
+
+@pytest.mark.parametrize("assumptions", [{"integer": False}, {"irrational": True}, {"imaginary": True}])
+def test_a_counterexample_meets_the_assumptions_of_its_symbols(assumptions):
+    z = sympy.Symbol("z", **assumptions)
+    point = eb.prove(rf(z, m), z**m + m, [m]).counterexample
+    assert point is None or sympy.check_assumptions(eb.to_sympy(point["z"]), z)
+
+
+@pytest.mark.parametrize("lhs", [sympy.oo, -sympy.oo, x + sympy.oo, "oo - oo + x", "inf/inf*x", "0*nan + x"])
+def test_infinity_is_no_parameter(lhs):
+    assert eb.prove(lhs, lhs).status == eb.prove(lhs, "x").status == "undecided"

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any, Literal
 
 import sympy
 
+from exactbnp.errors import LimitError, UndecidedError
 from exactbnp.proof.derivation.steps import Step, Steps, as_latex, as_text
 from exactbnp.proof.derivation.steps_in_words import Explainer
 from exactbnp.proof.kernel import expression as ex
@@ -25,7 +27,7 @@ from exactbnp.proof.search.lemmas import product_form
 from exactbnp.proof.search.term_formulas import formula_of
 from exactbnp.proof.search.textbook_form import textbook_form
 from exactbnp.proof.statement import Statement, state
-from exactbnp.proof.sympy_bridge import to_sympy
+from exactbnp.proof.sympy_output import checked_sympy, to_sympy
 
 _MAX_LATE_START = 3
 _SHARE_FOR_CLOSED_FORM = 0.6
@@ -74,7 +76,7 @@ def derive(expr: Any, integers: Any = None, hypotheses: Any = (), *, seconds: fl
             with suppress(OutOfTime), time_limit(seconds * _SHARE_FOR_CLOSED_FORM):
                 result = work.closed_form() or result
             result = work.with_recurrence(result)
-    except Stuck as failure:
+    except (Stuck, UndecidedError) as failure:
         return replace(result, reason=str(failure)) if result.status == "undecided" else result
     return result
 
@@ -95,10 +97,19 @@ class _Deriver:
     def _prove(self, lhs: str, rhs: Expr, bounds: list[Rational]) -> Verdict:
         """Under the further hypotheses that each of `bounds` is nonnegative."""
         hypotheses = (*self.claim.hypotheses, *(" >= ".join(map(show, _two_sides(b))) for b in bounds))
-        claim = Claim(lhs, show(rhs), self.claim.integers, hypotheses)
+        try:
+            claim = Claim(lhs, show(rhs), self.claim.integers, hypotheses)
+        except LimitError as error:
+            self.reason = f"the result is too large to certify: {error}"
+            return Verdict("undecided")
         if claim.region.is_empty:
             return Verdict("undecided", claim)
-        return decide(Statement(claim, self.statement.symbols), self.seconds, persist=False)
+        return decide(replace(self.statement, claim=claim), self.seconds, persist=False)
+
+    def _result(self, expr: Expr, verdict: Verdict) -> Any:
+        """A part of the claim that the verdict proves, for the user."""
+        assert verdict.claim is not None
+        return checked_sympy(expr, self.statement.symbols, self.claim.integers, verdict.claim.hypotheses)
 
     def _widest(self, lhs: str, rhs: Expr, bounds: list[Rational]) -> tuple[Verdict, list[Rational]]:
         """Prove the claim within `bounds`, then move them out for as long as it stays proved."""
@@ -172,13 +183,13 @@ class _Deriver:
         return [expr]
 
     def closed_form(self) -> Derivation | None:
-        partial = []
+        bounded = []
         for guess, steps, regions in self._guesses():
             for form in self._forms(guess):
                 if verdict := self._prove(self.claim.lhs, form, []):
                     return self._closed(verdict, form, steps, [])
-                partial.append((form, steps, self._bounds(regions)))
-        for form, steps, bounds in partial:
+                bounded.append((form, steps, self._bounds(regions)))
+        for form, steps, bounds in bounded:
             verdict, bounds = self._widest(self.claim.lhs, form, bounds)
             if verdict:
                 return self._closed(verdict, form, steps, bounds)
@@ -186,7 +197,8 @@ class _Deriver:
 
     def _closed(self, verdict: Verdict, form: Expr, steps: list[Step], bounds: list[Rational]) -> Derivation:
         self.closed.append(form)
-        source, value = self._math(self.goal.expr), self._math(form)
+        source = checked_sympy(self.goal.expr, self.statement.symbols, self.claim.integers, self.claim.hypotheses)
+        value = self._result(form, verdict)
         where = sympy.And(*(sympy.Ge(*map(self._math, _two_sides(bound))) for bound in bounds))
         sentence = "The checker confirms the result" + (" for {}:" if bounds else " at every point:")
         last = Step(sentence, (where,) if bounds else (), (source, value))
@@ -225,7 +237,7 @@ class _Deriver:
     def with_recurrence(self, result: Derivation) -> Derivation:
         for recurrence, start, verdict in self._proved_recurrences():
             explainer = Explainer(self.goal, self.statement.symbols)
-            sides = explainer.sides(recurrence, start)
+            sides = explainer.sides(recurrence, start, partial(self._result, verdict=verdict))
             if result.closed_form is None:
                 last = Step("No closed form was found. The checker confirms the recurrence:", equal=sides)
                 steps = Steps([*explainer.recurrence(recurrence), last])

@@ -10,6 +10,7 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.pretty.pretty_symbology import greek_unicode
 from sympy.printing.str import StrPrinter
 
+from exactbnp.arithmetic.convert import full_text
 from exactbnp.proof.kernel.parser import ALIASES
 
 # sympy prints the name of a Greek letter as the letter, which pdflatex could not read from Unicode.
@@ -18,6 +19,11 @@ _GREEK = {symbol: name for name, symbol in greek_unicode.items()}
 
 class _Latex(LatexPrinter):  # type: ignore[misc]
     """Rising factorials as the papers print them, and any name as something that compiles."""
+
+    def _print_Rational(self, expr: Any) -> str:
+        numerator, _, denominator = full_text(abs(expr)).partition("/")
+        sign = "-" if expr < 0 else ""
+        return sign + (rf"\frac{{{numerator}}}{{{denominator}}}" if denominator else numerator)
 
     def _print_RisingFactorial(self, expr: Any, exp: str | None = None) -> str:
         text = rf"\left({self._print(expr.args[0])}\right)_{{{self._print(expr.args[1])}}}"
@@ -40,6 +46,11 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
 
 
 class _Text(StrPrinter):  # type: ignore[misc]
+    def _print_Rational(self, expr: Any) -> str:
+        return full_text(expr)
+
+    _print_Integer = _print_Rational
+
     def _print_Function(self, expr: Any) -> str:
         name = type(expr).__name__
         return f"{ALIASES.get(name, name)}({self.stringify(expr.args, ', ')})"

@@ -1,6 +1,6 @@
 """Says in words how a recurrence or a closed form was found."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -19,7 +19,7 @@ from exactbnp.proof.search.strategy import index_name, sums_of
 from exactbnp.proof.search.telescoping import ratio
 from exactbnp.proof.search.term_formulas import formula_of
 from exactbnp.proof.search.textbook_form import textbook_form
-from exactbnp.proof.sympy_bridge import to_sympy
+from exactbnp.proof.sympy_output import to_sympy
 
 
 class Explainer:
@@ -35,18 +35,19 @@ class Explainer:
             value = textbook_form(value, self.goal.region, self.index)
         return to_sympy(formula_of(value, self.index) if isinstance(value, Rational) else value, self.symbols)
 
-    def sides(self, recurrence: Recurrence, start: int = 0) -> tuple[Any, Any]:
-        """The recurrence, with `start` added to its variable."""
-        v = self.goal.region.ring.symbols[recurrence.variable]
+    def sides(
+        self, recurrence: Recurrence, start: int = 0, convert: Callable[[Expr], Any] | None = None
+    ) -> tuple[Any, Any]:
+        """The recurrence, with `start` added to its variable. `convert` takes its parts to sympy."""
+        v, convert = self.goal.region.ring.symbols[recurrence.variable], convert or self.math
         moved = {recurrence.variable: v + start}
         terms = [
-            sympy.Mul(
-                self.math(c.substitute(moved) * (1 if i == recurrence.order else -1)), self.T(self.math(v + start + i))
-            )
+            convert(formula_of(c.substitute(moved) * (1 if i == recurrence.order else -1)))
+            * self.T(self.math(v + start + i))
             for i, c in enumerate(recurrence.coefficients)
         ]
-        right = self.math([normal(term.substitute(moved)) for term in recurrence.right])
-        return terms[-1], right + sympy.Add(*terms[:-1])
+        right = textbook_form([normal(term.substitute(moved)) for term in recurrence.right], self.goal.region)
+        return terms[-1], convert(right) + sympy.Add(*terms[:-1])
 
     def solution(self, solution: Solution) -> Iterator[Step]:
         value, recurrence = self.math(solution.terms), solution.recurrence

@@ -17,7 +17,10 @@ MAX_PROOF_DEPTH = 150
 def digest(certificate: dict[str, Any]) -> str:
     """Reveals an edit that happens to leave a valid proof. No proof rests on it."""
     content = {name: value for name, value in certificate.items() if name != "sha256"}
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    try:
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    except (TypeError, ValueError):
+        raise Stuck("it cannot be written as JSON") from None
 
 
 def _replay(goal: Goal, step: object, depth: int) -> None:

@@ -5,14 +5,14 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any, Literal
 
 from exactbnp.errors import InputError, LimitError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck, require
 from exactbnp.proof.kernel.expansion import Scope
-from exactbnp.proof.kernel.parser import NAME, Relation, parse, parse_relations
+from exactbnp.proof.kernel.names import is_name, refuse_look_alikes
+from exactbnp.proof.kernel.parser import Relation, parse, parse_relations
 from exactbnp.proof.kernel.rational import Ring
 from exactbnp.proof.kernel.region import Region
 from exactbnp.proof.kernel.terms import INDEX
@@ -25,7 +25,7 @@ MAX_PINNED_PARTS = 200
 
 def _is_small(*formulas: ex.Expr) -> bool:
     """Substitutions into one another could grow without bound."""
-    return not any(islice(ex.walk(ex.call("+", *formulas)), MAX_PINNED_PARTS, None))
+    return sum(formula.nodes for formula in formulas) < MAX_PINNED_PARTS
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,13 @@ class Claim:
 
     def __post_init__(self) -> None:
         for name in self.integers:
-            if not NAME.fullmatch(name) or self.integers.count(name) > 1:
-                raise InputError(f"integers must be distinct names; {name[:40]!r} is not")
+            if not is_name(name) or self.integers.count(name) > 1:
+                raise InputError(f"integers must be distinct names; {name[:40]!a} is not")
         if len(self.integers) > MAX_INTEGERS or len(self.hypotheses) > MAX_HYPOTHESES:
             raise LimitError(f"the limits are {MAX_INTEGERS} integers and {MAX_HYPOTHESES} hypotheses")
         if len(self.parameters) + len(self.indices) > MAX_NAMES:
             raise LimitError(f"the claim has more than {MAX_NAMES} parameters and indices")
+        refuse_look_alikes((*self.integers, *self.parameters, *self.indices))
 
     @cached_property
     def sides(self) -> tuple[ex.Expr, ex.Expr]:

@@ -7,7 +7,7 @@ from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck
 from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expression import Call, Expr, Sum
-from exactbnp.proof.kernel.formula_text import show
+from exactbnp.proof.kernel.formula_text import ordered, show
 from exactbnp.proof.kernel.rules import Goal
 
 
@@ -32,18 +32,6 @@ def _is_generic(expr: Expr, parameters: set[str]) -> bool:
     return has_weights or bool(ex.free_names(expr) & parameters)
 
 
-def _ordered(expr: Expr) -> Expr:
-    """Terms and factors in one order, so that two spellings of a condition become one."""
-
-    def rank(part: Expr) -> tuple[bool, bool, str]:
-        return show(part)[0] == "-", isinstance(part, ex.Number), show(part)
-
-    def ordered(node: Expr) -> Expr | None:
-        return ex.with_children(node, sorted(ex.children(node), key=rank)) if ex.is_call(node, "+", "*") else None
-
-    return ex.rewrite(expr, ordered)
-
-
 def _poles(expr: Expr, goal: Goal | None, parameters: set[str], ranges: str) -> Iterator[str]:
     """`goal` knows the ranges of the names, or is None if they are unknown."""
     if isinstance(expr, Sum):
@@ -54,7 +42,7 @@ def _poles(expr: Expr, goal: Goal | None, parameters: set[str], ranges: str) -> 
                 lower, upper = goal.scope.integer(expr.lower), goal.scope.integer(expr.upper)
                 region = goal.region.where(index - lower, upper - index)
                 inner = Goal(expr, (*goal.names, expr.index), region, region)
-        here = f" for {expr.index} = {show(_ordered(expr.lower))}..{show(_ordered(expr.upper))}{ranges}"
+        here = f" for {expr.index} = {show(ordered(expr.lower))}..{show(ordered(expr.upper))}{ranges}"
         yield from _poles(expr.body, inner, parameters - {expr.index}, here)
     for child in ex.children(expr)[isinstance(expr, Sum) :]:
         yield from _poles(child, goal, parameters, ranges)
@@ -64,7 +52,7 @@ def _poles(expr: Expr, goal: Goal | None, parameters: set[str], ranges: str) -> 
     def condition(part: Expr, says: str) -> Iterator[str]:
         if _is_generic(part, parameters):
             varies = any(f" for {name} = " in ranges for name in ex.free_names(part))
-            yield f"{show(_ordered(part))} {says}{ranges if varies else ''}"
+            yield f"{show(ordered(part))} {says}{ranges if varies else ''}"
 
     if expr.head == "^" and _may_be_negative(expr.args[1], goal):
         base = expr.args[0]

@@ -1,34 +1,58 @@
 """The tree of a formula. Nothing here simplifies, so m/m stays undefined at m = 0. Trusted."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import ClassVar
+
+from exactbnp.proof.kernel.budget import require, tick
+
+# Parts are shared, so a few steps could make a tree that is small to hold and endless to read.
+MAX_NODES = 300_000
 
 
 @dataclass(frozen=True, slots=True)
 class Number:
     value: Fraction
+    nodes: ClassVar[int] = 1
 
 
 @dataclass(frozen=True, slots=True)
 class Symbol:
     name: str
+    nodes: ClassVar[int] = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class _Branch:
+    nodes: int = field(init=False, compare=False, repr=False)
+
+    def _count(self, parts: Sequence["Expr"]) -> None:
+        tick()
+        object.__setattr__(self, "nodes", sum([part.nodes for part in parts], 1))
+        require(self.nodes <= MAX_NODES, "a formula in the proof is past the size limit")
+
+
+@dataclass(frozen=True, slots=True)
+class Call(_Branch):
     """`head` is "+" or "*" (any number of arguments), "^", or a key of FUNCTIONS."""
 
     head: str
     args: tuple["Expr", ...]
 
+    def __post_init__(self) -> None:
+        self._count(self.args)
+
 
 @dataclass(frozen=True, slots=True)
-class Sum:
+class Sum(_Branch):
     body: "Expr"
     index: str
     lower: "Expr"
     upper: "Expr"
+
+    def __post_init__(self) -> None:
+        self._count((self.body, self.lower, self.upper))
 
 
 Expr = Number | Symbol | Call | Sum

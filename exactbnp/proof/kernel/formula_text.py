@@ -1,6 +1,9 @@
 """Formulas as text that the parser reads back."""
 
+from flint import fmpz
+
 from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import tick
 from exactbnp.proof.kernel.expression import Call, Expr, Number, Sum, Symbol
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
@@ -8,6 +11,24 @@ _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
 def show(expr: Expr) -> str:
     return _text(expr)[0]
+
+
+def ordered(expr: Expr) -> Expr:
+    """Terms and factors in one order, so that two spellings of a formula become one."""
+
+    def rank(part: Expr) -> tuple[bool, bool, str]:
+        text = show(part)
+        return text[0] == "-", isinstance(part, Number), text
+
+    def in_order(node: Expr) -> Expr | None:
+        return ex.with_children(node, sorted(ex.children(node), key=rank)) if ex.is_call(node, "+", "*") else None
+
+    return ex.rewrite(expr, in_order)
+
+
+def _digits(whole: int) -> str:
+    """Python's own `str` refuses long numbers."""
+    return str(fmpz(whole))
 
 
 def _at_least(level: int, expr: Expr) -> str:
@@ -28,8 +49,8 @@ def _product(factors: tuple[Expr, ...]) -> tuple[str, int]:
     for factor in factors:
         if isinstance(factor, Number):
             negative ^= factor.value < 0
-            above += [str(abs(factor.value.numerator))] if abs(factor.value.numerator) != 1 else []
-            below += [str(factor.value.denominator)] if factor.value.denominator != 1 else []
+            above += [_digits(abs(factor.value.numerator))] if abs(factor.value.numerator) != 1 else []
+            below += [_digits(factor.value.denominator)] if factor.value.denominator != 1 else []
         elif (divisor := _divisor(factor)) is not None:
             below.append(_at_least(_POWER, divisor))
         else:
@@ -45,7 +66,9 @@ def _text(expr: Expr) -> tuple[str, int]:
     if isinstance(expr, Symbol):
         return expr.name, _ATOM
     if isinstance(expr, Number):
-        return (str(expr.value), _ATOM) if str(expr.value).isdigit() else _product((expr,))
+        is_natural = expr.value >= 0 and expr.value.denominator == 1
+        return (_digits(expr.value.numerator), _ATOM) if is_natural else _product((expr,))
+    tick()
     if isinstance(expr, Sum):
         return f"Sum({show(expr.body)}, ({expr.index}, {show(expr.lower)}, {show(expr.upper)}))", _ATOM
     if expr.head == "+":

@@ -5,9 +5,12 @@ import unicodedata
 from fractions import Fraction
 from typing import NamedTuple, NoReturn
 
+from flint import fmpz
+
 from exactbnp.errors import InputError, LimitError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import FUNCTIONS, Expr
+from exactbnp.proof.kernel.names import NAME, stray_letter
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 50
@@ -20,8 +23,8 @@ ALIASES = {
     "GeneralizedRising": "grf",
     "StirlingS": "S",
     "GibbsV": "V",
+    "Binomial": "binomial",
 }
-NAME = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE](?P<scale>[-+]?[0-9]+))?)|(?P<name>{NAME.pattern})"
     r"|(?P<sign>\*\*|[<>=!]=|\S)"
@@ -64,7 +67,7 @@ class Reader:
     def __init__(self, text: str, max_characters: int) -> None:
         if len(text) > max_characters:
             raise LimitError(f"the formula has {len(text):,} characters; the limit is {max_characters:,}")
-        self.text = text
+        self.text, self.is_step = text, max_characters > MAX_CHARACTERS
         self.tokens = list(_TOKEN.finditer(text))
         self.words = [token[0] for token in self.tokens] + [""]
         self.at = 0
@@ -129,22 +132,32 @@ class Reader:
             return expr
         word = self.words[self.at]
         if word and self.tokens[self.at]["number"]:
-            if len(word) > MAX_DIGITS or abs(int(self.tokens[self.at]["scale"] or 0)) > MAX_DIGITS:
-                raise LimitError(f"a number has more than {MAX_DIGITS} digits")
-            self.at += 1
-            return ex.number(int(word) if word.isdigit() else Fraction(word))
+            return self.number(word)
         name = self.name("a number, a name or '('")
         if not self.accept("("):
             return ex.Symbol(name)
         return self.sum() if name in ("Sum", "sum") else self.function(ALIASES.get(name, name))
+
+    def number(self, word: str) -> Expr:
+        # A step of a proof has room for longer whole numbers than a claim has.
+        if word.isdigit() and (len(word) <= MAX_DIGITS or self.is_step):
+            value = Fraction(int(fmpz(word)))
+        elif len(word) <= MAX_DIGITS and abs(int(self.tokens[self.at]["scale"] or 0)) <= MAX_DIGITS:
+            value = Fraction(word)
+        else:
+            raise LimitError(f"a number has more than {MAX_DIGITS} digits")
+        self.at += 1
+        return ex.Number(value)
 
     def name(self, wanted: str) -> str:
         word = self.words[self.at]
         if not NAME.fullmatch(word):
             self.fail(f"syntax error: expected {wanted}")
         # To the regular expression, a superscript or a vulgar fraction is part of a name.
-        if any(unicodedata.decomposition(c).startswith(("<super>", "<fraction>")) for c in word):
-            self.fail("syntax error: write powers with ^ and fractions with /")
+        if letter := stray_letter(word):
+            if unicodedata.decomposition(letter).startswith(("<super>", "<fraction>")):
+                self.fail("syntax error: write powers with ^ and fractions with /")
+            self.fail(f"a name cannot hold U+{ord(letter):04X}, {unicodedata.name(letter, 'which has no name')},")
         self.at += 1
         return word
 

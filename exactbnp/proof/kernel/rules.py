@@ -5,12 +5,14 @@ from functools import cached_property
 from math import inf
 from typing import Any
 
+from exactbnp.errors import InputError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck, require
 from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expansion import Scope
 from exactbnp.proof.kernel.expression import Expr, replaced
-from exactbnp.proof.kernel.parser import NAME, parse
+from exactbnp.proof.kernel.names import is_name
+from exactbnp.proof.kernel.parser import parse
 from exactbnp.proof.kernel.region import Region
 from exactbnp.proof.kernel.terms import Pieces, residue, stretches
 
@@ -71,7 +73,10 @@ def fields(record: object, **types: type) -> list[Any]:
 
 
 def _formula(text: str) -> Expr:
-    return parse(text, MAX_STEP_CHARACTERS)
+    try:
+        return parse(text, MAX_STEP_CHARACTERS)
+    except InputError as error:
+        raise Stuck(str(error)) from None
 
 
 def _zero(goal: Goal, step: Step) -> list[Goal]:
@@ -140,7 +145,7 @@ def _gain(term: Expr, index: str, lower: Expr, upper: Expr) -> Expr:
 def _telescope(goal: Goal, step: Step) -> list[Goal]:
     """Add the zero G(upper + 1) - G(lower) - Sum(G(index + 1) - G(index))."""
     index, *texts = fields(step, index=str, lower=str, upper=str, antidifference=str)
-    require(bool(NAME.fullmatch(index)), "the index must be a name")
+    require(is_name(index), "the index must be a name")
     lower, upper, term = map(_formula, texts)
     steps = ex.Sum(ex.negate(_gain(term, index, ex.Symbol(index), ex.Symbol(index))), index, lower, upper)
     return [goal.about(ex.add(goal.expr, steps, _gain(term, index, lower, upper)))]

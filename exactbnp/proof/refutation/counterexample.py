@@ -2,9 +2,10 @@
 
 import operator
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import count, islice
+from fractions import Fraction
+from itertools import chain, count, islice, product
 from math import inf
 
 from gmpy2 import mpq
@@ -15,6 +16,7 @@ from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.region import Region
+from exactbnp.proof.refutation.balls import BallEvaluator
 from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined, Value
 
 Point = tuple[int, ...]
@@ -22,8 +24,10 @@ Point = tuple[int, ...]
 # Values that read well, tried once unremarkable ones have shown a difference.
 _CUSTOMARY = {"alpha": "1/2", "sigma": "1/2", "theta": "1", "n": "5", "j": "2", "i": "1"}
 _PLAIN = ("2", "1/3", "3", "1/2", "5", "3/2", "7", "1/5", "4", "2/3")
+_NOT_COUNTS = ("1/2", "-1", "3/2", "-2", "1/3", "-1/2", "-3", "7/2")
 _COMPARE = {">=": operator.ge, ">": operator.gt, "==": operator.eq, "!=": operator.ne}
 _SECONDS_TO_SHRINK = 1.0
+_CONSTANTS = frozenset({"pi", "Pi", "\N{GREEK SMALL LETTER PI}", "EulerGamma"})
 
 
 def corner(claim: Claim, region: Region) -> Point:
@@ -61,13 +65,24 @@ def _pitman_yor_weights(claim: Claim) -> ex.Expr | None:
     return ex.divide(above, ex.call("factorial", ex.Symbol("#n")))
 
 
+def _are_exact(*values: object) -> bool:
+    return all(isinstance(value, mpq) for value in values)
+
+
 class Refuter:
     """Evaluates a claim at points. `undefined` describes the first point at which it has no value."""
 
-    def __init__(self, claim: Claim, whole_numbers: frozenset[str] = frozenset()) -> None:
+    def __init__(self, claim: Claim, allows: Callable[[str, Fraction], bool] = lambda name, value: True) -> None:
         self.claim = claim
-        self.whole_numbers = whole_numbers
+        self.allows = allows
+        self.whole_numbers = {
+            name for name in claim.parameters if not allows(name, Fraction(1, 2)) and not allows(name, Fraction(-1, 2))
+        }
         self.evaluator = Evaluator(_pitman_yor_weights(claim))
+        # A name such as pi is a plain symbol, but its writer may have meant the constant.
+        means_a_constant = not _CONSTANTS.isdisjoint(claim.parameters)
+        self.balls = BallEvaluator(self.evaluator.weights)
+        self.takes_balls = not means_a_constant
         self.undefined = ""
         self.agreeing: set[Point] = set()
         self.start = tuple(int(claim.region.minimum(claim.region.ring.symbols[name])) for name in claim.integers)
@@ -112,13 +127,19 @@ class Refuter:
         integers = dict(zip(self.claim.integers, map(mpq, point), strict=True))
         setting = setting | {n: self.evaluator.value(x, integers | setting) for n, x in self.claim.pinned.items()}
         values = integers | setting
-        if not self._admits(values) or any(
-            setting[n].denominator > 1 for n in self.whole_numbers.intersection(setting)
-        ):
+        return self.compare_at(values)
+
+    def compare_at(self, values: dict[str, Value]) -> Verdict | None:
+        """Raises Undefined or NotExact if there is nothing to compare."""
+        if not self._admits(values):
             raise NotExact("a hypothesis fails")
-        left, right = (self.evaluator.value(side, values) for side in self.claim.sides)
-        if left == right:
+        if (sides := self.balls.different(self.claim.sides, values)) is None:
             return None
+        if not all(self.allows(name, Fraction(int(x.numerator), int(x.denominator))) for name, x in values.items()):
+            raise NotExact("the assumptions on a symbol exclude this value")
+        if not (self.takes_balls or _are_exact(*sides)):
+            raise NotExact("the values are not fractions")
+        left, right = sides
         reason = ""
         if self.evaluator.weights is not None:
             alpha = next(
@@ -127,7 +148,9 @@ class Refuter:
             if not 0 <= self.evaluator.value(alpha, values) < 1:
                 raise NotExact("V is not that of a prior")
             reason = f"V is that of the Pitman-Yor prior with discount {show(alpha)} and strength 1"
-        found = dict(zip(self.claim.integers, point, strict=True)) | setting
+        found = {
+            name: int(x) if name in self.claim.integers and x.denominator == 1 else x for name, x in values.items()
+        }
         return Verdict("refuted", self.claim, counterexample=found, lhs_value=left, rhs_value=right, reason=reason)
 
     def compare(self, point: Point) -> Verdict | None:
@@ -190,12 +213,25 @@ class Refuter:
                     if (found := self.compare(smaller)) is not None:
                         point, verdict = smaller, found
                         break
-        with suppress(OutOfTime, LimitError):
-            for setting in self._plain_settings():
+        found_plainly = []
+        with suppress(OutOfTime, LimitError), time_limit(_SECONDS_TO_SHRINK):
+            for setting in chain(self._plain_settings(), self.settings[1:13]):
                 with suppress(Undefined, NotExact):
                     if (found := self._compare_with(point, setting)) is not None:
+                        if _are_exact(found.lhs_value, found.rhs_value):
+                            return found
+                        found_plainly.append(found)
+        return found_plainly[0] if found_plainly and not _are_exact(verdict.lhs_value, verdict.rhs_value) else verdict
+
+    def beyond_the_integers(self, names: Iterable[str]) -> Verdict | None:
+        """A counterexample in which one of these integers is negative or a fraction, if `allows` permits that."""
+        for name, point, value in product(names, islice(self.ascending(), 12), _NOT_COUNTS):
+            for setting in self.settings[:3]:
+                with suppress(Undefined, NotExact, LimitError):
+                    values = dict(zip(self.claim.integers, map(mpq, point), strict=True)) | setting | {name: mpq(value)}
+                    if (found := self.compare_at(values)) is not None:
                         return found
-        return verdict
+        return None
 
     def _below(self, point: Point) -> Iterator[Point]:
         for smaller in islice(self.ascending(), 150):

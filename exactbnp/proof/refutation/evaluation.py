@@ -93,27 +93,40 @@ class Evaluator:
             return self._sum(expr, point)
         tick()
         args = [self.value(arg, point) for arg in expr.args]
-        if expr.head in "+*":
-            if len(args) > 3:
-                _guard(1, *args)
-            return sum(args) if expr.head == "+" else prod(args)
-        if expr.head == "S":
-            return self._stirling(_integer(args[0]), _integer(args[1]), args[2], args[3])
         if expr.head in ABSTRACT:
-            if expr.head != "V" or self.weights is None or not 1 <= _integer(args[1]) <= _integer(args[0]):
+            if expr.head != "V" or self.weights is None or not 1 <= self.whole(args[1]) <= self.whole(args[0]):
                 raise NotExact(f"{expr.head} has no value")
             return self.value(self.weights, {**point, "#n": args[0], "#j": args[1]})
-        return _FUNCTIONS[expr.head](*args)
+        return self.apply(expr.head, args)
+
+    def apply(self, head: str, args: list[Value]) -> Value:
+        if head in ("+", "*"):
+            if len(args) > 3:
+                _guard(1, *args)
+            return sum(args) if head == "+" else prod(args)
+        if head == "S":
+            return self._stirling(_integer(args[0]), _integer(args[1]), args[2], args[3])
+        return _FUNCTIONS[head](*args)
+
+    def whole(self, value: Value) -> int:
+        return _integer(value)
+
+    def require_zero(self, value: Value, problem: Undefined) -> None:
+        if value:
+            raise problem
 
     def _sum(self, expr: Sum, point: Mapping[str, Value]) -> Value:
-        start, stop = _integer(self.value(expr.lower, point)), _integer(self.value(expr.upper, point)) + 1
+        start, stop = self.whole(self.value(expr.lower, point)), self.whole(self.value(expr.upper, point)) + 1
         _within(stop - start, MAX_LENGTH, "the length of a sum")
         total = mpq(0)
         for i in range(min(start, stop), max(start, stop)):
             tick()
-            total += self.value(expr.body, {**point, expr.index: mpq(i)})
-        if stop < start and total:
-            raise Undefined(f"a sum runs from {start} to {stop - 1}, where conventions differ")
+            total = self.apply("+", [total, self.value(expr.body, {**point, expr.index: mpq(i)})])
+        if stop < start:
+            self.require_zero(
+                total, Undefined(f"a sum runs from {mpq(start)} to {mpq(stop - 1)}, where conventions differ")
+            )
+            return mpq(0)
         return total
 
     def _stirling(self, n: int, k: int, alpha: Value, r: Value) -> Value:

@@ -1,20 +1,20 @@
-"""Between sympy expressions and the proof system's trees. No text reaches sympy's parser."""
+"""From sympy expressions to the prover's formulas. Different symbols get different names."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
 import sympy
 
-from exactbnp.arithmetic.sympy_functions import GeneralizedRising, GibbsV, StirlingS
+from exactbnp.arithmetic.sympy_functions import Binomial, GeneralizedRising, GibbsV, StirlingS
 from exactbnp.errors import InputError, LimitError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
-from exactbnp.proof.kernel.parser import MAX_CHARACTERS, MAX_DEPTH, MAX_DIGITS, NAME
+from exactbnp.proof.kernel.names import is_name
+from exactbnp.proof.kernel.parser import MAX_CHARACTERS, MAX_DEPTH, MAX_DIGITS
 
-_HEADS = {
+HEADS = {
     "+": sympy.Add,
     "*": sympy.Mul,
     "^": sympy.Pow,
@@ -29,7 +29,7 @@ _HEADS = {
     "V": GibbsV,
     "c": sympy.Function("c"),
 }
-_NAMES = {function: head for head, function in _HEADS.items()}
+_NAMES = {function: head for head, function in HEADS.items()} | {Binomial: "binomial"}
 # What a symbol's assumptions say about its sign; sympy may already have used them.
 _SIGNS = {"positive": "> 0", "negative": "< 0", "nonnegative": ">= 0", "nonpositive": "<= 0", "nonzero": "!= 0"}
 
@@ -57,29 +57,47 @@ def _definition(expr: Any) -> Any:
     return None
 
 
-class SympyReader:
-    """Converts the expressions of one claim, giving each free symbol a name of its own in `symbols`."""
+def _spelled(name: str) -> str:
+    """A name that the parser reads, and that looks like the given one: theta_star for theta^*."""
+    for mark, word in (("*", "_star"), ("'", "_prime")):
+        name = name.replace(mark, word)
+    name = "".join(letter for letter in name if is_name(f"x{letter}"))
+    return name if is_name(name) else f"x{name}"
 
-    def __init__(self) -> None:
-        self.symbols: dict[str, Any] = {}
-        self._names: dict[Any, str] = {}
+
+def allows(symbol: sympy.Symbol, value: Fraction) -> bool:
+    """Whether the value meets all that is assumed of the symbol."""
+    number = sympy.Rational(value.numerator, value.denominator)
+    return all(getattr(number, f"is_{fact}", None) == holds for fact, holds in symbol.assumptions0.items())
+
+
+class SympyReader:
+    """Converts the expressions of one claim, giving each free symbol a name of its own in `symbols`.
+
+    A symbol whose name the parser can read keeps it, and is the same as that name in text. Any other symbol, and a
+    Dummy whose name is in use, gets a name that is not `reserved`. `known` holds names that were given before.
+    """
+
+    def __init__(self, reserved: Iterable[str] = (), known: Mapping[str, sympy.Symbol] | None = None) -> None:
+        self.symbols = dict(known or {})
+        self._names = {symbol: name for name, symbol in self.symbols.items()}
+        self._reserved = set(reserved)
         self._nodes = 0
         self.has_branches = False
         # Whether a comparison, as text, is impossible under the hypotheses. Set once these are known.
         self.excludes: Callable[[str], bool] | None = None
 
-    def _plain(self, symbol: Any) -> str:
-        name = symbol.name if NAME.fullmatch(symbol.name) else re.sub(r"\W", "", symbol.name)
-        return name if NAME.fullmatch(name) else f"x{name}"
-
-    def name(self, symbol: Any) -> str:
+    def name(self, symbol: sympy.Symbol) -> str:
         if symbol not in self._names:
-            other = self.symbols.get(symbol.name)
-            if other is not None and other.name == symbol.name and not (symbol.is_Dummy or other.is_Dummy):
+            if not symbol.is_Dummy and any(s.name == symbol.name and not s.is_Dummy for s in self._names):
                 raise InputError(f"two different symbols are named {symbol.name}: their assumptions differ")
             if symbol.is_even or symbol.is_odd or symbol.is_prime or symbol.is_composite:
                 raise InputError(f"the assumptions on {symbol.name} are not supported; substitute, as in 2*m")
-            name = ex.fresh_name(self._plain(symbol), set(self.symbols))
+            if symbol.is_finite is False or not symbol.is_commutative:
+                raise InputError(f"the assumptions on {symbol.name} are not supported: a name stands for a number")
+            name = symbol.name
+            if symbol.is_Dummy or not is_name(name):
+                name = ex.fresh_name(name if is_name(name) else _spelled(name), self._reserved.union(self.symbols))
             self._names[symbol], self.symbols[name] = name, symbol
         return self._names[symbol]
 
@@ -97,10 +115,14 @@ class SympyReader:
             if max(abs(expr.p), expr.q) >= 10**MAX_DIGITS:
                 raise LimitError(f"a number has more than {MAX_DIGITS} digits")
             return ex.number(Fraction(int(expr.p), int(expr.q)))
-        if isinstance(expr, sympy.Symbol) and expr.is_commutative:
+        if isinstance(expr, sympy.Symbol):
             return ex.Symbol(bound.get(expr) or self.name(expr))
-        if expr is sympy.oo:
-            return ex.Symbol("oo")
+        if expr in (sympy.oo, -sympy.oo):
+            return ex.multiply(ex.number(int(sympy.sign(expr))), ex.Symbol("oo"))
+        if isinstance(expr, sympy.Pow) and isinstance(expr.base, sympy.gamma) and expr.exp.is_Integer and expr.exp < 0:
+            # In sympy 1/gamma is 0 at the poles.
+            inverse = ex.call("rgamma", self._read(expr.base.args[0], bound, depth + 1))
+            return inverse if expr.exp == -1 else ex.call("^", inverse, ex.number(-int(expr.exp)))
         if isinstance(expr, sympy.Sum) and all(len(limit) == 3 for limit in expr.limits):
             return self._sum(expr.function, list(expr.limits), bound, depth + 1)
         if isinstance(expr, sympy.Piecewise):
@@ -108,7 +130,7 @@ class SympyReader:
         if (definition := _definition(expr)) is not None:
             return self._read(definition, bound, depth + 1)
         if type(expr) not in _NAMES:
-            known = ", ".join(["Sum", *list(_HEADS)[3:], "beta, catalan, harmonic, KroneckerDelta, a linear Product"])
+            known = ", ".join(["Sum", *list(HEADS)[3:], "beta, catalan, harmonic, KroneckerDelta, a linear Product"])
             raise InputError(f"{type(expr).__name__} is not supported in a claim (known: {known})")
         return ex.call(_NAMES[type(expr)], *(self._read(arg, bound, depth + 1) for arg in expr.args))
 
@@ -135,7 +157,7 @@ class SympyReader:
         # The index is given a name that no free symbol of the body can have.
         inner = {index: "#" + str(depth)}
         tree = self._sum(body, limits[:-1], bound | inner, depth + 1)
-        name = ex.fresh_name(self._plain(index), ex.free_names(tree) | set(self.symbols))
+        name = ex.fresh_name(_spelled(index.name), ex.free_names(tree) | set(self.symbols))
         return ex.Sum(ex.substitute(tree, {inner[index]: ex.Symbol(name)}), name, lower, upper)
 
     def relations(self, hypothesis: Any) -> list[str]:
@@ -155,22 +177,3 @@ class SympyReader:
             for fact, sign in reversed(_SIGNS.items())
             if getattr(symbol, f"is_{fact}")
         }
-
-
-def from_sympy(expr: Any) -> Expr:
-    return SympyReader().read(expr)
-
-
-def to_sympy(expr: Expr, symbols: Mapping[str, Any] | None = None) -> Any:
-    """`symbols` gives the sympy symbol for a name; other names become plain symbols."""
-    symbols = symbols or {}
-    if isinstance(expr, ex.Number):
-        return sympy.Rational(expr.value.numerator, expr.value.denominator)
-    if isinstance(expr, ex.Symbol):
-        return symbols[expr.name] if expr.name in symbols else sympy.Symbol(expr.name)
-    if isinstance(expr, ex.Sum):
-        index = sympy.Symbol(expr.index)
-        body = to_sympy(expr.body, {**symbols, expr.index: index})
-        return sympy.Sum(body, (index, to_sympy(expr.lower, symbols), to_sympy(expr.upper, symbols)))
-    args = [to_sympy(arg, symbols) for arg in expr.args]
-    return 1 / sympy.gamma(*args) if expr.head == "rgamma" else _HEADS[expr.head](*args)
