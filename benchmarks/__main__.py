@@ -28,6 +28,7 @@ def main():
             ["certified", large, tables[-1]],
             ["ngg"],
             ["fitting", options.folder],
+            ["forecasting", options.folder],
             ["tables"],
             ["proving", *filter(None, [options.claims])],
             ["reading"],

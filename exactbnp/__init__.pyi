@@ -30,6 +30,11 @@ from .fitting.fit import compare_fits as compare_fits
 from .fitting.fit import fit as fit
 from .fitting.results import Fit as Fit
 from .fitting.results import FitComparison as FitComparison
+from .forecasting.diversity import Diversity as Diversity
+from .forecasting.diversity import diversity as diversity
+from .forecasting.estimate import Estimate as Estimate
+from .forecasting.forecast import Forecast as Forecast
+from .forecasting.forecast import forecast as forecast
 from .formulas.classical import good_toulmin as good_toulmin
 from .formulas.classical import good_toulmin_discovery as good_toulmin_discovery
 from .formulas.classical import good_turing as good_turing

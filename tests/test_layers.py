@@ -17,7 +17,7 @@ LAYERS = [
     {"arithmetic"},
     {"sample", "combinatorics"},
     {"datasets", "conventions", "rare_counts", "formulas", "reading", "output"},
-    {"posterior", "proof", "notebook", "interop"},
+    {"posterior", "forecasting", "proof", "notebook", "interop"},
     {"priors"},
     {"oracle"},
     {"fitting", "tables", "note"},

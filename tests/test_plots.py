@@ -75,7 +75,7 @@ def test_a_triangle(ax):
 
 
 def test_a_label_stays_text(ax, tmp_path):
-    eb.plots.coverage_curve(POSTERIOR, 5, label=r"_site $\bad{$", ax=ax)
+    eb.plots.coverage_curve(POSTERIOR, 5, level=None, label=r"_site $\bad{$", ax=ax)
     eb.plots.save(ax, tmp_path / "figure.svg")
     assert len(ax.get_legend().get_texts()) == 1
 
@@ -83,3 +83,30 @@ def test_a_label_stays_text(ax, tmp_path):
 def test_a_curve_to_a_huge_m_is_right_between_its_points(ax):
     eb.plots.discovery_curve(POSTERIOR, 10**5, level=None, ax=ax)
     assert np.interp(100, *ax.lines[0].get_data()) == pytest.approx(2 / 112, rel=0.05)
+
+
+def band_at(ax, x):
+    (band,) = (area for area in ax.collections if area.get_gid() == "band")
+    return sorted({y for at, y in band.get_paths()[0].vertices if at == x})
+
+
+def test_the_bands_of_a_forecast_are_its_intervals(ax):
+    forecast = eb.forecast(eb.datasets.load("cottontail"))
+    eb.plots.accumulation_curve(forecast, 500, ax=ax)
+    assert band_at(ax, 642) == [76 + end for end in forecast.new_species(500).interval]
+    (before, at), (start, after) = ax.lines[0].get_xydata()[-2:], ax.lines[1].get_xydata()[:2]
+    assert at.tolist() == start.tolist() == [142, 76]
+    assert np.divide(*(after - at)) == pytest.approx(np.divide(*(at - before)), rel=0.15)
+    other = eb.plots.coverage_curve(forecast, 500, level=0.8, ax=Figure().add_subplot())
+    assert band_at(other, 500) == close(list(forecast.coverage(500, 0.8).interval))
+
+
+def test_the_legend_of_many_sites_is_beside_the_curves_and_inside_the_image(ax):
+    for site in range(34):
+        eb.plots.accumulation_curve(POSTERIOR, [site], level=None, label=f"a site with a long name, {site}", ax=ax)
+    ax.figure.draw_without_rendering()
+    legend = ax.get_legend().get_window_extent()
+    assert all(ax.figure.bbox.contains(*corner) for corner in legend.corners())
+    assert not legend.overlaps(ax.bbox)
+    assert ax.bbox.width > 4.5 * ax.figure.dpi
+    assert len({(tuple(dot.get_facecolor()[0]), dot.get_paths()[0].vertices.tobytes()) for dot in ax.collections}) == 34

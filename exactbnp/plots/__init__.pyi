@@ -1,9 +1,10 @@
 from .canvas import save as save
+from .curves import accumulation_curve as accumulation_curve
+from .curves import coverage_curve as coverage_curve
+from .curves import discovery_curve as discovery_curve
+from .curves import diversity_curves as diversity_curves
 from .population import posterior_of_size as posterior_of_size
 from .population import size_intervals as size_intervals
-from .species import accumulation_curve as accumulation_curve
-from .species import coverage_curve as coverage_curve
-from .species import discovery_curve as discovery_curve
 from .species import discovery_profile as discovery_profile
 from .species import fitted_frequencies as fitted_frequencies
 from .species import law as law

@@ -1,0 +1,42 @@
+"""From each plausible population's mean and variance to an interval for what will happen."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from exactbnp.forecasting.rates import Floats
+
+_OUTCOMES_EACH = 16
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+def outcomes(mean: Floats, variance: Floats, greatest: float) -> Floats:
+    """Evenly spread outcomes between 0 and `greatest` for each mean and variance.
+
+    The distance from the nearer edge has a gamma law, whose quantiles are those of Wilson and Hilferty.
+    """
+    offsets = (0.5 + _GOLDEN_RATIO * np.arange(len(mean))) % 1
+    normal = ndtri((np.arange(_OUTCOMES_EACH)[:, None] + offsets) / _OUTCOMES_EACH)
+    distance = np.maximum(np.minimum(mean, greatest - mean), 0)
+    spread = np.minimum(np.sqrt(np.maximum(variance, 0)) / (3 * distance + 1e-150), 1e3)
+    distances = distance * np.maximum(0, 1 - spread**2 + spread * normal) ** 3
+    return np.asarray(np.clip(np.where(mean < greatest / 2, distances, greatest - distances), 0, greatest))
+
+
+def ends(level: float, *sets: Floats) -> tuple[float, float]:
+    """The least interval that holds the equal-tail interval of each set of values. A value may be infinite."""
+    lower = min(np.quantile(values, (1 - level) / 2, method="lower") for values in sets)
+    return float(lower), float(max(np.quantile(values, (1 + level) / 2, method="higher") for values in sets))
+
+
+def first_size(reached: Callable[[Floats], NDArray[np.bool_]], populations: int, most: float) -> Floats:
+    """For each population, the size from which `reached` holds, to six digits; infinite if that is past `most`."""
+    low, high = np.zeros(populations), np.full(populations, math.log1p(most))
+    for _ in range(26):
+        middle = (low + high) / 2
+        there = reached(np.expm1(middle))
+        low, high = np.where(there, low, middle), np.where(there, middle, high)
+    return np.where(high < math.log1p(most), np.expm1((low + high) / 2), np.inf)
