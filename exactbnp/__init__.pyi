@@ -25,6 +25,9 @@ from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .errors import NotRationalError as NotRationalError
 from .errors import UndecidedError as UndecidedError
+from .families import Range as Range
+from .families import family as family
+from .families import parameter as parameter
 from .fitting.calibration import calibrate as calibrate
 from .fitting.fit import compare_fits as compare_fits
 from .fitting.fit import fit as fit
@@ -60,6 +63,7 @@ from .proof.derivation.derive import derive as derive
 from .proof.kernel.checker import check as check
 from .proof.kernel.claim import Verdict as Verdict
 from .proof.prover import prove as prove
+from .quantities.compute import compute as compute
 from .reading.read import read_data as read_data
 from .reading.read import read_sample as read_sample
 from .reading.read import read_samples as read_samples

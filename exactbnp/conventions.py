@@ -11,7 +11,7 @@ from typing import Any
 from exactbnp import limits
 from exactbnp.arithmetic.convert import any_symbols, describe, parameter, size, to_sympy
 from exactbnp.arithmetic.evaluate import evaluate
-from exactbnp.arithmetic.protocol import Result, Scalar, Size, Value
+from exactbnp.arithmetic.protocol import Arithmetic, Result, Scalar, Size, Value
 from exactbnp.combinatorics import stirling_arguments
 from exactbnp.errors import InputError
 
@@ -19,11 +19,11 @@ from exactbnp.errors import InputError
 Power = tuple[Scalar, Size]
 
 
-def _stirling(ar: Any, n: Size, k: Size, alpha: Scalar, r: Scalar) -> Value:
+def _stirling(ar: Arithmetic, n: Size, k: Size, alpha: Scalar, r: Scalar) -> Value:
     return ar.stirling(n, k, alpha, r)
 
 
-def _hsu_shiue(ar: Any, n: Size, k: Size, a: Scalar, b: Scalar, r: Scalar) -> Value:
+def _hsu_shiue(ar: Arithmetic, n: Size, k: Size, a: Scalar, b: Scalar, r: Scalar) -> Value:
     if a != 0:
         return from_hsu_shiue(n, k, a, b, r).compute(ar)
     # At a = 0 the left side is t^n: Newton's expansion of it about r, which for b = 0 is the binomial theorem.
@@ -42,7 +42,7 @@ def _hsu_shiue(ar: Any, n: Size, k: Size, a: Scalar, b: Scalar, r: Scalar) -> Va
     return ar.number(0)
 
 
-def _charalambides(ar: Any, n: Size, k: Size, s: Scalar, r: Scalar) -> Value:
+def _charalambides(ar: Arithmetic, n: Size, k: Size, s: Scalar, r: Scalar) -> Value:
     return from_charalambides(n, k, s, r).compute(ar)
 
 
@@ -53,11 +53,11 @@ _FAMILIES: dict[str, Callable[..., Value]] = {
 }
 
 
-def _evaluated(compute: Callable[[Any], Value], arguments: tuple[Any, ...], digits: int | None) -> Result:
+def _evaluated(compute: Callable[[Arithmetic], Value], arguments: tuple[Any, ...], digits: int | None) -> Result:
     symbolic = any_symbols(*arguments)
     value = evaluate(compute, digits, symbolic)
     # For whole n and k each number is a polynomial; expanding removes the divisions on the way to it.
-    return value.expand() if symbolic and not any_symbols(*arguments[:2]) else value
+    return to_sympy(value).expand() if symbolic and not any_symbols(*arguments[:2]) else value
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +70,7 @@ class Conversion:
     arguments: tuple[Any, ...]
     powers: tuple[Power, ...] = ()
 
-    def _factor(self, ar: Any) -> Value:
+    def _factor(self, ar: Arithmetic) -> Value:
         factor = ar.number(1)
         for base, exponent in self.powers:
             # For k > n both sides are zero, whatever the factor.
@@ -82,7 +82,7 @@ class Conversion:
     def factor(self) -> Result:
         return evaluate(self._factor, None, any_symbols(*self.given))
 
-    def compute(self, ar: Any) -> Value:
+    def compute(self, ar: Arithmetic) -> Value:
         return self._factor(ar) * _FAMILIES[self.target](ar, *self.arguments)
 
     def value(self, *, digits: int | None = None) -> Result:

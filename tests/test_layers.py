@@ -15,11 +15,13 @@ LAYERS = [
     {"forking", "limits", "names", "progress"},
     {"recurrences"},
     {"arithmetic"},
-    {"sample", "combinatorics"},
-    {"datasets", "conventions", "rare_counts", "formulas", "reading", "output"},
-    {"posterior", "forecasting", "proof", "notebook", "interop"},
+    {"sample", "combinatorics", "families"},
+    {"datasets", "conventions", "formulas", "reading", "output", "rare_counts"},
+    {"proof", "notebook", "interop"},
+    {"posterior", "forecasting"},
     {"priors"},
     {"oracle"},
+    {"quantities"},
     {"fitting", "tables", "note"},
     {"population", "auditing"},
     {"plots"},
@@ -31,7 +33,12 @@ HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
 
 
 def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+    """Those that it loads. Under TYPE_CHECKING it only names types, which may be of any layer."""
+    tree = ast.parse(path.read_text("utf-8"))
+    tree.body = [
+        node for node in tree.body if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING")
+    ]
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             modules = [name.name for name in node.names]
         elif isinstance(node, ast.ImportFrom):

@@ -1,9 +1,13 @@
 """Absurd sizes end in an answer or a refusal: no abort, no hang. Each batch runs in a process capped at 4 GiB."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+from exactbnp import limits
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on the address space")
 
@@ -101,3 +105,8 @@ for n in ("1e10", "1e29", "1e999999"):
 def test_absurd_sizes_are_answered_or_refused(batch):
     result = subprocess.run([sys.executable, "-c", START + batch], capture_output=True, text=True, timeout=200)
     assert result.returncode == 0, f"{result.stdout[-300:]}\n{result.stderr[-2000:]}"
+
+
+def test_the_manual_states_the_limit_on_work():
+    page = (Path(__file__).parents[1] / "docs" / "limits.md").read_text("utf-8")
+    assert set(re.findall(r"^\| (?:The work|Work on) [^|]*\| (\d+) s", page, re.MULTILINE)) == {str(limits.MAX_SECONDS)}

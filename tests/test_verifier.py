@@ -10,6 +10,7 @@ import pytest
 
 import exactbnp as eb
 from exactbnp.oracle import enumeration
+from exactbnp.oracle.urn import Urn
 
 PACKAGE = Path(eb.__file__).parent
 
@@ -51,32 +52,32 @@ def test_what_cannot_be_enumerated_is_refused():
         eb.verify(eb.SymmetricDirichlet(-1, 3), eb.datasets.load("cottontail"))
 
 
-def test_the_oracle_imports_nothing_from_the_package():
+def test_the_enumeration_imports_nothing_but_the_urn():
     tree = ast.parse(Path(enumeration.__file__).read_text())
     modules = [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
     modules += [name.name for node in ast.walk(tree) if isinstance(node, ast.Import) for name in node.names]
     assert "gmpy2" in modules
-    assert not [module for module in modules if module.startswith("exactbnp")]
+    assert [module for module in modules if module.startswith("exactbnp")] == ["exactbnp.oracle.urn"]
 
 
 def test_carrying_expected_counts_equals_listing_every_table(monkeypatch):
-    def outlook():
-        return next(islice(enumeration.outlooks(enumeration.Urn(eb.Gnedin(3, 5)), {1: 2, 3: 1}), 5, None))
+    def after():
+        return next(islice(enumeration.outcomes(Urn(eb.Gnedin(3, 5)), {1: 2, 3: 1}), 5, None))
 
-    listed = outlook()
+    listed = after()
     monkeypatch.setattr(enumeration, "MAX_STATES", 0)
-    carried = outlook()
-    assert (listed.every_table, carried.every_table) == (True, False)
+    carried = after()
+    assert (listed.states is None, carried.states is None) == (False, True)
     assert (listed.law, listed.counts) == (carried.law, carried.counts)
 
 
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "claim"),
     [
-        ("formulas/discovery.py", "first=1, last=m - k + 1", "first=1, last=m - k", "eq4"),
+        ("formulas/tagged.py", "whole_sum(m - t, r, e, picked)", "sum_of_V_times_S(m - t, r, e, m - t)", "eq4"),
         ("formulas/discovery.py", "first=1, last=m - k)", "first=1, last=m - k + 1)", "remark2"),
-        ("formulas/discovery.py", "- i + alpha,", "- i - alpha,", "eq6"),
-        ("formulas/discovery.py", "gain + 1", "gain", "eq6"),
+        ("formulas/tagged.py", "shift=-i, alphas=1", "shift=-i, alphas=-1", "eq6"),
+        ("formulas/tagged.py", "gain + power", "gain", "eq6"),
         ("formulas/discovery.py", "weight(m - k + 1)", "weight(m - k)", "remark5"),
         ("recurrences/triangle.py", "repeat(-direction * lattice.step)", "repeat(direction * lattice.step)", "eq5"),
         ("priors/pitman_yor.py", "(self.j + first)", "self.j", "own-route"),

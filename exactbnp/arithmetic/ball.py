@@ -9,7 +9,7 @@ from gmpy2 import mpq
 from exactbnp.arithmetic import product
 from exactbnp.arithmetic.convert import to_ball
 from exactbnp.arithmetic.numeric import Numeric, linear_product
-from exactbnp.arithmetic.protocol import Scalar, Size, Value
+from exactbnp.arithmetic.protocol import Scalar, Size, Sizes, Value
 from exactbnp.arithmetic.rows import Row
 from exactbnp.recurrences.lattice import Raw, integer_step_cost
 
@@ -21,7 +21,7 @@ class Balls(Numeric):
     def __init__(self, bits: int) -> None:
         self.bits = bits
         self._resolution = arb((1, -bits))
-        self._binomials: tuple[tuple[Size, Size], Value] | None = None
+        self._binomials: tuple[tuple[Size, Sizes], Value] | None = None
 
     def number(self, x: Scalar) -> arb:
         return to_ball(x)
@@ -33,7 +33,7 @@ class Balls(Numeric):
         centre, root = acb(to_ball(first + mpq(b) / 2)), acb(to_ball(mpq(b * b) / 4 - c)).sqrt()
         return ((centre - root).rising(count) * (centre + root).rising(count)).real
 
-    def binomial(self, n: Size, k: Size) -> Value:
+    def binomial(self, n: Size, k: Sizes) -> Value:
         # Each frequency of a sample asks for the same row.
         if self._binomials is None or self._binomials[0] != (n, k):
             self._binomials = (n, k), super().binomial(n, k)
@@ -80,9 +80,6 @@ class Balls(Numeric):
     def times(self, raw: Raw, factor: arb) -> Any:
         return raw * factor
 
-    def settled(self, value: arb, uses: int) -> arb:
-        return value
-
     def common_factor(self, old: arb, new: arb) -> tuple[arb, Raw | None, Raw]:
         return arb(1), None, new
 
@@ -94,3 +91,9 @@ class Balls(Numeric):
 
     def step_cost(self, bits: float, factor_bits: float = 1) -> float:
         return 150 + integer_step_cost(self.bits, min(factor_bits, self.bits))
+
+
+def as_ball(value: Value) -> arb:
+    """The result of a formula that ran in balls."""
+    assert isinstance(value, arb)
+    return value

@@ -4,12 +4,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
+from flint import arb
+from gmpy2 import mpq
+
 from exactbnp import limits
-from exactbnp.arithmetic.ball import Balls
+from exactbnp.arithmetic.ball import Balls, as_ball
 from exactbnp.arithmetic.convert import count, to_ball
 from exactbnp.arithmetic.enclosure import Enclosure, required_bits
 from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.numeric import Numeric
+from exactbnp.arithmetic.product import as_fraction
 from exactbnp.arithmetic.protocol import Scalar, Value
 from exactbnp.arithmetic.working_precision import precision
 from exactbnp.errors import LimitError, NotRationalError, UndecidedError
@@ -79,18 +83,18 @@ def certify(compute: Callable[[Numeric], Sequence[Value]], digits: object) -> li
     def attempt(ar: Balls) -> list[Enclosure] | None:
         enclosures = []
         for ball in compute(ar):
-            if (enclosure := Enclosure.from_ball(ball, wanted)) is None:
+            if (enclosure := Enclosure.from_ball(as_ball(ball), wanted)) is None:
                 return None
             enclosures.append(enclosure)
         return enclosures
 
-    return refine(attempt, required_bits(wanted), lambda: [enclose(v.fraction(), wanted) for v in compute(EXACT)])
+    return refine(attempt, required_bits(wanted), lambda: [enclose(as_fraction(v), wanted) for v in compute(EXACT)])
 
 
 def sign(compute: Callable[[Numeric], Value]) -> int:
     """The sign of a formula's value: -1, 0 or 1."""
 
-    def of(x: Value) -> int | None:
+    def of(x: arb | mpq) -> int | None:
         return 1 if x > 0 else -1 if x < 0 else 0 if x == 0 else None
 
-    return refine(lambda ar: of(compute(ar)), 32, lambda: of(compute(EXACT).fraction()) or 0)
+    return refine(lambda ar: of(as_ball(compute(ar))), 32, lambda: of(as_fraction(compute(EXACT))) or 0)

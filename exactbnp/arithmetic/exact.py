@@ -11,8 +11,8 @@ from exactbnp import limits
 from exactbnp.arithmetic import product
 from exactbnp.arithmetic.convert import coprime_fraction
 from exactbnp.arithmetic.numeric import Numeric, linear_product, quadratic_factors
-from exactbnp.arithmetic.product import Product
-from exactbnp.arithmetic.protocol import Scalar, Size
+from exactbnp.arithmetic.product import Product, as_fraction
+from exactbnp.arithmetic.protocol import Scalar, Size, Value
 from exactbnp.arithmetic.rows import Row
 from exactbnp.recurrences.lattice import Lattice, Raw, integer_step_cost
 
@@ -65,8 +65,8 @@ class Exact(Numeric):
     def times(self, raw: Raw, factor: Product) -> Product:
         return Product(raw * factor.numerator, factor.denominator, factor.runs)
 
-    def settled(self, value: Product, uses: int) -> Product:
-        fraction = value.fraction()
+    def settled(self, value: Value, uses: int) -> Product:
+        fraction = as_fraction(value)
         self.check_room(uses, 2 * fraction.denominator.bit_length())
         return self.number(fraction)
 

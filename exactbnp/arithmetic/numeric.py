@@ -6,31 +6,35 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import accumulate, islice, repeat
 from operator import add, mul
-from typing import Any
+from typing import Any, Literal
 
 from gmpy2 import is_square, isqrt, mpq
 
 from exactbnp import limits
-from exactbnp.arithmetic.protocol import Scalar, Size, Value
-from exactbnp.arithmetic.rows import Index, Row, RowArithmetic
+from exactbnp.arithmetic.protocol import Operations, Scalar, Size, Sizes, Value
+from exactbnp.arithmetic.rows import Index, Row, as_row
 from exactbnp.recurrences import routes
-from exactbnp.recurrences.lattice import Lattice, Raw
+from exactbnp.recurrences.lattice import Lattice, Raw, Ring
 
 _FEW_FACTORS = 16
 
 
-class Numeric(RowArithmetic, ABC):
-    symbolic = False
+class Numeric(Operations, Ring, ABC):
+    symbolic: Literal[False] = False
     advice: str
 
     @abstractmethod
-    def number(self, x: Scalar) -> Value: ...
+    def times(self, raw: Raw, factor: Any) -> Value: ...
 
     @abstractmethod
-    def harmonic(self, x: Scalar, count: Size, power: int) -> Value: ...
+    def common_factor(self, old: Any, new: Any) -> tuple[Value, Raw | None, Raw]:
+        """A factor f, and the integers old / f and new / f. None means that the old sums stay as they are."""
 
     @abstractmethod
-    def row_of(self, values: Sequence[Value]) -> Row: ...
+    def bit_length(self, raw: Raw) -> int: ...
+
+    @abstractmethod
+    def row_of(self, values: Sequence[Any]) -> Row: ...
 
     @abstractmethod
     def _nonzero_rising(self, first: int, step: int, count: int, scale: int) -> Value: ...
@@ -38,27 +42,26 @@ class Numeric(RowArithmetic, ABC):
     @abstractmethod
     def _irreducible_quadratic_product(self, b: Scalar, c: Scalar, first: int, count: int) -> Value: ...
 
-    def scalar(self, x: Scalar) -> Scalar:
-        return x
+    def power(self, value: Any, exponent: int) -> Value:
+        power: Value = value**exponent
+        return power
 
-    def power(self, value: Value, exponent: int) -> Value:
-        return value**exponent
-
-    def is_zero(self, value: Value) -> bool:
+    def is_zero(self, value: Any) -> bool:
         return bool(value.is_zero())
 
-    def negligible(self, value: Value) -> Value | None:
+    def negligible(self, value: Any) -> Value | None:
         """If a value >= 0 is too small to matter beside 1: one that stands for anything from zero up to it."""
         return value if value.is_zero() else None
 
     def total(self, terms: Iterable[Value]) -> Value:
-        return reduce(add, terms, self.number(0))
+        listed = list(terms)
+        return reduce(add, listed) if listed else self.number(0)
 
     def check_room(self, entries: int, bits: float) -> None:
         limits.check_entries(entries)
         limits.check_total(entries * self.stored_bits(bits), self.advice)
 
-    def rising(self, x: Scalar, count: Size, step: Scalar = 1) -> Value:
+    def rising(self, x: Scalar, count: Sizes, step: Scalar = 1) -> Value:
         if type(x) is type(count) is type(step) is int and count <= _FEW_FACTORS and step:
             return self.number(math.prod(range(x, x + count * step, step)))
         if isinstance(count, Index):
@@ -78,7 +81,7 @@ class Numeric(RowArithmetic, ABC):
         integers = list(islice(accumulate(factors, mul, initial=self.integer(1)), count.length))
         return Row(self, integers, head, mpq(1, scale)).along(count)
 
-    def quadratic_product(self, b: Scalar, c: Scalar, first: Size, count: Size) -> Value:
+    def quadratic_product(self, b: Scalar, c: Scalar, first: Size, count: Sizes) -> Value:
         discriminant = mpq(b * b - 4 * c)
         if is_square(discriminant.numerator) and is_square(discriminant.denominator):
             root = mpq(isqrt(discriminant.numerator), isqrt(discriminant.denominator))
@@ -90,7 +93,7 @@ class Numeric(RowArithmetic, ABC):
         head = self.quadratic_product(b, c, first, count.least)
         return self._running_product(head, quadratic_factors(lattice, start, count.length), lattice.scale, count)
 
-    def binomial(self, n: Size, k: Size) -> Value:
+    def binomial(self, n: Size, k: Sizes) -> Value:
         if isinstance(k, Index):
             self.check_room(k.length, n)
             integers = [last := self.integer(1)]
@@ -101,11 +104,11 @@ class Numeric(RowArithmetic, ABC):
         k = min(k, n - k)
         return self.rising(n - k + 1, k) / self.rising(1, k)
 
-    def stirling(self, n: Size, k: Size, alpha: Scalar, r: Scalar) -> Value:
+    def stirling(self, n: Size, k: Sizes, alpha: Scalar, r: Scalar) -> Value:
         if not isinstance(k, Index):
             if k == 0:
                 return self.rising(r, n)
-            return self.stirling(n, Index(k, 1, 1), alpha, r)[0] if 0 < k <= n else self.number(0)
+            return as_row(self.stirling(n, Index(k, 1, 1), alpha, r))[0] if 0 < k <= n else self.number(0)
         lattice = Lattice.of(alpha, r)
         integers: list[Raw] = routes.entries(self, lattice, n, k.least, k.least + k.length - 1)
         return Row(self, integers, self.rising(mpq(1, lattice.scale), n - k.least, 0), lattice.scale).along(k)

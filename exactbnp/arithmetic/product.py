@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from gmpy2 import divexact, gcd, mpq, mpz
 
 from exactbnp import limits
+from exactbnp.arithmetic.protocol import Value
 
 # (a, b, i) -> e stands for the product of (a + b t)^e over all t < i. The e of one (a, b) add up to zero,
 # so only finite runs of t remain.
@@ -133,3 +134,9 @@ class Product:
 
     def __sub__(self, other: "Product") -> "Product":
         return self + Product(-other.numerator, other.denominator, other.runs)
+
+
+def as_fraction(value: Value) -> mpq:
+    """The result of a formula that ran in exact arithmetic."""
+    assert isinstance(value, Product)
+    return value.fraction()

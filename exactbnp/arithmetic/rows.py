@@ -4,16 +4,19 @@ Give a formula an Index where it expects a size, and it returns a Row. A Row kee
 shared factor, so its arithmetic needs no gcd.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, repeat
 from operator import add, mul
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.protocol import Scalar, Value
-from exactbnp.recurrences.lattice import Raw, Ring
+from exactbnp.arithmetic.protocol import Scalar, Sizes, Value
+from exactbnp.recurrences.lattice import Raw
+
+if TYPE_CHECKING:
+    from exactbnp.arithmetic.numeric import Numeric
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,28 +50,12 @@ class Index:
         return Index(total - self.start, -self.slope, self.length)
 
 
-class RowArithmetic(Ring, Protocol):
-    def number(self, x: Scalar) -> Value: ...
-
-    def rising(self, x: Scalar, count: int, step: Scalar = 1) -> Value: ...
-
-    def times(self, raw: Raw, factor: Value) -> Value: ...
-
-    def settled(self, value: Value, uses: int) -> Value:
-        """The same value, in the form that is cheapest to use many times."""
-
-    def common_factor(self, old: Value, new: Value) -> tuple[Value, Raw | None, Raw]:
-        """A factor f, and the integers old / f and new / f. None means that the old sums stay as they are."""
-
-    def bit_length(self, raw: Raw) -> int: ...
-
-
 class Row:
     """The values integers[t] * factor * ratio^t."""
 
     __slots__ = ("ar", "factor", "integers", "ratio")
 
-    def __init__(self, ar: RowArithmetic, integers: list[Raw], factor: Value, ratio: Scalar = 1) -> None:
+    def __init__(self, ar: "Numeric", integers: list[Raw], factor: Value, ratio: Scalar = 1) -> None:
         self.ar, self.integers, self.factor, self.ratio = ar, integers, factor, ratio
 
     def along(self, index: Index) -> "Row":
@@ -107,6 +94,12 @@ class Row:
     def __truediv__(self, divisor: Value) -> "Row":
         return Row(self.ar, self.integers, self.factor / divisor, self.ratio)
 
+    def __add__(self, other: "Row") -> "Row":
+        return overlay(self.ar, [(0, self), (0, other)])[1]
+
+    def __sub__(self, other: "Row") -> "Row":
+        return self + other * self.ar.number(-1)
+
     def __getitem__(self, t: int) -> Value:
         return self.ar.times(self.integers[t], self.factor * self.ar.rising(self.ratio, t, 0))
 
@@ -123,7 +116,27 @@ class Row:
         return self.ar.times(sum(row.integers), row.factor)
 
 
-def overlay(ar: RowArithmetic, rows: Iterable[tuple[int, Row]]) -> tuple[list[int], Row]:
+def as_row(value: Value) -> Row:
+    """The result of a formula that was given an Index."""
+    assert isinstance(value, Row)
+    return value
+
+
+def is_dense(wanted: Sequence[int]) -> bool:
+    """Whether rising integers fill an eighth of their stretch, which makes a whole row the cheaper way to them."""
+    return len(wanted) > 2 and 8 * len(wanted) > wanted[-1] - wanted[0]
+
+
+def at_each(formula: Callable[[Sizes], Value], wanted: Sequence[int], support: range, zero: Value) -> list[Value]:
+    """A formula at rising integers, by one row if they are dense. Outside its support it is zero."""
+    inside = [x for x in wanted if x in support]
+    if is_dense(inside):
+        row = as_row(formula(Index(inside[0], 1, inside[-1] - inside[0] + 1))).values()
+        return [row[x - inside[0]] if x in support else zero for x in wanted]
+    return [formula(x) if x in support else zero for x in wanted]
+
+
+def overlay(ar: "Numeric", rows: Iterable[tuple[int, Row]]) -> tuple[list[int], Row]:
     """Add rows that start at different offsets. Returns the positions reached and the sums there."""
     sums: dict[int, Raw] = {}
     factor = ar.number(0)

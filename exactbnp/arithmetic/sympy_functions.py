@@ -15,6 +15,7 @@ from sympy.printing.printer import Printer
 from exactbnp import limits
 from exactbnp.arithmetic.convert import exact_fraction, to_sympy
 from exactbnp.arithmetic.exact import EXACT
+from exactbnp.arithmetic.product import as_fraction
 from exactbnp.arithmetic.sympy_base import Point, SpecialFunction, alike, as_ball, bound, formula_ball, whole
 from exactbnp.errors import InputError
 from exactbnp.recurrences import triangle
@@ -88,7 +89,7 @@ class StirlingS(SpecialFunction):
         if not (n.is_Integer and k.is_Integer):
             return None
         if alpha.is_Rational and r.is_Rational:
-            return to_sympy(EXACT.stirling(int(n), int(k), exact_fraction(alpha), exact_fraction(r)).fraction())
+            return to_sympy(as_fraction(EXACT.stirling(int(n), int(k), exact_fraction(alpha), exact_fraction(r))))
         if n > limits.MAX_SYMBOLIC_ORDER:
             return None
         return deque(polynomial_rows(int(n), alpha, r, int(k), int(k)), maxlen=1)[0][0].as_expr()
@@ -159,7 +160,7 @@ class GeneralizedRising(SpecialFunction):
     def exactly(cls, *args: Expr) -> Expr | None:
         x, n, step = args
         if n.is_Integer and n >= 0 and x.is_Rational and step.is_Rational:
-            return to_sympy(EXACT.rising(exact_fraction(x), int(n), exact_fraction(step)).fraction())
+            return to_sympy(as_fraction(EXACT.rising(exact_fraction(x), int(n), exact_fraction(step))))
         short = n.is_Integer and abs(n) <= limits.MAX_SYMBOLIC_ORDER
         if step == 1 and (short or not n.is_Integer):  # sympy's rf would write out a long product
             return sympy.rf(x, n)
@@ -265,7 +266,7 @@ class QuadraticProduct(SpecialFunction):
             return None
         if b.is_Rational and c.is_Rational and first.is_Integer:
             value = EXACT.quadratic_product(exact_fraction(b), exact_fraction(c), int(first), int(count))
-            return to_sympy(value.fraction())
+            return to_sympy(as_fraction(value))
         if count <= limits.MAX_SYMBOLIC_ORDER:
             return sympy.Mul(*((first + t) ** 2 + b * (first + t) + c for t in range(count)))
         return None

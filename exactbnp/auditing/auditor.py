@@ -16,6 +16,7 @@ from exactbnp.auditing.repairing import DEFAULT_SECONDS, SHARE, gathered, in_sym
 from exactbnp.auditing.results import Audit, Repair
 from exactbnp.auditing.trials import SMALL_M, SMALL_N, Trial
 from exactbnp.errors import InputError, LimitError
+from exactbnp.families import all_families
 from exactbnp.oracle.cases import cases
 from exactbnp.progress import busy
 from exactbnp.proof.kernel import expression as ex
@@ -25,15 +26,10 @@ from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import parse_relations
 from exactbnp.proof.refutation.evaluation import NotExact, Undefined
+from exactbnp.quantities.catalogue import quantity_named
+from exactbnp.quantities.declaration import Needs, Quantity
 from exactbnp.sample import Sample
 
-_ALIASES = {
-    "alpha": ("sigma", "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER SIGMA}"),
-    "theta": ("\N{GREEK SMALL LETTER THETA}",),
-    "gamma": ("\N{GREEK SMALL LETTER GAMMA}",),
-    "l": ("k", "x"),
-    "s": ("r",),
-}
 _SCREENING_TRIALS = 50
 MAX_FAR_M = 64
 
@@ -49,7 +45,9 @@ def audit(
     A formula in theta is for Pitman-Yor, one in gamma for Gnedin, and any other, in alpha and V, for all Gibbs priors.
     `prior` overrides that: "pitman-yor", "dirichlet", "gnedin", "gibbs", or a list of priors.
     """
-    target = targets.named(targets.QUANTITIES, quantity, "quantity")
+    target = quantity_named(quantity)
+    if target.needs is not Needs.POSTERIOR or not target.indices:
+        raise InputError(f"an audit takes a quantity of the next m draws, and {target.name} is none")
     result = Audit("undecided", target.meaning, 0)
     with time_limit(seconds), busy("Auditing"):
         try:
@@ -60,14 +58,14 @@ def audit(
     return result
 
 
-def _stages(formula: Any, target: targets.Quantity, hypotheses: Any, prior: Any, seconds: float) -> Iterator[Audit]:
+def _stages(formula: Any, target: Quantity, hypotheses: Any, prior: Any, seconds: float) -> Iterator[Audit]:
     """Each result says more than the one before, and stands if time runs out."""
     is_function = callable(formula) and not is_sympy(formula)
-    written = notation.read("0" if is_function else formula, ("m", *filter(None, [target.index])), hypotheses)
+    written = notation.read("0" if is_function else formula, target.indices, hypotheses)
     arguments = arguments_of(formula) if is_function else {}
     relations = [relation for text in written.hypotheses for relation in parse_relations(text)]
     in_text = ex.free_names(ex.add(written.expr, *(difference for difference, _ in relations)))
-    renaming = _renaming(in_text | arguments.keys(), target.index)
+    renaming = _renaming(in_text | arguments.keys(), target)
     ours = {name: renaming.get(name, name) for name in in_text | arguments.keys()}
     written = written.renamed(renaming)
     problem = Problem(target, targets.family_for(prior, ours.values()), written.hypotheses, own_priors(prior))
@@ -90,13 +88,13 @@ def _stages(formula: Any, target: targets.Quantity, hypotheses: Any, prior: Any,
         yield from _written_stages(problem, written, seconds)
 
 
-def _renaming(used: set[str], index: str) -> dict[str, str]:
+def _renaming(used: set[str], quantity: Quantity) -> dict[str, str]:
     """Our name for each of the user's names that stands in for one."""
-    renaming = {}
-    for ours in {"alpha", "theta", "gamma", index} - used:
-        if theirs := [name for name in _ALIASES.get(ours, ()) if name in used]:
-            renaming[theirs[0]] = ours
-    return renaming
+    aliases = {alias: name for family in all_families() for alias, name in family.aliases.items()}
+    theirs = {
+        ours: alias for alias, ours in reversed((aliases | dict(quantity.index_aliases)).items()) if alias in used
+    }
+    return {alias: ours for ours, alias in theirs.items() if ours not in used}
 
 
 def _result(problem: Problem, found: Comparison) -> Audit:

@@ -106,4 +106,4 @@ class FormulaValues(Evaluator):
 def coefficient(case: Any, n: int, j: int) -> mpq:
     if n > _MAX_V_ROW:
         raise LimitError(f"V({n}, {j}) is past the limit of n = {_MAX_V_ROW:,} in an audit")
-    return mpq(case.outlook.urn.V(n, j) if 1 <= j <= n else 0)
+    return mpq(case.outcomes.urn.V(n, j) if 1 <= j <= n else 0)

@@ -11,9 +11,10 @@ from exactbnp.arithmetic.convert import describe, to_sympy
 from exactbnp.auditing import notation, trials
 from exactbnp.auditing.equality import Prover
 from exactbnp.auditing.linear import ONE, is_call, terms
-from exactbnp.auditing.targets import FAMILIES, Family, Quantity
+from exactbnp.auditing.targets import priors_of
 from exactbnp.auditing.trials import Trial
 from exactbnp.errors import InputError, NotRationalError
+from exactbnp.families import Family, all_families
 from exactbnp.oracle.cases import Case
 from exactbnp.priors.base import Prior
 from exactbnp.proof.kernel import expression as ex
@@ -21,6 +22,7 @@ from exactbnp.proof.kernel.claim import Verdict
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import Relation, parse_relations
+from exactbnp.quantities.declaration import Quantity
 from exactbnp.sample import SymbolicSample
 
 
@@ -30,7 +32,8 @@ def own_priors(prior: Any) -> tuple[Prior, ...]:
         return ()
     listed = list(prior) if isinstance(prior, Iterable) else [prior]
     if not listed or not all(isinstance(one, Prior) and not one.symbolic for one in listed):
-        raise InputError(f"prior = {describe(prior)} must be one of {', '.join(FAMILIES)}, or priors without symbols")
+        names = ", ".join(each.name for each in all_families())
+        raise InputError(f"prior = {describe(prior)} must be one of {names}, gibbs, or priors without symbols")
     for one in listed:
         try:
             one.V(2, 1)
@@ -56,7 +59,7 @@ class Problem:
 
     @property
     def integers(self) -> tuple[str, ...]:
-        return ("m", self.quantity.index) if self.quantity.index else ("m",)
+        return self.quantity.indices
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -88,7 +91,7 @@ class Problem:
         for prior in self.own_priors:
             if missing := [name for name in self.parameters if not hasattr(prior, name)]:
                 raise InputError(f"the formula uses {missing[0]}, which {prior} does not have")
-        return self.own_priors or self.family.priors(self.pinned)
+        return self.own_priors or priors_of(self.family, self.pinned)
 
     def trials_in(self, cases: Iterable[Case]) -> Iterator[Trial]:
         return trials.trials(cases, self.quantity, self.parameters, self.relations)
@@ -110,7 +113,7 @@ class Problem:
     @cached_property
     def reference(self) -> Expr:
         """The library's formula."""
-        formula = self.quantity.formula(self._posterior, self._symbol("m"), self._symbol(self.quantity.index or "k"))
+        formula = self.quantity.values(self._posterior, [tuple(map(self._symbol, self.integers))], None)[0]
         return notation.read(formula, self.integers, ()).expr
 
     @cached_property
@@ -123,7 +126,7 @@ class Problem:
 
         def with_coefficients(node: Expr) -> Expr:
             node = ex.with_children(node, [with_coefficients(child) for child in ex.children(node)])
-            if not is_call(node, "V") or not self.family.settings:
+            if not is_call(node, "V") or not self.family.examples:
                 return node
             coefficient = notation.read(self._posterior.prior.V(self._symbol("n"), self._symbol("j")), (), ()).expr
             return ex.substitute(coefficient, dict(zip("nj", ex.children(node), strict=True)))

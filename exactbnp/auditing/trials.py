@@ -10,11 +10,11 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactbnp.auditing.results import Failure
-from exactbnp.auditing.targets import Quantity
 from exactbnp.oracle.cases import Case, cases, small_samples
 from exactbnp.priors.base import Prior
 from exactbnp.proof.kernel.parser import Relation
 from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined
+from exactbnp.quantities.declaration import Quantity
 from exactbnp.sample import Sample
 
 SMALL_N, SMALL_M = 4, 5
@@ -62,10 +62,11 @@ def trials(
     evaluator = Evaluator()
     for case in found:
         parameters = {name: mpq(getattr(case.prior, name)) for name in names}
-        for index, truth in quantity.truth(case).items():
-            point = {"n": case.sample.n, "j": case.sample.j, "m": case.m} | (
-                {quantity.index: index} if quantity.index else {}
-            )
+        for cell, truth in quantity.by_enumeration(case).items():
+            point = {
+                "n": case.sample.n,
+                "j": case.sample.j,
+            } | dict(zip(quantity.indices, cell, strict=True))
             values = parameters | {name: mpq(value) for name, value in point.items()}
             with suppress(Undefined, NotExact):
                 if all(_COMPARE[sign](evaluator.value(difference, values), 0) for difference, sign in relations):

@@ -3,44 +3,17 @@
 import io
 import re
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-import exactbnp as eb
 from exactbnp import limits
 from exactbnp.errors import InputError
 from exactbnp.output.report import Format, Report
 from exactbnp.plots.canvas import check_path
 
-if TYPE_CHECKING:
-    from exactbnp.priors.base import Prior
-
 DEFAULT_DIGITS = 10
-
-
-class Family(StrEnum):
-    PITMAN_YOR = "pitman-yor"
-    DIRICHLET = "dirichlet"
-    SYMMETRIC_DIRICHLET = "symmetric-dirichlet"
-    GNEDIN = "gnedin"
-    NGG = "ngg"
-
-
-# The class, its required parameters, and its optional ones.
-_FAMILIES = {
-    Family.PITMAN_YOR: ("PitmanYor", ("alpha", "theta"), ()),
-    Family.DIRICHLET: ("Dirichlet", ("theta",), ()),
-    Family.SYMMETRIC_DIRICHLET: ("SymmetricDirichlet", ("alpha", "species"), ()),
-    Family.GNEDIN: ("Gnedin", ("gamma",), ("zeta",)),
-    Family.NGG: ("NGG", ("alpha", "beta"), ()),
-}
-
-
-def _parameter(text: str) -> Any:
-    return typer.Option(help=text, metavar="NUMBER", show_default=False)
 
 
 def _checked_figure(path: Path | None) -> Path | None:
@@ -59,37 +32,6 @@ PlotOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", callback=_checked_figure, help="Also draw a figure: .png, .pdf or .svg."),
 ]
-FamilyOption = Annotated[
-    Family | None, typer.Option("--prior", case_sensitive=False, help="The prior; by default pitman-yor.")
-]
-AlphaOption = Annotated[str | None, _parameter("Discount, such as 0.67 or 2/3.")]
-ThetaOption = Annotated[str | None, _parameter("Concentration, for pitman-yor and dirichlet.")]
-BetaOption = Annotated[str | None, _parameter("For ngg.")]
-GammaOption = Annotated[str | None, _parameter("For gnedin.")]
-ZetaOption = Annotated[str | None, _parameter("For gnedin; by default 0.")]
-SpeciesOption = Annotated[str | None, _parameter("Number of species, for symmetric-dirichlet.")]
-
-
-def family_class(family: Family | None) -> Any:
-    return getattr(eb, _FAMILIES[family or Family.PITMAN_YOR][0])
-
-
-def chosen_prior(family: Family | None, **parameters: str | None) -> "Prior | None":
-    """The prior that the options describe, or None if no parameter was given."""
-    family = family or Family.PITMAN_YOR
-    given = {name: value for name, value in parameters.items() if value is not None}
-    if not given:
-        return None
-    _, required, optional = _FAMILIES[family]
-    takes = f"--prior {family} takes {' and '.join('--' + name for name in required + optional)}"
-    for name in given:
-        if name not in required + optional:
-            raise InputError(f"--{name} does not apply: {takes}")
-    for name in required:
-        if name not in given:
-            raise InputError(f"--{name} is missing: {takes}")
-    prior: Prior = family_class(family)(**given)
-    return prior
 
 
 def chosen_digits(exact: bool, digits: int | None) -> int | None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import exactbnp as eb
-from exactbnp.cli import options
 from exactbnp.cli.data import Loaded
+from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import InputError
 from exactbnp.progress import track
 
@@ -24,7 +24,8 @@ class Posteriors:
     facts: dict[str, Any]
 
 
-def posteriors(loaded: Loaded, family: options.Family | None, given: "Prior | None") -> Posteriors:
+def posteriors(loaded: Loaded, options: PriorOptions) -> Posteriors:
+    given = options.given()
     by_site, notes, samples = [], list(loaded.notes), []
     left_out: dict[str, str] = {}
     if given is not None:
@@ -36,13 +37,14 @@ def posteriors(loaded: Loaded, family: options.Family | None, given: "Prior | No
             left_out[name] = reason
             continue
         try:
-            prior = given or _fitted(sample, family, f" for {name}" if label else "", notes)
+            prior = given or _fitted(sample, options.family.name, f" for {name}" if label else "", notes)
             by_site.append((label, prior.given(sample)))
         except InputError as error:
             if label:
                 raise InputError(f"site {name}: {error}") from error
             raise
-        described = {"family": type(prior).__name__, **prior.parameters, "fitted": given is None}
+        parameters = {"components": repr(prior)} if isinstance(prior, eb.Mixture) else prior.parameters
+        described = {"family": type(prior).__name__, **parameters, "fitted": given is None}
         samples.append({**label, "n": sample.n, "j": sample.j, "prior": described})
     remarks = [f"Site {name} is left out: {reason}" for name, reason in left_out.items()]
     if not by_site:
@@ -57,8 +59,8 @@ def _obstacle(sample: "Sample") -> str | None:
     return obstacle(sample)
 
 
-def _fitted(sample: "Sample", family: options.Family | None, where: str, notes: list[str]) -> "Prior":
-    fit = eb.fit(sample, options.family_class(family))
+def _fitted(sample: "Sample", family: str, where: str, notes: list[str]) -> "Prior":
+    fit = eb.fit(sample, family)
     notes.append(f"Prior{where}: {fit}{f'; {fit.boundary}' if fit.boundary else ''}. The values take it as known.")
     prior: Prior = fit.prior
     return prior

@@ -1,20 +1,20 @@
 """Maximum likelihood for a family of priors."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import cast
 
 from gmpy2 import mpq
 
 from exactbnp.arithmetic.certify import certify, checked_digits
-from exactbnp.arithmetic.convert import describe
+from exactbnp.arithmetic.convert import describe, is_collection
+from exactbnp.arithmetic.protocol import Number
 from exactbnp.errors import InputError, LimitError
-from exactbnp.fitting.families import FAMILIES, NGG_BY_THETA, family_of
+from exactbnp.families import DEFAULT_FAMILY, all_families, family_named
 from exactbnp.fitting.likelihood import Likelihood
 from exactbnp.fitting.results import Fit, FitComparison
+from exactbnp.fitting.search import free_parameters, held_parameters
 from exactbnp.fitting.surface import NEGLIGIBLE, Surface
 from exactbnp.priors.base import Prior
-from exactbnp.priors.ngg import NGG
-from exactbnp.priors.pitman_yor import PitmanYor
 from exactbnp.progress import busy
 from exactbnp.sample import Sample, checked_sample
 
@@ -23,47 +23,51 @@ MAX_INDIVIDUALS = 10**15
 
 
 @busy()
-def fit(sample: Sample, family: type[Prior] = PitmanYor, *, digits: int = 15, **fixed: Any) -> Fit:
-    """The PitmanYor, Dirichlet, NGG or Gnedin prior under which the sample is most likely.
+def fit(sample: Sample, family: type[Prior] | str = DEFAULT_FAMILY, *, digits: int = 15, **fixed: Number) -> Fit:
+    """The prior of a family under which the sample is most likely.
 
-    A parameter given by name is held at that value. Gnedin holds zeta = 0 unless told otherwise.
+    A parameter given by name is held at that value. If none is, one with a default is held at it, as Gnedin's zeta = 0.
     `digits` applies to the log-likelihood.
     """
     if reason := obstacle(checked_sample(sample)):
         raise InputError(reason)
     if sample.n > MAX_INDIVIDUALS:
         raise LimitError(f"n = {sample.n} is past the limit of {MAX_INDIVIDUALS:.0e} individuals for fitting")
-    digits, described = checked_digits(digits), family_of(family)
-    known = described.checked(fixed)
-    free, likelihood = described.free(known), Likelihood(sample)
-    searched = NGG_BY_THETA if family is NGG and not known else described
-    surface = Surface(searched, likelihood)
-    best = surface.summit(known)
+    digits, declared = checked_digits(digits), family_named(family)
+    known = held_parameters(declared, fixed)
+    free, likelihood = free_parameters(declared, known), Likelihood(sample)
+    surface = Surface(declared if known else declared.fitted_as or declared, likelihood)
+    if not any(declared.parameters[name].whole for name in free):
+        surface.family.make(**surface.any_point(known)).given(sample)  # which refuses a sample that they rule out
+    best = surface.maximum(known)
     boundary = None
     if "alpha" in free and 0 in surface.range(known, "alpha"):
-        dirichlet = surface.summit({**known, "alpha": mpq(0)})
+        dirichlet = surface.maximum({**known, "alpha": mpq(0)})
         if surface.height(dirichlet) >= surface.height(best) - NEGLIGIBLE:
             best, known = dirichlet, {**known, "alpha": mpq(0)}
             boundary = "the maximum is on the boundary alpha = 0, the Dirichlet process"
-    if searched is NGG_BY_THETA and boundary is None:
-        surface, best = Surface(described, likelihood), searched.make(**best).parameters
-    found = surface.family.free(known)
-    edges = {name: end for name in found if (end := surface.edge(best, name)) is not None}
-    for name, end in edges.items():
-        boundary = (
-            f"the likelihood is as high at the boundary {name} = {describe(end)}, which {family.__name__} excludes, "
-            f"so {name} is only a value near it"
-        )
+    if surface.family is not declared and boundary is None:
+        surface, best = Surface(declared, likelihood), surface.family.make(**best).parameters
+    found = free_parameters(surface.family, known)
+    edges = {name: reason for name in found if (reason := surface.edge(best, name, known))}
     errors = surface.standard_errors(best, [name for name in found if name not in edges])
     prior = surface.family.make(**surface.shortened(best, found))
     [log_likelihood] = certify(lambda ar: [likelihood.ball(ar, prior)], digits)
-    standard_errors = {name: errors.get(name) for name in surface.family.ranges if name in found or name in free}
-    return Fit(prior, log_likelihood, standard_errors, family, sample, len(free), boundary)
+    standard_errors = {name: errors.get(name) for name in surface.family.parameters if name in found or name in free}
+    boundary = "; ".join(edges.values()) or boundary
+    return Fit(prior, log_likelihood, standard_errors, cast(type[Prior], declared.make), sample, len(free), boundary)
 
 
-def compare_fits(sample: Sample, families: Iterable[type[Prior]] | None = None, *, digits: int = 15) -> FitComparison:
-    """A fit of each family, by default of all four, ranked by AIC."""
-    chosen = list(FAMILIES if families is None else families if isinstance(families, Iterable) else [])
+def compare_fits(
+    sample: Sample, families: Iterable[type[Prior] | str] | None = None, *, digits: int = 15
+) -> FitComparison:
+    """A fit of each family, ranked by AIC.
+
+    By default it takes all but those with a whole number for a parameter, for which AIC's penalty is not derived.
+    """
+    if families is None:
+        families = [each.name for each in all_families() if not any(p.whole for p in each.parameters.values())]
+    chosen = list(families) if is_collection(families) else []
     if not chosen:
         raise InputError(f"families = {describe(families)} must be a list of classes, such as [PitmanYor, NGG]")
     return FitComparison.of(fit(sample, family, digits=digits) for family in chosen)

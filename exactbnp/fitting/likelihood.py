@@ -1,13 +1,13 @@
 """The logarithm of (1), in balls: floats would lose it to cancellation once n is in the billions."""
 
 from operator import mul
-from typing import Any
 
 from flint import arb
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.ball import Balls
+from exactbnp.arithmetic.ball import Balls, as_ball
 from exactbnp.arithmetic.certify import refine
+from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.priors.base import Prior
 from exactbnp.sample import Sample
 
@@ -25,14 +25,14 @@ class Likelihood:
         self._of_alpha: dict[tuple[mpq, int], arb] = {}
         self._of_prior: dict[Prior, mpq] = {}
 
-    def ball(self, ar: Any, prior: Prior) -> arb:
+    def ball(self, ar: Numeric, prior: Prior) -> arb:
+        assert isinstance(ar, Balls), "a logarithm is no fraction"
         key = prior.alpha, ar.bits
         if key not in self._of_alpha:
             rest = ar.number(1 - prior.alpha)
             logs = [(repeats + rest).lgamma() for repeats in self._repeats]
             self._of_alpha[key] = sum(map(mul, logs, self._species), -self.sample.j * rest.lgamma())
-        value: arb = prior.coefficient(ar, self.sample.n, self.sample.j).log() + self._of_alpha[key]
-        return value
+        return as_ball(prior.coefficient(ar, self.sample.n, self.sample.j)).log() + self._of_alpha[key]
 
     def __call__(self, prior: Prior) -> mpq:
         """A fraction within 2^-90 of the log-likelihood."""

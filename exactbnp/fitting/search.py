@@ -1,11 +1,14 @@
 """One-dimensional search. Importing scipy.optimize would take several times as long as a whole fit."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 
 from gmpy2 import mpq
+
+from exactbnp.arithmetic.convert import rational
+from exactbnp.errors import InputError
+from exactbnp.families import Family, Point, Range
 
 # A search comes no nearer than e^-200 to an end of its range, and goes no further than e^200.
 REACH = 200.0
@@ -15,39 +18,44 @@ _LONGEST_STEP = 8.0
 _MAX_FIGURES = 100
 
 
-@dataclass(frozen=True)
-class Range:
-    """The values of a parameter, between `low` and `high` (None for infinity). Only `low` may be included."""
+def free_parameters(family: Family, known: Point) -> list[str]:
+    return [name for name in family.parameters if name not in known]
 
-    low: mpq
-    high: mpq | None = None
-    closed: bool = False
 
-    def __contains__(self, value: mpq) -> bool:
-        above = self.low <= value if self.closed else self.low < value
-        return bool(above and (self.high is None or value < self.high))
+def held_parameters(family: Family, held: Mapping[str, object]) -> dict[str, mpq]:
+    """The parameters to hold, as exact numbers that leave one or more to be found."""
+    point = family.checked(held) or family.defaults
+    if not free_parameters(family, point):
+        raise InputError(f"every parameter of {family.make.__name__} is fixed; leave one out, to be found")
+    return {name: rational(value, name) for name, value in point.items()}
 
-    def at(self, position: float) -> mpq:
-        """Maps the real line onto the range, so that a float resolves both ends."""
-        odds = mpq(math.exp(position))
-        return self.low + (odds if self.high is None else (self.high - self.low) * odds / (1 + odds))
 
-    def scale(self, value: mpq) -> mpq:
-        """The derivative of `at` where it gives this value: about the distance to the nearer end."""
-        if value == self.low:
-            return mpq(1)
-        return (value - self.low) * (1 if self.high is None else (self.high - value) / (self.high - self.low))
+def value_at(allowed: Range, position: float) -> mpq:
+    """Maps the real line onto the range, so that a float resolves both ends."""
+    low, high, odds = allowed.low, allowed.high, mpq(math.exp(position))
+    if low is None:
+        return odds - 1 / odds if high is None else high - 1 / odds
+    return low + (odds if high is None else (high - low) * odds / (1 + odds))
 
-    def roundings(self, value: mpq) -> Iterator[mpq]:
-        """Decimals in the range with more and more figures, and at last the value itself."""
-        for figures in range(1, _MAX_FIGURES):
-            # The nearest decimal, or if that is outside the range, the next one on the other side.
-            for rounding in (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING):
-                decimal = Context(figures, rounding).divide(int(value.numerator), int(value.denominator))
-                if (rounded := mpq(*decimal.as_integer_ratio())) in self:
-                    yield rounded
-                    break
-        yield value
+
+def scale_at(allowed: Range, value: mpq) -> mpq:
+    """The derivative of `value_at` where it gives this value: about the distance to the nearer end."""
+    distances = [abs(value - end) for end in (allowed.low, allowed.high) if end is not None]
+    if not distances or value == allowed.low:
+        return 1 + abs(value)
+    return distances[0] if len(distances) == 1 else math.prod(distances) / sum(distances)
+
+
+def roundings(allowed: Range, value: mpq) -> Iterator[mpq]:
+    """Decimals in the range with more and more figures, and at last the value itself."""
+    for figures in range(1, _MAX_FIGURES):
+        # The nearest decimal, or if that is outside the range, the next one on the other side.
+        for rounding in (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING):
+            decimal = Context(figures, rounding).divide(int(value.numerator), int(value.denominator))
+            if (rounded := mpq(*decimal.as_integer_ratio())) in allowed:
+                yield rounded
+                break
+    yield value
 
 
 def descent_through_zero(f: Callable[[float], float], start: float = 0.0, step: float = 1.0) -> float:

@@ -62,7 +62,7 @@ def _each(case: Case, values: list[mpq], truth: dict[int, mpq]) -> Comparisons:
 
 
 def equation_1(case: Case) -> Comparisons:
-    yield None, case.prior.eppf(case.sample), case.outlook.urn.partition_probability(case.sample.frequencies)
+    yield None, case.prior.eppf(case.sample), case.outcomes.urn.partition_probability(case.sample.frequencies)
 
 
 def equation_2(case: Case) -> Comparisons:
@@ -70,14 +70,14 @@ def equation_2(case: Case) -> Comparisons:
     V, counts = case.general.function, case.sample.frequencies
     for k, c in counts.items() if m == 0 else ():
         grown = Sample.from_frequencies({**counts, k: c - 1, k + 1: counts.get(k + 1, 0) + 1})
-        yield k, c * case.prior.eppf(grown) / case.prior.eppf(case.sample), case.old[k]
+        yield k, c * mpq(case.prior.eppf(grown)) / case.prior.eppf(case.sample), case.old[k]
         yield k, c * V(n + 1, j) / V(n, j) * (k - alpha), case.old[k]
 
 
 def equation_3(case: Case) -> Comparisons:
     alpha, n, j, m = _sizes(case)
     V, means = case.general.function, dict.fromkeys(range(1, m + 1), mpq(0))
-    for (part, l, k), expected in case.outlook.counts.items():
+    for (part, l, k), expected in case.outcomes.counts.items():
         if part == "new":
             means[k] += expected * V(n + m + 1, j + l) / V(n + m, j + l) * (k - alpha)
     return ((k, mean, case.new[k]) for k, mean in means.items())
@@ -105,7 +105,7 @@ def own_route(case: Case) -> Comparisons:
 
 
 def new_species_law(case: Case) -> Comparisons:
-    law, truth = case.posterior.new_species_law(case.m), case.outlook.law
+    law, truth = case.posterior.new_species_law(case.m), case.outcomes.law
     yield from ((None, p, truth.get(l, 0)) for l, p in enumerate(law))
     yield None, law.mean(), sum(l * p for l, p in truth.items())
 
@@ -156,7 +156,7 @@ def corrected_total(case: Case) -> Comparisons:
 def published_total(case: Case) -> Comparisons:
     """The sign of 1 - total. It is 1 unless the prior rules out every further species."""
     _, n, j, m = _sizes(case)
-    if any(case.outlook.urn.V(n + m + 1, j + l) for l in range(1, m + 1)):
+    if any(case.outcomes.urn.V(n + m + 1, j + l) for l in range(1, m + 1)):
         gap = 1 - sum(case.published.values())
         yield None, mpq((gap > 0) - (gap < 0)), mpq(1)
 
@@ -164,7 +164,7 @@ def published_total(case: Case) -> Comparisons:
 def coefficients(case: Case) -> Comparisons:
     theta, alpha, n, j, m = _parameters(case)
     for l in range(m + 1):
-        yield None, rf(theta + alpha, j + l - 1, alpha) / rf(theta + 1, n + m - 1), case.outlook.urn.V(n + m, j + l)
+        yield None, rf(theta + alpha, j + l - 1, alpha) / rf(theta + 1, n + m - 1), case.outcomes.urn.V(n + m, j + l)
 
 
 def _new_term(case: Case, k: int) -> mpq:

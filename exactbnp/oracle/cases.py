@@ -8,14 +8,16 @@ from itertools import islice
 
 from gmpy2 import double_fac, fac, mpq
 
+from exactbnp.arithmetic.certify import certify
 from exactbnp.errors import NotRationalError
-from exactbnp.oracle.enumeration import Outlook, Urn, outlooks
+from exactbnp.families import all_families
+from exactbnp.oracle.enumeration import Outcomes, outcomes
+from exactbnp.oracle.urn import Urn
 from exactbnp.posterior.posterior import Posterior
 from exactbnp.priors.base import Prior
 from exactbnp.priors.gibbs import Gibbs
-from exactbnp.priors.gnedin import Gnedin
 from exactbnp.priors.mixture import Mixture
-from exactbnp.priors.pitman_yor import Dirichlet, PitmanYor, SymmetricDirichlet
+from exactbnp.priors.pitman_yor import SymmetricDirichlet
 from exactbnp.sample import Sample
 
 STAND_IN_DIGITS = 30
@@ -28,11 +30,11 @@ class Case:
     prior: Prior
     general: Gibbs
     sample: Sample
-    outlook: Outlook
+    outcomes: Outcomes
 
     @property
     def m(self) -> int:
-        return self.outlook.m
+        return self.outcomes.m
 
     @cached_property
     def ks(self) -> list[int]:
@@ -50,11 +52,11 @@ class Case:
     @cached_property
     def new(self) -> dict[int, mpq]:
         """The truth among new species, by k."""
-        return dict.fromkeys(self.ks, mpq(0)) | dict(self.outlook.discovery("new"))
+        return dict.fromkeys(self.ks, mpq(0)) | dict(self.outcomes.discovery("new"))
 
     @cached_property
     def old(self) -> dict[int, mpq]:
-        return dict.fromkeys(self.ks, mpq(0)) | dict(self.outlook.discovery("old"))
+        return dict.fromkeys(self.ks, mpq(0)) | dict(self.outcomes.discovery("old"))
 
     @cached_property
     def published(self) -> dict[int, mpq]:
@@ -79,16 +81,22 @@ def two_urns(n: int, j: int) -> mpq:
     return mpq(fac(j - 1), 2**j * fac(n - 1)) + mpq(fac(j) * 2**n, 2 ** (j + 1) * double_fac(2 * n - 1))
 
 
+def is_rational(prior: Prior) -> bool:
+    try:
+        prior.V(2, 1)
+    except NotRationalError:
+        return False
+    return True
+
+
 def default_priors() -> list[Prior]:
-    """One or two of each family."""
+    """The first and last example of each family with rational coefficients, a mixture, and a user's own V."""
+    declared = [
+        family.make(*values) for family in all_families() for values in (family.examples[0], family.examples[-1])
+    ]
     finite = [(mpq(1, 6), 1), (mpq(1, 3), 3), (mpq(1, 2), 5)]
     return [
-        PitmanYor("1/2", 1),
-        PitmanYor("1/3", "-1/5"),
-        Dirichlet(2),
-        SymmetricDirichlet("-3/2", 4),
-        Gnedin("1/2"),
-        Gnedin(3, 5),
+        *filter(is_rational, dict.fromkeys(declared)),
         Mixture([(weight, SymmetricDirichlet("-2/3", species)) for weight, species in finite]),
         Gibbs("1/2", two_urns),
     ]
@@ -96,12 +104,12 @@ def default_priors() -> list[Prior]:
 
 def rational_prior(prior: Prior, individuals: int) -> Prior:
     """The prior itself, or for irrational coefficients an exact Gibbs prior that agrees to many digits."""
-    try:
-        prior.V(2, 1)
-    except NotRationalError:
-        row = [prior.V(individuals, j, digits=STAND_IN_DIGITS).lower for j in range(1, individuals + 1)]
-        return from_last_row(prior.alpha, row)
-    return prior
+    if is_rational(prior):
+        return prior
+    row = certify(
+        lambda ar: [prior.coefficient(ar, individuals, j) for j in range(1, individuals + 1)], STAND_IN_DIGITS
+    )
+    return from_last_row(prior.alpha, [enclosure.lower for enclosure in row])
 
 
 def small_samples(most: int) -> list[Sample]:
@@ -123,9 +131,9 @@ def cases(priors: Sequence[Prior], samples: Sequence[Sample], ms: Sequence[int])
         urn, general = Urn(prior), Gibbs(prior.alpha, cache(prior.V))
         for sample in samples:
             if urn.V(sample.n, sample.j):
-                walk = islice(outlooks(urn, sample.frequencies), max(ms) + 1)
-                found += [Case(prior, general, sample, outlook) for outlook in walk if outlook.m in ms]
+                walk = islice(outcomes(urn, sample.frequencies), max(ms) + 1)
+                found += [Case(prior, general, sample, each) for each in walk if each.m in ms]
     for case in found:
         # A user's V is refused here, as bad input, if it is wrong where the last draw needs it.
-        case.outlook.discovery("new")
+        case.outcomes.discovery("new")
     return sorted(found, key=lambda case: (case.sample.n + case.m, case.m))

@@ -191,8 +191,7 @@ def law(distribution: Law, *, label: object = None, ax: "Axes | None" = None) ->
     ax.stairs(masses[first:last], edges, fill=True, color=color, alpha=0.2)
     style = DASHES[drawn % len(DASHES)]
     ax.stairs(masses[first:last], edges, color=color, linestyle=style, linewidth=1.5, label=plain(label))
-    name = "number of species" if distribution.start else "number of new species"
-    return finish(ax, name, "probability", whole_x=True)
+    return finish(ax, distribution.name, "probability", whole_x=True)
 
 
 def triangle(n: Any, alpha: Any, r: Any = 0, *, ax: "Axes | None" = None) -> "Axes":

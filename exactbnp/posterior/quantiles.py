@@ -3,14 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from itertools import accumulate, pairwise
 from operator import sub
-from typing import Any
 
 from flint import arb
 from gmpy2 import mpq
 
+from exactbnp.arithmetic.ball import Balls, as_ball
 from exactbnp.arithmetic.numeric import Numeric
+from exactbnp.arithmetic.product import as_fraction
 from exactbnp.arithmetic.protocol import Value
 
 
@@ -27,12 +29,12 @@ class LawBounds:
     error: int
 
     @classmethod
-    def of(cls, ar: Any, outcomes: Sequence[int], law: Sequence[Value]) -> "LawBounds | None":
-        if ar.exact:
+    def of(cls, ar: Numeric, outcomes: Sequence[int], law: Sequence[Value]) -> "LawBounds | None":
+        if not isinstance(ar, Balls):
             masses = [int(mass) for mass in ar.row_of(law).integers]
             sign = -1 if sum(masses) < 0 else 1
             return cls(outcomes, [sign * mass for mass in masses], sign * sum(masses), 0)
-        scaled = [p * arb(2) ** ar.bits for p in law]
+        scaled = [as_ball(p) * arb(2) ** ar.bits for p in law]
         radius = sum((p.rad() for p in scaled), arb(0))
         if not radius < 2**ar.bits:
             return None
@@ -75,6 +77,15 @@ class LawBounds:
         return self.outcomes[start], self.outcomes[start + width - 1]
 
 
+@singledispatch
+def quick_law(prior: object, n: int, j: int, m: int) -> LawBounds | None:
+    """Cheap bounds on the law of the new species, if the family has a way to them.
+
+    Only a family whose probability of a new species moves with j in the direction of alpha may give them.
+    """
+    return None
+
+
 def _floor(exact: arb) -> int:
     mantissa, exponent = map(int, exact.man_exp())
     return mantissa << exponent if exponent >= 0 else mantissa >> -exponent
@@ -83,6 +94,7 @@ def _floor(exact: arb) -> int:
 def increasing_order(ar: Numeric, values: dict[int, Value]) -> list[int] | None:
     """The keys by increasing value, or None if two balls are too close to tell."""
     if ar.exact:
-        return sorted(values, key=lambda key: values[key].fraction())
-    order = sorted(values, key=lambda key: values[key].mid())
-    return order if all(values[a] < values[b] for a, b in pairwise(order)) else None
+        return sorted(values, key=lambda key: as_fraction(values[key]))
+    balls = {key: as_ball(value) for key, value in values.items()}
+    order = sorted(balls, key=lambda key: balls[key].mid())
+    return order if all(balls[a] < balls[b] for a, b in pairwise(order)) else None

@@ -3,19 +3,22 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from exactbnp.arithmetic.certify import enclose
 from exactbnp.arithmetic.convert import any_symbols, count, describe, size
 from exactbnp.arithmetic.enclosure import Enclosure
-from exactbnp.arithmetic.protocol import Result, Size
+from exactbnp.arithmetic.evaluate import evaluate
+from exactbnp.arithmetic.protocol import Number, Result, Size
 from exactbnp.errors import InputError
+from exactbnp.limits import check_entries
 from exactbnp.output.report import Report, abridge
+from exactbnp.posterior.counts import Count
 
 _SHOWN = 12
 
 
-class Comparison(NamedTuple):
+class PublishedAndCorrected(NamedTuple):
     """The 2012 value beside the corrected one. The relative error is discrepancy / corrected, or 0 for 0 / 0."""
 
     k: Size
@@ -25,7 +28,9 @@ class Comparison(NamedTuple):
     relative_error: Result
 
     def __repr__(self) -> str:
-        return f"Comparison({', '.join(f'{name}={abridge(value)}' for name, value in self._asdict().items())})"
+        return (
+            f"PublishedAndCorrected({', '.join(f'{name}={abridge(value)}' for name, value in self._asdict().items())})"
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,35 +60,30 @@ class Profile(Sequence[Result]):
         return _html("k", self.reachable)
 
 
-class Predictions(Protocol):
-    def new_species_probability(self, m: Any, l: Any, *, digits: int | None = None) -> Result: ...
-
-    def new_species_variance(self, m: Any, *, digits: int | None = None) -> Result: ...
-
-    def new_species_quantile(self, m: Any, level: Any) -> int: ...
-
-    def new_species_interval(self, m: Any, level: Any = 0.95, kind: str = "equal-tail") -> tuple[int, int]: ...
-
-    def expected_count(self, m: Size, start: int, digits: int | None) -> Result: ...
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Law(Sequence[Result]):
-    """The law of `start` plus the number of new species in m draws, indexed by its value from 0.
+    """The law of a count, indexed by its value from 0.
 
-    With a symbol for m there is no list of probabilities, but law[x], the mean and the variance still work.
+    With a symbol for the size there is no list of probabilities, but law[x], the mean and the variance still work.
     """
 
-    source: Predictions
-    m: Size
-    start: int
+    _count: Count
     probabilities: tuple[Result, ...] | None
     digits: int | None
 
     def _listed(self) -> tuple[Result, ...]:
         if self.probabilities is None:
-            raise InputError(f"a law over {describe(self.m + self.start)} draws has no fixed length; index it")
+            raise InputError(f"a law over {describe(self._last)} draws has no fixed length; index it")
         return self.probabilities
+
+    @property
+    def _last(self) -> Size:
+        return self._count.draws.m + self._count.start if self.probabilities is None else len(self) - 1
+
+    @property
+    def name(self) -> str:
+        """What is counted, in words."""
+        return self._count.name
 
     def __len__(self) -> int:
         return len(self._listed())
@@ -97,9 +97,7 @@ class Law(Sequence[Result]):
         x = size(x, "the value x")
         if isinstance(x, int) and self.probabilities is not None and x < len(self.probabilities):
             return self.probabilities[x]
-        # Below the start, ask for a count that is impossible too.
-        below = isinstance(x, int) and x < self.start
-        return self.source.new_species_probability(self.m, self.m + 1 if below else x - self.start, digits=self.digits)
+        return self._count.probabilities([x], self.digits)[0]
 
     def index(self, value: Any, *bounds: Any) -> int:
         return self._listed().index(value, *bounds)
@@ -108,24 +106,38 @@ class Law(Sequence[Result]):
         return isinstance(other, Sequence) and list(self) == list(other)
 
     def mean(self, *, digits: int | None = None) -> Result:
-        return self.source.expected_count(self.m, self.start, self.digits if digits is None else digits)
+        """The mean, to the law's own digits unless others are given."""
+        return self._count.draws.expect(self._count.polynomial, self.digits if digits is None else digits)
 
     def variance(self, *, digits: int | None = None) -> Result:
-        return self.source.new_species_variance(self.m, digits=self.digits if digits is None else digits)
+        """The variance, to the law's own digits unless others are given."""
+        x = self._count.polynomial
+        return self._count.draws.covariance(x, x, self.digits if digits is None else digits)
 
-    def quantile(self, level: Any) -> int:
+    def quantile(self, level: Number) -> int:
         """The least x with P(X <= x) >= level."""
-        return self.start + self.source.new_species_quantile(self.m, level)
+        return self._count.quantile(level)
 
-    def interval(self, level: Any = 0.95, kind: str = "equal-tail") -> tuple[int, int]:
-        low, high = self.source.new_species_interval(self.m, level, kind)
-        return self.start + low, self.start + high
+    def interval(self, level: Number = 0.95, kind: str = "equal-tail") -> tuple[int, int]:
+        """The ends of an "equal-tail" or "hpd" interval that has probability `level` or more."""
+        return self._count.interval(level, kind)
 
     def __repr__(self) -> str:
-        return f"Law(0..{self.m + self.start}{'' if self.probabilities is None else ': ' + _preview(self)})"
+        return f"Law(0..{self._last}{'' if self.probabilities is None else ': ' + _preview(self)})"
 
     def _repr_html_(self) -> str | None:
         return None if self.probabilities is None else _html("value", dict(enumerate(self.probabilities)))
+
+
+def law_of(count: Count, digits: int | None) -> Law:
+    if any_symbols(count.draws.m) and digits is None and count.has_formula:
+        return Law(count, None, digits)
+    values = count.values()
+    check_entries(count.start + values.stop)
+    first = count.start + values.start
+    listed = count.probabilities(range(first, count.start + values.stop), digits)
+    zero = evaluate(lambda ar: ar.number(0), digits, count.draws.symbolic)
+    return Law(count, (zero,) * first + tuple(listed), digits)
 
 
 def _html(name: str, values: dict[int, Result]) -> str:

@@ -1,26 +1,35 @@
 """Seeded draws from the predictive process."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import singledispatch
 from itertools import accumulate
 from random import Random
+from typing import TYPE_CHECKING
 
 from exactbnp import limits
+from exactbnp.arithmetic.certify import certify
 from exactbnp.arithmetic.convert import whole_number
-from exactbnp.errors import InputError
-from exactbnp.posterior.model import Model
 from exactbnp.sample import Sample
 
+if TYPE_CHECKING:
+    from exactbnp.priors.base import Prior
 
-def extend(prior: Model, sample: Sample, m: int, seed: object) -> Sample:
+
+@singledispatch
+def chances_of_new(prior: "Prior", n: int, j: int, random: Random) -> Callable[[int, int], float]:
+    """For one simulated path from (n, j): the probability of a new species at each later state."""
+    return lambda n, j: float(certify(lambda ar: [prior.ratio(ar, n, j, 1, 1)], 15)[0])
+
+
+def extend(prior: "Prior", sample: Sample, m: int, seed: object) -> Sample:
     """The sample after m more draws. The probabilities are rounded to doubles."""
-    if prior.symbolic:
-        raise InputError("a simulation needs numbers, but the prior has symbols")
     limits.check_entries(m)
     random = Random(whole_number(seed, "seed"))
     # Weights are in units of a singleton's, 1 - alpha, unless that is small: then none overflows a double.
     n, j, unit = sample.n, sample.j, max(1, 1 - prior.alpha)
     first_weight, repeat_weight = float((1 - prior.alpha) / unit), float(1 / unit)
-    chance_of_new = prior.urn(n, j, random)
+    chance_of_new = chances_of_new(prior, n, j, random)
     # A species of the original sample is (frequency, rank among those of that frequency); a new one is (0, rank).
     frequencies = list(sample.frequencies.items())
     original_weights = list(accumulate(c * float((i - prior.alpha) / unit) for i, c in frequencies))

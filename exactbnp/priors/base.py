@@ -1,107 +1,118 @@
 """What every Gibbs prior can do. A family gives alpha and its coefficients V, and inherits the rest."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import fields
-from random import Random
+from collections.abc import Sequence
+from dataclasses import fields, is_dataclass
 from typing import Any
 
-from exactbnp.arithmetic.certify import certify
-from exactbnp.arithmetic.convert import any_symbols, describe, parameter, shortest_text, size
+from exactbnp.arithmetic.convert import any_symbols, parameter, shortest_text, size
 from exactbnp.arithmetic.evaluate import evaluate
-from exactbnp.arithmetic.protocol import Result, Scalar, Size, Value
+from exactbnp.arithmetic.protocol import Arithmetic, Number, Result, Scalar, Size, Sizes, Statistic, Value
 from exactbnp.arithmetic.rows import Index
 from exactbnp.errors import InputError
-from exactbnp.formulas.gibbs_sums import GibbsSums
+from exactbnp.families import declared_by
+from exactbnp.formulas.statistic import K
+from exactbnp.posterior import counts
+from exactbnp.posterior.draws import ONE_INDIVIDUAL, Draws
 from exactbnp.posterior.posterior import Posterior
-from exactbnp.posterior.quantiles import LawBounds
-from exactbnp.posterior.results import Law
+from exactbnp.posterior.results import Law, law_of
 from exactbnp.sample import Sample, SymbolicSample, checked_sample
 
-_ONE_INDIVIDUAL = Sample.from_abundances([1])
+DISCOUNT_ALIASES = ("sigma", "discount")
 
 
 class Prior(ABC):
-    """A Gibbs prior. Families are frozen dataclasses, declared with init=False and repr=False."""
+    """A Gibbs prior: a partition into j species of sizes n_i has probability V(n, j) prod_i (1 - alpha)_{n_i - 1}.
+
+    To add a family of them, see `family`.
+    """
 
     alpha: Scalar
 
-    @abstractmethod
-    def ratio(self, ar: Any, n: Size, j: Size, m: Size, l: Size) -> Value:
-        """V(n + m, j + l) / V(n, j), for 0 <= l <= m and V(n, j) > 0. l may be an Index."""
+    # What a family gives.
 
-    def coefficient(self, ar: Any, n: Size, j: Size) -> Value:
-        """V(n, j), for 1 <= j <= n."""
+    @abstractmethod
+    def ratio(self, ar: Arithmetic, n: Size, j: Size, m: Size, l: Sizes) -> Value:
+        """V(n + m, j + l) / V(n, j) in the number system `ar`, for 0 <= l <= m and V(n, j) > 0.
+
+        l may stand for a whole range, so use it only as a length in the numerator.
+        """
+
+    def coefficient(self, ar: Arithmetic, n: Size, j: Size) -> Value:
+        """V(n, j) in the number system `ar`, for 1 <= j <= n."""
         return self.ratio(ar, 1, 1, n - 1, j - 1)
 
+    def predictive_rule(self, n: Size, j: Size) -> tuple[Scalar, Scalar]:
+        """(p, q): after j species among n, the next is new with probability p, or one of size i with (i - alpha) q.
+
+        The enumeration that checks V is built on this alone, so it must share no code with `ratio`.
+        """
+        raise InputError(
+            f"{self} has no predictive_rule, so there is nothing to compare its V with; "
+            "give its class one, or take its V on trust as Gibbs(prior.alpha, prior.V)"
+        )
+
     def admits(self, n: int, j: int) -> bool:
-        """Whether V(n, j) > 0."""
+        """Whether j species among n individuals are possible: V(n, j) > 0."""
         return True
-
-    def sums(self, ar: Any, n: Size, j: Size, draws: Size) -> GibbsSums:
-        return GibbsSums(ar, self, n, j, draws)
-
-    def average(
-        self, ar: Any, n: Size, j: Size, draws: Size, quantity: Callable[[GibbsSums], list[Value]]
-    ) -> list[Value]:
-        """Posterior expectations, from the sums that look `draws` ahead."""
-        return quantity(self.sums(ar, n, j, draws))
-
-    def sum_cost(self, ar: Any, n: int, j: int, draws: int) -> float:
-        return self.sums(ar, n, j, draws).cost()
 
     @property
     def learns_from_species(self) -> bool:
         """Whether the probability of a new species can depend on j."""
         return True
 
-    def quick_law(self, n: int, j: int, m: int) -> LawBounds | None:
-        """Cheap bounds on the law of the new species, if the family has a way to them.
+    # Its parameters.
 
-        Only a family whose probability of a new species moves with j in the direction of alpha may give them.
-        """
-        return None
-
-    def urn(self, n: int, j: int, random: Random) -> Callable[[int, int], float]:
-        """For one simulated path from (n, j): the probability of a new species at each later state."""
-        return lambda n, j: float(certify(lambda ar: [self.ratio(ar, n, j, 1, 1)], 15)[0])
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        """The arguments that make this prior."""
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.repr}  # type: ignore[arg-type]
-
-    @property
-    def symbolic(self) -> bool:
-        return any_symbols(*self.parameters.values())
+    def __post_init__(self) -> None:
+        if declared := declared_by(type(self)):
+            self._store(**declared.checked(self.parameters))
+            self._store(alpha=parameter(self.alpha, "alpha"))  # a family that fixes it may write a plain number
 
     def _store(self, **parameters: object) -> None:
         for name, value in parameters.items():
             object.__setattr__(self, name, value)
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The arguments that make this prior."""
+        return {field.name: getattr(self, field.name) for field in fields(self)} if is_dataclass(self) else {}
+
+    @property
+    def symbolic(self) -> bool:
+        """Whether a parameter has symbols, which makes every result a sympy expression."""
+        return any_symbols(*self.parameters.values())
+
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={shortest_text(value)}" for name, value in self.parameters.items())
         return f"{type(self).__name__}({arguments})"
 
-    def V(self, n: Any, j: Any, *, digits: int | None = None) -> Result:
+    # What it says.
+
+    def V(self, n: Number, j: Number, *, digits: int | None = None) -> Result:
         """The Gibbs coefficient of j species among n individuals, for 1 <= j <= n."""
         state = SymbolicSample(n, j)
         symbolic = self.symbolic or any_symbols(state.n, state.j)
         return evaluate(lambda ar: self.coefficient(ar, state.n, state.j), digits, symbolic)
 
-    def partition_probability(self, ar: Any, sample: Sample) -> Value:
-        """Equation (1)."""
-        probability = self.coefficient(ar, sample.n, sample.j)
-        for i, c in sample.counts:
-            probability = probability * ar.power(ar.rising(1 - ar.scalar(self.alpha), i - 1), c)
-        return probability
-
     def eppf(self, sample: Sample, *, digits: int | None = None) -> Result:
-        """The probability of one particular partition of the individuals that has the sample's frequencies."""
+        """The probability of one particular partition of the individuals that has the sample's frequencies.
+
+        It is equation (1): V(n, j) prod_i (1 - alpha)_{i-1}^c_i.
+        """
         sample = checked_sample(sample)
-        return evaluate(lambda ar: self.partition_probability(ar, sample), digits, self.symbolic)
+
+        def compute(ar: Arithmetic) -> Value:
+            probability = self.coefficient(ar, sample.n, sample.j)
+            for i, c in sample.counts:
+                probability = probability * ar.power(ar.rising(1 - ar.scalar(self.alpha), i - 1), c)
+            return probability
+
+        return evaluate(compute, digits, self.symbolic)
 
     def given(self, sample: Sample | SymbolicSample) -> Posterior:
+        """The posterior after a sample."""
         if not isinstance(sample, SymbolicSample):
             checked_sample(sample)
         if not any_symbols(sample.n, sample.j) and not self.admits(sample.n, sample.j):
@@ -111,44 +122,65 @@ class Prior(ABC):
             )
         return Posterior(self, sample)
 
-    def _from_nothing(self, n: Any) -> tuple[Size, int]:
-        """The first individual is always a new species, so K_n is 1 plus the new species in n - 1 draws."""
-        n = size(n, "n")
-        return (0, 0) if n == 0 else (n - 1, 1)
+    def _first(self, n: Number) -> Draws:
+        return Draws.before_data(self, size(n, "n"))
 
-    def species_law(self, n: Any, *, digits: int | None = None) -> Law:
-        """The law of the number K_n of species among n individuals."""
-        return self.given(_ONE_INDIVIDUAL).count_law(*self._from_nothing(n), digits)
+    def expect(self, statistic: Statistic, n: Number, *, digits: int | None = None) -> Result:
+        """The mean of a statistic of the first n individuals. All their species are new; see `Posterior.expect`."""
+        return self._first(n).expect(statistic, digits)
 
-    def expected_species(self, n: Any, *, digits: int | None = None) -> Result:
-        return self.given(_ONE_INDIVIDUAL).expected_count(*self._from_nothing(n), digits)
+    def variance(self, statistic: Statistic, n: Number, *, digits: int | None = None) -> Result:
+        """The variance of a statistic of the first n individuals."""
+        return self._first(n).covariance(statistic, statistic, digits)
 
-    def simulate(self, n: Any, *, seed: int) -> Sample:
+    def covariance(self, first: Statistic, second: Statistic, n: Number, *, digits: int | None = None) -> Result:
+        """The covariance of two statistics of the first n individuals."""
+        return self._first(n).covariance(first, second, digits)
+
+    def law(self, statistic: Statistic, n: Number, *, digits: int | None = None) -> Law:
+        """The law of one count, such as "M(1)", among the first n individuals."""
+        return law_of(counts.Count.of(self._first(n), statistic), digits)
+
+    def interval(
+        self,
+        statistic: Statistic,
+        n: Number,
+        level: Number = 0.95,
+        kind: str = "equal-tail",
+        *,
+        digits: int | None = None,
+    ) -> tuple[Result, Result]:
+        """An interval that holds one count of the first n individuals with probability `level` or more."""
+        return counts.interval(self._first(n), statistic, level, kind, digits)
+
+    def species_law(self, n: Number, *, digits: int | None = None) -> Law:
+        """The law of the number K_n of species among n individuals: P(K_n = j) = V(n, j) S(n, j, alpha)."""
+        first = self._first(n)
+        return law_of(counts.Count.of(first, first.meaning(K)), digits)
+
+    def expected_species(self, n: Number, *, digits: int | None = None) -> Result:
+        """The mean number of species among n individuals."""
+        first = self._first(n)
+        return first.expect(first.meaning(K), digits)
+
+    def simulate(self, n: Number, *, seed: int) -> Sample:
         """One Monte Carlo sample of n individuals. The same seed gives the same one."""
-        return self.given(_ONE_INDIVIDUAL).simulate(size(n, "n", 1) - 1, seed=seed)
+        return self.given(ONE_INDIVIDUAL).simulate(size(n, "n", 1) - 1, seed=seed)
 
 
 class TabulatedPrior(Prior):
     """A family that has values of V, but no formula for their ratio."""
 
     @abstractmethod
-    def coefficients(self, ar: Any, n: Size, js: Sequence[Size]) -> list[Value]:
+    def coefficients(self, ar: Arithmetic, n: Size, js: Sequence[Size]) -> list[Value]:
         """V(n, j) for one j, or for a range of them."""
 
-    def coefficient(self, ar: Any, n: Size, j: Size) -> Value:
+    def coefficient(self, ar: Arithmetic, n: Size, j: Size) -> Value:
         return self.coefficients(ar, n, [j])[0]
 
-    def ratio(self, ar: Any, n: Size, j: Size, m: Size, l: Size) -> Value:
-        if not isinstance(l, Index):
+    def ratio(self, ar: Arithmetic, n: Size, j: Size, m: Size, l: Sizes) -> Value:
+        if ar.symbolic or not isinstance(l, Index):
             return self.coefficient(ar, n + m, j + l) / self.coefficient(ar, n, j)
         ar.check_room(l.length, 0)
         row = ar.row_of(self.coefficients(ar, n + m, range(j + l.least, j + l.least + l.length)))
         return row.along(l) / self.coefficient(ar, n, j)
-
-
-def constrained(value: object, name: str, holds: Callable[[Scalar], Any], rule: str, *others: Scalar) -> Scalar:
-    """A parameter that obeys its rule. With symbols in it or in the `others`, the rule is the caller's to keep."""
-    exact = parameter(value, name)
-    if not any_symbols(exact, *others) and not holds(exact):
-        raise InputError(f"{name} = {describe(value)} {rule}")
-    return exact

@@ -1,37 +1,50 @@
 """Gnedin's model (2010): finitely many species, their number random and heavy-tailed."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from gmpy2 import isqrt, mpq
 
-from gmpy2 import mpq
-
-from exactbnp.arithmetic.convert import any_symbols, describe, parameter
-from exactbnp.arithmetic.protocol import Scalar, Size, Value
-from exactbnp.errors import InputError
-from exactbnp.priors.base import Prior, constrained
+from exactbnp.arithmetic.convert import describe
+from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Sizes, Value
+from exactbnp.families import Point, Range, family, parameter
+from exactbnp.priors.base import Prior
 
 
-@dataclass(frozen=True, init=False, repr=False)
+def _gammas(known: Point) -> Range:
+    """gamma < i + zeta / i for every i, and the least of these is beside the root of zeta."""
+    if "zeta" not in known:
+        return Range(mpq(0))
+    root = max(1, isqrt(max(0, known["zeta"] // 1)))
+    return Range(mpq(0), min(i + known["zeta"] / i for i in (root, root + 1)))
+
+
+def _zetas(known: Point) -> Range:
+    """zeta > i (gamma - i) for every i, and the greatest of these is beside gamma / 2."""
+    if "gamma" not in known:
+        return Range(mpq(-1))
+    i = max(1, (known["gamma"] + 1) // 2)
+    rule = (
+        f"i^2 - gamma i + zeta > 0 for every i >= 1, which with gamma = {describe(known['gamma'])} "
+        f"fails at i = {describe(i)}; with zeta = 0 the rule is 0 < gamma < 1"
+    )
+    return Range(i * (known["gamma"] - i), rule=rule)
+
+
+@family("gnedin", examples=[("1/2",), ("7/11",), ("1/9",), ("1/2", "-1/3"), ("17/7", "19/3"), (3, 5)])
 class Gnedin(Prior):
-    """alpha = -1, gamma > 0 and i^2 - gamma i + zeta > 0 for all i >= 1. With zeta = 0 that is 0 < gamma < 1."""
+    """alpha = -1, gamma > 0 and i^2 - gamma i + zeta > 0 for all i >= 1. With zeta = 0 that is 0 < gamma < 1.
 
-    alpha: Scalar = field(repr=False)
-    gamma: Scalar
-    zeta: Scalar
+    V(n, j) = (gamma)_{n-j} prod_{i<j} (i^2 - gamma i + zeta) / prod_{i<n} (i^2 + gamma i + zeta).
+    """
 
-    def __init__(self, gamma: Any, zeta: Any = 0) -> None:
-        g, z = constrained(gamma, "gamma", lambda g: g > 0, "must satisfy gamma > 0"), parameter(zeta, "zeta")
-        if not any_symbols(g, z):
-            lowest = max(1, (g + 1) // 2)
-            if lowest * lowest - g * lowest + z <= 0:
-                raise InputError(
-                    f"gamma = {describe(gamma)} and zeta = {describe(zeta)} must satisfy i^2 - gamma i + zeta > 0 "
-                    f"for every i >= 1, which fails at i = {describe(lowest)}; with zeta = 0 the rule is 0 < gamma < 1"
-                )
-        self._store(alpha=mpq(-1), gamma=g, zeta=z)
+    alpha = mpq(-1)
+    gamma: Scalar = parameter("Between 0 and 1 where zeta = 0", _gammas)
+    # The likelihood sees only n and j, which cannot settle two parameters, so a fit holds this one.
+    zeta: Scalar = parameter("By default 0", _zetas, default=0)
 
-    def ratio(self, ar: Any, n: Size, j: Size, m: Size, l: Size) -> Value:
-        """From V(n, j) = (gamma)_{n-j} prod_{i<j} (i^2 - gamma i + zeta) / prod_{i<n} (i^2 + gamma i + zeta)."""
+    def ratio(self, ar: Arithmetic, n: Size, j: Size, m: Size, l: Sizes) -> Value:
         gamma, zeta = ar.scalar(self.gamma), ar.scalar(self.zeta)
         new = ar.quadratic_product(-gamma, zeta, j, l)
         return ar.rising(gamma + n - j, m - l) * new / ar.quadratic_product(gamma, zeta, n, m)
+
+    def predictive_rule(self, n: Size, j: Size) -> tuple[Scalar, Scalar]:
+        total = n * (n + self.gamma) + self.zeta
+        return (j * (j - self.gamma) + self.zeta) / total, (n - j + self.gamma) / total

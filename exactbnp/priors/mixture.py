@@ -1,17 +1,19 @@
 """Finite mixtures of Gibbs priors that share alpha."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from random import Random
-from typing import Any
+
+from gmpy2 import mpq
 
 from exactbnp.arithmetic.certify import certify
-from exactbnp.arithmetic.convert import any_symbols, describe, shortest_text
-from exactbnp.arithmetic.protocol import Scalar, Size, Value
-from exactbnp.arithmetic.rows import Index
+from exactbnp.arithmetic.convert import any_symbols, describe, parameter, shortest_text
+from exactbnp.arithmetic.protocol import Arithmetic, Number, Scalar, Size, Sizes, Value
 from exactbnp.errors import InputError
-from exactbnp.formulas.gibbs_sums import GibbsSums
-from exactbnp.priors.base import Prior, constrained
+from exactbnp.families import Range
+from exactbnp.formulas.gibbs_sums import components_given
+from exactbnp.posterior.simulation import chances_of_new
+from exactbnp.priors.base import Prior
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -21,17 +23,15 @@ class Mixture(Prior):
     The posterior is a mixture too, so each component keeps its own fastest route.
     """
 
-    alpha: Scalar = field(repr=False)
     components: tuple[tuple[Scalar, Prior], ...]
 
-    def __init__(self, components: Iterable[tuple[Any, Prior]]) -> None:
+    def __init__(self, components: Iterable[tuple[Number, Prior]]) -> None:
         pairs = list(components) if isinstance(components, Iterable) else []
         if not pairs or not all(isinstance(p, tuple | list) and len(p) == 2 and isinstance(p[1], Prior) for p in pairs):
             raise InputError(f"components = {describe(components)} must be a list of (weight, prior) pairs")
-        weights = [constrained(w, "weight", lambda w: w >= 0, "must not be negative") for w, _ in pairs]
+        weights, priors = [_weight(given) for given, _ in pairs], [prior for _, prior in pairs]
         if not any_symbols(*weights) and sum(weights) != 1:
             raise InputError(f"the weights add up to {describe(sum(weights))}, and must add up to exactly 1")
-        priors = [prior for _, prior in pairs]
         for prior in priors:
             if prior.alpha != priors[0].alpha:
                 raise InputError(
@@ -47,44 +47,57 @@ class Mixture(Prior):
     def __repr__(self) -> str:
         return f"Mixture([{', '.join(f'({shortest_text(weight)}, {prior})' for weight, prior in self.components)}])"
 
-    def _possible(self, n: Size, j: Size) -> list[tuple[Scalar, Prior]]:
-        return [(w, prior) for w, prior in self.components if w != 0 and (any_symbols(n, j) or prior.admits(n, j))]
-
     def admits(self, n: int, j: int) -> bool:
-        return bool(self._possible(n, j))
+        return bool(_possible(self, n, j))
 
-    def _joint(self, ar: Any, n: Size, j: Size) -> list[Value]:
-        return [ar.number(weight) * prior.coefficient(ar, n, j) for weight, prior in self._possible(n, j)]
+    def coefficient(self, ar: Arithmetic, n: Size, j: Size) -> Value:
+        return ar.total(_joint(self, ar, n, j).values())
 
-    def coefficient(self, ar: Any, n: Size, j: Size) -> Value:
-        return ar.total(self._joint(ar, n, j))
+    def ratio(self, ar: Arithmetic, n: Size, j: Size, m: Size, l: Sizes) -> Value:
+        return ar.total(weight * prior.ratio(ar, n, j, m, l) for weight, prior in components_given(self, ar, n, j))
 
-    def _posterior_weights(self, ar: Any, n: Size, j: Size) -> list[Value]:
-        joint = self._joint(ar, n, j)
-        if len(joint) == 1:
-            return [ar.number(1)]
-        total = ar.total(joint)
-        return [ar.settled(part / total, 1) for part in joint]
 
-    def _mix(self, ar: Any, n: Size, j: Size, values: Callable[[Prior], list[Value]]) -> list[Value]:
-        weights = self._posterior_weights(ar, n, j)
-        columns = zip(*(values(prior) for _, prior in self._possible(n, j)), strict=True)
-        return [ar.total(w * value for w, value in zip(weights, column, strict=True)) for column in columns]
+def _weight(given: Number) -> Scalar:
+    weight = parameter(given, "weight")
+    if not any_symbols(weight):
+        Range(mpq(0), closed=True).check("weight", weight, given)
+    return weight
 
-    def average(
-        self, ar: Any, n: Size, j: Size, draws: Size, quantity: Callable[[GibbsSums], list[Value]]
-    ) -> list[Value]:
-        return self._mix(ar, n, j, lambda prior: prior.average(ar, n, j, draws, quantity))
 
-    def ratio(self, ar: Any, n: Size, j: Size, m: Size, l: Size) -> Value:
-        if isinstance(l, Index):
-            return ar.row_of(self._mix(ar, n, j, lambda prior: prior.ratio(ar, n, j, m, l).values()))
-        return self._mix(ar, n, j, lambda prior: [prior.ratio(ar, n, j, m, l)])[0]
+def _possible(mixture: Mixture, n: Size, j: Size) -> dict[int, tuple[Scalar, Prior]]:
+    """The components that can give j species among n individuals, by their place."""
+    return {
+        place: (weight, prior)
+        for place, (weight, prior) in enumerate(mixture.components)
+        if weight != 0 and (any_symbols(n, j) or prior.admits(n, j))
+    }
 
-    def sum_cost(self, ar: Any, n: int, j: int, draws: int) -> float:
-        return sum(prior.sum_cost(ar, n, j, draws) for _, prior in self._possible(n, j))
 
-    def urn(self, n: int, j: int, random: Random) -> Callable[[int, int], float]:
-        weights = certify(lambda ar: self._posterior_weights(ar, n, j), 15)
-        _, chosen = random.choices(self._possible(n, j), list(map(float, weights)))[0]
-        return chosen.urn(n, j, random)
+def _joint(mixture: Mixture, ar: Arithmetic, n: Size, j: Size) -> dict[int, Value]:
+    possible = _possible(mixture, n, j)
+    return {place: ar.number(weight) * prior.coefficient(ar, n, j) for place, (weight, prior) in possible.items()}
+
+
+def _posterior_weights(mixture: Mixture, ar: Arithmetic, n: Size, j: Size) -> dict[int, Value]:
+    """Bayes' rule. The components share alpha, so the likelihoods differ only in V."""
+    joint = _joint(mixture, ar, n, j)
+    if len(joint) == 1:
+        return dict.fromkeys(joint, ar.number(1))
+    total = ar.total(joint.values())
+    return {place: ar.settled(part / total, 1) for place, part in joint.items()}
+
+
+@components_given.register(Mixture)
+def _weighted_components(mixture: Mixture, ar: Arithmetic, n: Size, j: Size) -> list[tuple[Value, Prior]]:
+    return [
+        (weight * share, prior)
+        for place, weight in _posterior_weights(mixture, ar, n, j).items()
+        for share, prior in components_given(mixture.components[place][1], ar, n, j)
+    ]
+
+
+@chances_of_new.register
+def _chances_of_one_component(mixture: Mixture, n: int, j: int, random: Random) -> Callable[[int, int], float]:
+    weights = certify(lambda ar: list(_posterior_weights(mixture, ar, n, j).values()), 15)
+    _, chosen = random.choices(list(_possible(mixture, n, j).values()), list(map(float, weights)))[0]
+    return chances_of_new(chosen, n, j, random)

@@ -1,26 +1,42 @@
 """The normalized generalized gamma prior (Lijoi, Mena and Pruenster 2007)."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 from flint import arb
-from gmpy2 import context, exp, mpfr
+from gmpy2 import context, exp, mpfr, mpq
 
+from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.certify import refine
-from exactbnp.arithmetic.protocol import Scalar, Size, Value
+from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Value
 from exactbnp.errors import NotRationalError
+from exactbnp.families import Family, Parameter, Range, family, parameter
 from exactbnp.limits import USE_DIGITS
+from exactbnp.posterior.simulation import chances_of_new
 from exactbnp.priors import ngg_quadrature
-from exactbnp.priors.base import TabulatedPrior, constrained
+from exactbnp.priors.base import DISCOUNT_ALIASES, Prior, TabulatedPrior
 from exactbnp.priors.ngg_integrand import Integrand
+from exactbnp.priors.pitman_yor import Dirichlet
 
 # A simulation ignores the tails where the density is below e^-45 of its peak, which doubles cannot resolve.
 _SIMULATED_DROP = 45.0
 
 
-@dataclass(frozen=True, init=False, repr=False)
+def _ngg_or_its_limit(alpha: mpq, theta: mpq) -> Prior:
+    return NGG(alpha, theta / alpha) if alpha else Dirichlet(theta)
+
+
+# With theta = alpha beta in place of beta, the Dirichlet process at alpha = 0 is an ordinary point of the family.
+_BY_THETA = Family(
+    "ngg",
+    "NGG",
+    _ngg_or_its_limit,
+    {"alpha": Parameter("", Range(mpq(0), mpq(1), closed=True)), "theta": Parameter("", Range(mpq(0)))},
+)
+
+
+@family("ngg", examples=[("1/2", 2), ("7/11", "13/5"), ("1/10", 40)], fitted_as=_BY_THETA)
 class NGG(TabulatedPrior):
     """The normalized generalized gamma prior, with 0 < alpha < 1 and beta > 0. Its values need `digits=`.
 
@@ -28,26 +44,20 @@ class NGG(TabulatedPrior):
     x^(j-1) e^-x (1 - (beta / x)^(1/alpha))^(n-1).
     """
 
-    alpha: Scalar
-    beta: Scalar
+    alpha: Scalar = parameter("Discount, such as 0.67 or 2/3", Range(mpq(0), mpq(1)), aliases=DISCOUNT_ALIASES)
+    beta: Scalar = parameter("Above 0", Range(mpq(0), rule="beta > 0 (the limit is PitmanYor(alpha, 0))"))
 
-    def __init__(self, alpha: Any, beta: Any) -> None:
-        self._store(
-            alpha=constrained(alpha, "alpha", lambda a: 0 < a < 1, "must satisfy 0 < alpha < 1"),
-            beta=constrained(beta, "beta", lambda b: b > 0, "must satisfy beta > 0 (the limit is PitmanYor(alpha, 0))"),
-        )
-
-    def coefficients(self, ar: Any, n: Size, js: Sequence[Size]) -> list[Value]:
+    def coefficients(self, ar: Arithmetic, n: Size, js: Sequence[Size]) -> list[Value]:
         if n == 1:
             return [ar.number(1)]
         if ar.symbolic:
             return [self._integral(ar.scalar(self.alpha), ar.scalar(self.beta), n, j) for j in js]
-        if ar.exact:
+        if not isinstance(ar, Balls):
             raise NotRationalError(f"the values of {self} are integrals, not fractions; {USE_DIGITS}")
-        return ngg_quadrature.coefficients(self.alpha, self.beta, n, js[0], js[-1], ar.bits)
+        return list(ngg_quadrature.coefficients(self.alpha, self.beta, n, js[0], js[-1], ar.bits))
 
     @staticmethod
-    def _integral(alpha: Any, beta: Any, n: Size, j: Size) -> Value:
+    def _integral(alpha: Scalar, beta: Scalar, n: Size, j: Size) -> Scalar:
         import sympy
 
         from exactbnp.arithmetic.sympy_base import bound
@@ -58,32 +68,59 @@ class NGG(TabulatedPrior):
         scale = sympy.exp(beta) * alpha ** (j - 1) / sympy.gamma(n, evaluate=False)
         return scale * bound(sympy.Integral, integrand, "x", beta, sympy.oo)
 
-    def urn(self, n: int, j: int, random: Random) -> Callable[[int, int], float]:
-        """The variable x of the integral is a clock: each draw comes at a later x, and is new at rate 1.
+    def predictive_rule(self, n: Size, j: Size) -> tuple[Scalar, Scalar]:
+        """To about 30 digits and not certified: the integral over x as it is printed above, by mpmath's quadrature."""
+        import mpmath
 
-        Repeats come at rate (n - j alpha) / (alpha x). So one draw of x at the start replaces all later integrals.
-        """
-        # mpfr has a double's digits with room for any exponent. A context of our own keeps out the caller's precision.
-        with context() as doubles:
-            alpha = mpfr(self.alpha)
-            x = mpfr(self.beta) * (1 + refine(lambda _: self._draw_growth(n, j, random), 64 + n.bit_length()))
+        mp = mpmath.MPContext()
+        mp.dps = 40 + len(str(n))
+        alpha, beta = (mp.mpf(int(x.numerator)) / int(x.denominator) for x in (self.alpha, self.beta))
 
-        def chance_of_new(n: int, j: int) -> float:
-            nonlocal x
-            with doubles:
-                old_weight = mpfr(n - j * self.alpha)
-                x = min(x + random.expovariate(1), x * exp(alpha * random.expovariate(1) / old_weight))
-                return float(alpha * x / (alpha * x + old_weight))
+        def log_density(x: Any) -> Any:
+            return (j - 1) * mp.log(x) - x + (n - 1) * mp.log1p(-((beta / x) ** (1 / alpha))) if x > beta else -mp.inf
 
-        return chance_of_new
+        # The nodes crowd around the peak, which is found on a grid.
+        grid = [beta + (j + n * alpha + 1) * mp.mpf(2) ** (mp.mpf(step) / 8) for step in range(-160, 40)]
+        peak = max(map(log_density, grid))
+        bulk = [x for x in grid if log_density(x) > peak - 100]
+        points = [beta, *bulk[:: len(bulk) // 12 + 1], 2 * bulk[-1], mp.inf]
 
-    def _draw_growth(self, n: int, j: int, random: Random) -> mpfr:
-        """x / beta - 1, where x has the integrand as its density. By rejection from a rectangle."""
-        integrand = Integrand(self.alpha, self.beta, n, j)
-        left, right = integrand.window(_SIMULATED_DROP)
-        ceiling = integrand.highest(left, right)
-        while True:
-            psi, growth = integrand.psi_and_growth(left + (right - left) * arb(random.random()))
-            if ceiling - psi < random.expovariate(1):
-                mantissa, exponent = map(int, growth.mid().man_exp())
-                return mantissa * mpfr(2) ** exponent
+        def mean(factor: Callable[[Any], Any]) -> mpq:
+            return mpq(str(mp.quad(lambda x: factor(x) * mp.exp(log_density(x) - peak), points)))
+
+        # From V(n, j), one more individual adds the factor (1 - (beta / x)^(1/alpha)) / n, and a species alpha x.
+        new = self.alpha / n * mean(lambda x: x * (1 - (beta / x) ** (1 / alpha))) / mean(lambda x: 1)
+        return new, (1 - new) / (n - j * self.alpha)
+
+
+@chances_of_new.register
+def _chances_by_a_clock(prior: NGG, n: int, j: int, random: Random) -> Callable[[int, int], float]:
+    """The variable x of the integral is a clock: each draw comes at a later x, and is new at rate 1.
+
+    Repeats come at rate (n - j alpha) / (alpha x). So one draw of x at the start replaces all later integrals.
+    """
+    # mpfr has a double's digits with room for any exponent. A context of our own keeps out the caller's precision.
+    with context() as doubles:
+        alpha = mpfr(prior.alpha)
+        x = mpfr(prior.beta) * (1 + refine(lambda _: _draw_growth(prior, n, j, random), 64 + n.bit_length()))
+
+    def chance_of_new(n: int, j: int) -> float:
+        nonlocal x
+        with doubles:
+            old_weight = mpfr(n - j * prior.alpha)
+            x = min(x + random.expovariate(1), x * exp(alpha * random.expovariate(1) / old_weight))
+            return float(alpha * x / (alpha * x + old_weight))
+
+    return chance_of_new
+
+
+def _draw_growth(prior: NGG, n: int, j: int, random: Random) -> mpfr:
+    """x / beta - 1, where x has the integrand as its density. By rejection from a rectangle."""
+    integrand = Integrand(prior.alpha, prior.beta, n, j)
+    left, right = integrand.window(_SIMULATED_DROP)
+    ceiling = integrand.highest(left, right)
+    while True:
+        psi, growth = integrand.psi_and_growth(left + (right - left) * arb(random.random()))
+        if ceiling - psi < random.expovariate(1):
+            mantissa, exponent = map(int, growth.mid().man_exp())
+            return mantissa * mpfr(2) ** exponent

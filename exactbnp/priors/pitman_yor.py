@@ -1,121 +1,139 @@
 """The two-parameter family: Pitman-Yor, and its edges Dirichlet (alpha = 0) and symmetric Dirichlet (alpha < 0)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from math import comb, perm
 from random import Random
-from typing import Any
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import any_symbols, describe, size, to_sympy
-from exactbnp.arithmetic.protocol import Scalar, Size, Value
-from exactbnp.formulas.gibbs_sums import GibbsSums
-from exactbnp.posterior.quantiles import LawBounds
-from exactbnp.priors.base import Prior, constrained
+from exactbnp.arithmetic.convert import any_symbols, describe, to_sympy
+from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Sizes, Value
+from exactbnp.families import Point, Range, family, parameter
+from exactbnp.formulas.gibbs_sums import GibbsSums, sums_under
+from exactbnp.posterior.quantiles import LawBounds, quick_law
+from exactbnp.posterior.simulation import chances_of_new
+from exactbnp.priors.base import DISCOUNT_ALIASES, Prior
+
+_CONCENTRATION_ALIASES = ("strength", "concentration")
 
 
 class TwoParameterPrior(Prior):
+    """V(n, j) = (theta + alpha) ... (theta + (j-1) alpha) / (theta + 1)_{n-1}."""
+
     theta: Scalar
 
-    def ratio(self, ar: Any, n: Size, j: Size, m: Size, l: Size) -> Value:
-        """From V(n, j) = (theta + alpha) ... (theta + (j-1) alpha) / (theta + 1)_{n-1}."""
+    def ratio(self, ar: Arithmetic, n: Size, j: Size, m: Size, l: Sizes) -> Value:
         alpha, theta = ar.scalar(self.alpha), ar.scalar(self.theta)
         return ar.rising(theta + j * alpha, l, alpha) / ar.rising(theta + n, m)
 
-    def sums(self, ar: Any, n: Size, j: Size, draws: Size) -> GibbsSums:
-        return ClosedSums(ar, self, n, j, draws)
+    def predictive_rule(self, n: Size, j: Size) -> tuple[Scalar, Scalar]:
+        return (self.theta + j * self.alpha) / (self.theta + n), 1 / (self.theta + n)
 
     @property
     def learns_from_species(self) -> bool:
         return bool(self.alpha != 0)
 
-    def quick_law(self, n: int, j: int, m: int) -> LawBounds | None:
-        from exactbnp.posterior import float_chain  # it imports numpy, which would double the start-up time
 
-        return float_chain.new_species_law(self.alpha, self.theta, n, j, m)
-
-    def urn(self, n: int, j: int, random: Random) -> Callable[[int, int], float]:
-        return lambda n, j: float((self.theta + j * self.alpha) / (self.theta + n))
+def _discounts(known: Point) -> Range:
+    if "theta" in known and known["theta"] <= 0:
+        return Range(-known["theta"], mpq(1))
+    return Range(mpq(0), mpq(1), closed=True, rule="0 <= alpha < 1 (SymmetricDirichlet has alpha < 0)")
 
 
-class ClosedSums(GibbsSums):
-    """The weights are generalized rising factorials, so (5) collapses each sum: the proof of Proposition 4."""
-
-    def __init__(self, ar: Any, prior: TwoParameterPrior, n: Size, j: Size, draws: Size) -> None:
-        super().__init__(ar, prior, n, j, draws)
-        self.theta = ar.scalar(prior.theta)
-        self._leading: dict[int, Value] = {}
-
-    def __call__(self, d: Size, r: Scalar, first: int, last: Size) -> Value:
-        return self._cut_short(d, r, first, last)
-
-    def whole(self, d: Size, r: Scalar, first: int) -> Value:
-        if first not in self._leading:
-            self._leading[first] = self.weight(first)
-        return self.ar.rising(self.theta + (self.j + first) * self.alpha + r, d) * self._leading[first]
-
-    def factorial_moments(self, highest: int) -> list[Value]:
-        ar, alpha, m = self.ar, self.alpha, self.draws
-        new, total = self.theta + self.j * alpha, self.theta + self.n
-        if alpha == 0:
-            # Each draw is new with probability theta / (theta + n + i), independently.
-            mean = ar.number(new) * ar.harmonic(total, m, 1)
-            return [mean] if highest == 1 else [mean, mean * mean - ar.number(new * new) * ar.harmonic(total, m, 2)]
-
-        def growth(s: int) -> Value:
-            """E[(x + K)_s] / (x)_s with x = new / alpha, which is (5) again."""
-            return ar.rising(total + s * alpha, m) / ar.rising(total, m)
-
-        x, one = new / alpha, ar.number(1)
-        moments = [ar.number(x) * (growth(1) - one)]
-        if highest == 2:
-            moments.append(ar.number(x * (x + 1)) * (growth(2) - ar.number(2) * growth(1) + one))
-        return moments
-
-    def cost(self) -> float:
-        return 0
-
-    def expect(self, sums: int) -> bool:
-        return True
+def _concentrations(known: Point) -> Range:
+    if "alpha" not in known:
+        return Range(mpq(-1), rule="-1 < theta")
+    return Range(-known["alpha"], rule=f"theta > -alpha, and alpha = {describe(known['alpha'])}")
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@family(
+    "pitman-yor",
+    title="Pitman-Yor",
+    examples=[("1/2", 1), ("7/11", "13/5"), ("9/10", 7), ("2/5", 0), (0, 2), ("1/3", "-1/5")],
+)
 class PitmanYor(TwoParameterPrior):
     """The two-parameter Poisson-Dirichlet prior, with 0 <= alpha < 1 and theta > -alpha."""
 
-    alpha: Scalar
-    theta: Scalar
-
-    def __init__(self, alpha: Any, theta: Any) -> None:
-        rule = "must satisfy 0 <= alpha < 1 (SymmetricDirichlet has alpha < 0)"
-        exact = constrained(alpha, "alpha", lambda a: 0 <= a < 1, rule)
-        rule = f"must satisfy theta > -alpha, and alpha = {describe(alpha)}"
-        self._store(alpha=exact, theta=constrained(theta, "theta", lambda t: t > -exact, rule, exact))
+    alpha: Scalar = parameter("Discount, such as 0.67 or 2/3", _discounts, aliases=DISCOUNT_ALIASES)
+    theta: Scalar = parameter("Concentration", _concentrations, aliases=_CONCENTRATION_ALIASES)
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@family("dirichlet", examples=[(1,), ("13/5",), (50,), ("1/7",)])
 class Dirichlet(TwoParameterPrior):
     """The Dirichlet process, with theta > 0: Pitman-Yor at alpha = 0."""
 
-    alpha: Scalar = field(repr=False)
-    theta: Scalar
-
-    def __init__(self, theta: Any) -> None:
-        self._store(alpha=mpq(0), theta=constrained(theta, "theta", lambda t: t > 0, "must satisfy theta > 0"))
+    alpha = mpq(0)
+    theta: Scalar = parameter("Concentration", Range(mpq(0)), aliases=_CONCENTRATION_ALIASES)
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@family("symmetric-dirichlet", title="symmetric Dirichlet", examples=[("-3/2", 4), ("-7/11", 13), (-2, 3)])
 class SymmetricDirichlet(TwoParameterPrior):
     """A fixed number of species with Dirichlet(-alpha, ..., -alpha) abundances, where alpha < 0."""
 
-    alpha: Scalar
-    species: Size
-    theta: Scalar = field(repr=False)
+    alpha: Scalar = parameter("Below 0", Range(high=mpq(0)), aliases=DISCOUNT_ALIASES)
+    species: Size = parameter("Number of species", Range(mpq(1), closed=True), whole=True)
 
-    def __init__(self, alpha: Any, species: Any) -> None:
-        alpha = constrained(alpha, "alpha", lambda a: a < 0, "must satisfy alpha < 0")
-        species = size(species, "species", 1)
-        self._store(alpha=alpha, species=species, theta=-species * (to_sympy(alpha) if any_symbols(species) else alpha))
+    @property
+    def theta(self) -> Scalar:
+        return -self.species * (to_sympy(self.alpha) if any_symbols(self.species) else self.alpha)
 
     def admits(self, n: int, j: int) -> bool:
         return any_symbols(self.species) or j <= self.species
+
+
+@sums_under.register(TwoParameterPrior)
+class ClosedSums(GibbsSums):
+    """The weights are generalized rising factorials, so (5) collapses each sum. That is the proof of Proposition 4:
+
+        sum_l V(n+m+1, j+first+l) / V(n, j) S(d, l, alpha, r)
+            = V(n+m+1, j+first) / V(n, j) (theta + (j + first) alpha + r)_d.
+
+    Put into (4) and (6), it gives equation (7), the probability that draw n+m+1 is of a species seen k times:
+
+        sum_i c_i binomial(m, k-i) (i - alpha)_{k+1-i} (theta + n - i + alpha)_{m-k+i} / (theta + n)_{m+1}
+            + binomial(m, k) (1 - alpha)_k (theta + j alpha) (theta + n + alpha)_{m-k} / (theta + n)_{m+1}.
+    """
+
+    is_closed = True
+    prior: TwoParameterPrior
+
+    def whole_sum(self, d: Sizes, r: Scalar, first: int, falling: int) -> Value:
+        ar, alpha = self.ar, self.alpha
+        x = ar.scalar(self.prior.theta) + (self.j + first) * alpha
+        leading = self.weight(first)
+        if falling == 0:
+            return ar.rising(x + r, d) * leading
+        # The factor l (l-1) ... turns (x + r)_d into its differences with step alpha, or at 0 its derivatives.
+        if alpha == 0:
+            return _derivative_of_rising(ar, x + r, d, falling, ar.rising(x, falling, 0) * leading)
+        differences = (
+            ar.number((-1) ** (falling - i) * comb(falling, i)) * (ar.rising(x + r + i * alpha, d) * leading)
+            for i in range(falling, -1, -1)
+        )
+        return ar.rising(x / alpha, falling) * ar.total(differences)
+
+
+def _derivative_of_rising(ar: Arithmetic, y: Scalar, d: Size, order: int, factor: Value) -> Value:
+    """`factor` times a derivative of (y)_d in y, by Newton's identities from the sums of 1 / (y + i)^p."""
+    if not ar.symbolic and y <= 0:
+        return ar.rising(1, order) * ar.stirling(d, order, 0, y) * factor
+    harmonic = {p: ar.harmonic(y, d, p) for p in range(1, order + 1)}
+    derivatives = [ar.rising(y, d) * factor]
+    for u in harmonic:
+        terms = (
+            ar.number((-1) ** (p - 1) * perm(u - 1, p - 1)) * harmonic[p] * derivatives[u - p] for p in range(1, u + 1)
+        )
+        derivatives.append(ar.total(terms))
+    return derivatives[order]
+
+
+@quick_law.register
+def _law_in_doubles(prior: TwoParameterPrior, n: int, j: int, m: int) -> LawBounds | None:
+    from exactbnp.posterior import float_chain  # it imports numpy, which would double the start-up time
+
+    return float_chain.new_species_law(prior.alpha, prior.theta, n, j, m)
+
+
+@chances_of_new.register
+def _chances_by_the_rule(prior: TwoParameterPrior, n: int, j: int, random: Random) -> Callable[[int, int], float]:
+    return lambda n, j: float(prior.predictive_rule(n, j)[0])

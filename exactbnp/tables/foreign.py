@@ -13,24 +13,16 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import count, describe, rational
 from exactbnp.errors import InputError, LimitError
+from exactbnp.families import all_families
+from exactbnp.quantities.declaration import Cell
+from exactbnp.quantities.stirling import STIRLING_PARAMETERS
 from exactbnp.reading.cells import is_number, starts_with_hash
 from exactbnp.reading.grid import read_grid
 from exactbnp.reading.source import load
-from exactbnp.tables.quantities import Cell
+from exactbnp.tables.definition import MAX_ROWS, Setting, TableDefinition
 from exactbnp.tables.stored import json_contents
-from exactbnp.tables.subject import MAX_ROWS, Setting, Subject
 
 _MAX_TITLE_ROWS = 100
-# Names that papers and packages use for our columns.
-_ALIASES = {
-    "alpha": ("sigma", "discount", "\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER SIGMA}"),
-    "theta": ("strength", "concentration", "\N{GREEK SMALL LETTER THETA}"),
-    "beta": ("\N{GREEK SMALL LETTER BETA}",),
-    "gamma": ("\N{GREEK SMALL LETTER GAMMA}",),
-    "j": ("k",),
-    "l": ("k",),
-}
-_PARAMETER_NAMES = {"alpha", "theta", "beta", "gamma", "zeta", "species", "r"}
 _LOG_NAME = re.compile(r"(log|ln)([\W_].*|value|prob.*|[a-z])?|.*[\W_](log|ln)")
 _MISSING = re.compile(r"[-+]?(nan|na|n/a|null|none|nothing|missing|#[a-z/0]+[!?]?)?")
 _HEX = re.compile(r"[-+]?0x[0-9a-f]+(\.[0-9a-f]*)?p[-+]?\d{1,4}")
@@ -62,12 +54,17 @@ class ForeignValues:
 
 
 def read_values(
-    path: str | os.PathLike[str], subject: Subject, given: Mapping[str, Any], column: str | None, header: Any, log: bool
+    path: str | os.PathLike[str],
+    definition: TableDefinition,
+    given: Mapping[str, Any],
+    column: str | None,
+    header: Any,
+    log: bool,
 ) -> ForeignValues:
     """`given` has values for the columns that the file lacks."""
     lines = _lines(path)
     if header is None:
-        names, lines = _find_header(lines, subject, given, path)
+        names, lines = _find_header(lines, definition, given, path)
     else:
         names = [name.strip() for name in (header.split(",") if isinstance(header, str) else header)]
     body = [(number, cells) for number, cells in islice(lines, MAX_ROWS + 1) if list(cells) != names]
@@ -77,19 +74,19 @@ def read_values(
         raise InputError(f"{path} has no rows of values")
     if header is None and _has_row_names(body, len(names)):
         names = ["", *names]
-    places = _key_places(names, subject, path)
+    places = _key_places(names, definition, path)
     value_place = _value_place(names, places, body, column, log, path)
-    for name in subject.columns:
-        if name not in places and name not in given and name not in subject.defaults:
+    for name in definition.columns:
+        if name not in places and name not in given and name not in definition.defaults:
             raise InputError(f"{path} has no column {name}; add one, or give its value with {name}= (--{name})")
     used = [*places.values(), value_place]
     plain = _Numerals([cells[place] for _, cells in body for place in used if place < len(cells)])
 
     @cache
     def key(name: str, text: Any) -> Any:
-        return subject.parameter(text, name) if name in subject.parameters else count(text, name)
+        return definition.parameter(text, name) if name in definition.parameters else count(text, name)
 
-    fixed = {name: key(name, _single(value, name)) for name, value in (subject.defaults | dict(given)).items()}
+    fixed = {name: key(name, _single(value, name)) for name, value in (definition.defaults | dict(given)).items()}
 
     def entry(line: int, cells: Sequence[str]) -> Entry:
         if len(cells) > len(names):
@@ -99,11 +96,11 @@ def read_values(
         for name in places.keys() & given.keys():
             if point[name] != fixed[name]:
                 raise InputError(f"{name} = {cells[places[name]]}, but it was also given as {describe(given[name])}")
-        cell = tuple(point[name] for name in subject.quantity.indices)
-        if not subject.quantity.is_defined(cell):
-            raise InputError(f"{subject.quantity.name} needs 1 <= j <= n")
+        cell = tuple(point[name] for name in definition.quantity.indices)
+        if not definition.quantity.is_defined(cell):
+            raise InputError(f"{definition.quantity.name} needs {' and '.join(definition.quantity.support)}")
         text = cells[value_place]
-        return Entry(line, tuple(point[name] for name in subject.parameters), cell, text, _number(plain(text)))
+        return Entry(line, tuple(point[name] for name in definition.parameters), cell, text, _number(plain(text)))
 
     entries = []
     for line, cells in body:
@@ -127,19 +124,20 @@ def _lines(path: str | os.PathLike[str]) -> Iterator[Line]:
     return ((row.line, row.cells) for row in read_grid(source).rows())
 
 
-def _key(name: str, subject: Subject) -> str | None:
+def _key(name: str, definition: TableDefinition) -> str | None:
     name = name.lstrip("#").strip().lower()
-    return next((key for key in subject.columns if name in (key, *_ALIASES.get(key, ()))), None)
+    columns = {column.lower(): column for column in definition.columns}
+    return columns.get(name) or definition.aliases.get(name)
 
 
 def _find_header(
-    lines: Iterator[Line], subject: Subject, given: Mapping[str, Any], path: object
+    lines: Iterator[Line], definition: TableDefinition, given: Mapping[str, Any], path: object
 ) -> tuple[list[str], Iterator[Line]]:
     """The row near the top that names the most columns, and the rows below it that are not comments."""
     top = list(islice(lines, _MAX_TITLE_ROWS))
-    scores = [len({_key(cell, subject) for cell in cells} - {None}) if len(cells) > 1 else 0 for _, cells in top]
+    scores = [len({_key(cell, definition) for cell in cells} - {None}) if len(cells) > 1 else 0 for _, cells in top]
     if not any(scores):
-        wanted = ",".join([*(name for name in subject.columns if name not in given), "value"])
+        wanted = ",".join([*(name for name in definition.columns if name not in given), "value"])
         raise InputError(
             f"{path} has no row that names its columns, such as {wanted}; add one, or give header= (--header)"
         )
@@ -152,15 +150,15 @@ def _find_header(
     return names, ((number, cells) for number, cells in below if not starts_with_hash(cells[0]))
 
 
-def _key_places(names: list[str], subject: Subject, path: object) -> dict[str, int]:
+def _key_places(names: list[str], definition: TableDefinition, path: object) -> dict[str, int]:
     places: dict[str, int] = {}
     for place, name in enumerate(names):
-        if (key := _key(name, subject)) in places:
+        if (key := _key(name, definition)) in places:
             raise InputError(f"{path} has two columns for {key}: {describe(names[places[key]])} and {describe(name)}")
         if key is not None:
             places[key] = place
-        elif name.lower() in _PARAMETER_NAMES:
-            raise InputError(f"{path} has a column {name}, but {subject} takes {', '.join(subject.columns)}")
+        elif any(name.lower() in family.parameters for family in (*all_families(), STIRLING_PARAMETERS)):
+            raise InputError(f"{path} has a column {name}, but {definition} takes {', '.join(definition.columns)}")
     return places
 
 

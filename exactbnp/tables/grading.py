@@ -14,13 +14,17 @@ from gmpy2 import mpq, mpz
 
 from exactbnp import limits
 from exactbnp.arithmetic.enclosure import Enclosure, precision, required_bits
+from exactbnp.arithmetic.protocol import Statistic
 from exactbnp.errors import InputError, LimitError
-from exactbnp.output.report import Report
+from exactbnp.output.report import Report, ShownAsReport
+from exactbnp.priors.base import Prior
+from exactbnp.quantities.declaration import Cell
+from exactbnp.sample import Sample
 from exactbnp.tables import rounding
+from exactbnp.tables.cost import check_cost
+from exactbnp.tables.definition import Setting, TableDefinition
 from exactbnp.tables.foreign import Entry, read_values
 from exactbnp.tables.numerals import parameter_text, value_text
-from exactbnp.tables.quantities import Cell
-from exactbnp.tables.subject import Setting, Subject
 
 _SHOWN_DIGITS = 20
 _PREVIEW_ROWS = 20
@@ -38,7 +42,7 @@ class Grade(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Grades(Sequence[Grade]):
+class Grades(ShownAsReport, Sequence[Grade]):
     rows: tuple[Grade, ...]
     description: str
     binary_parameters: bool = False
@@ -63,11 +67,8 @@ class Grades(Sequence[Grade]):
         rows = [_printed(row, self.binary_parameters) for row in self.rows[:most]]
         return Report(rows, notes, {"description": self.description, "fewest_correct_digits": least})
 
-    def __repr__(self) -> str:
-        return str(self.report(_PREVIEW_ROWS))
-
-    def _repr_html_(self) -> str:
-        return self.report(_PREVIEW_ROWS)._repr_html_()
+    def _shown(self) -> Report:
+        return self.report(_PREVIEW_ROWS)
 
 
 def _printed(row: Grade, binary_parameters: bool) -> dict[str, Any]:
@@ -92,10 +93,10 @@ def _count(digits: float) -> int | str:
 
 def grade(
     path: str | os.PathLike[str],
-    quantity: str,
+    quantity: Statistic,
     *,
-    prior: Any = None,
-    sample: Any = None,
+    prior: Prior | type[Prior] | str | None = None,
+    sample: Sample | None = None,
     column: str | None = None,
     header: str | Sequence[str] | None = None,
     log: bool = False,
@@ -108,8 +109,8 @@ def grade(
     logarithms if `log` or their name says so. `header` names the columns of a file that does not.
     A value has d correct digits if its error is at most half a unit in the d-th significant digit of the true value.
     """
-    subject = Subject(quantity, prior, sample, binary_parameters)
-    values = read_values(path, subject, subject.given(fixed), column, header, log)
+    definition = TableDefinition(quantity, prior, sample, binary_parameters)
+    values = read_values(path, definition, definition.given(fixed), column, header, log)
     log = log or values.named_as_logarithms
     groups: dict[Setting, dict[Cell, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     models = {}
@@ -117,23 +118,27 @@ def grade(
         groups[entry.setting][entry.cell].append(entry)
         try:
             if entry.setting not in models:
-                models[entry.setting] = subject.model(entry.setting)
+                models[entry.setting] = definition.model(entry.setting)
         except InputError as error:
             raise InputError(f"{path}, line {entry.line}: {error}") from error
     longest = max(len(e.number.as_tuple().digits) if isinstance(e.number, Decimal) else 0 for e in values.entries)
     if longest > limits.MAX_DIGITS:
         raise LimitError(f"{path} has a value of {longest:,} digits, and the limit is {limits.MAX_DIGITS:,}")
     digits = max(_SHOWN_DIGITS, longest)
-    subject.check_cost(((models[setting], sorted(cells)) for setting, cells in groups.items()), digits)
-    grades = [row for setting, cells in groups.items() for row in _graded(subject, models[setting], cells, digits, log)]
-    what = f"the natural logarithm of {subject}" if log else str(subject)
-    description = f"Column {values.column!r} as {what}: {subject.quantity.definition}."
+    check_cost(definition.quantity, ((models[setting], sorted(cells)) for setting, cells in groups.items()), digits)
+    grades = [
+        row for setting, cells in groups.items() for row in _graded(definition, models[setting], cells, digits, log)
+    ]
+    what = f"the natural logarithm of {definition}" if log else str(definition)
+    description = f"Column {values.column!r} as {what}: {definition.quantity.convention}."
     description += " Each parameter is a double." if binary_parameters else ""
     return Grades(tuple(sorted(grades, key=lambda row: row.line)), description, binary_parameters)
 
 
-def _graded(subject: Subject, model: Any, entries: dict[Cell, list[Entry]], digits: int, log: bool) -> list[Grade]:
-    def judge(cell: Cell, x: Any) -> list[Grade] | None:
+def _graded(
+    definition: TableDefinition, model: Any, entries: dict[Cell, list[Entry]], digits: int, log: bool
+) -> list[Grade]:
+    def decide(cell: Cell, x: Any) -> list[Grade] | None:
         def against(true: Any) -> list[Grade] | None:
             counts = [correct_digits(entry.number, true) for entry in entries[cell]]
             if None in counts or (double := rounding.nearest_double(true)) is None:
@@ -142,7 +147,7 @@ def _graded(subject: Subject, model: Any, entries: dict[Cell, list[Entry]], digi
             return [
                 Grade(
                     entry.line,
-                    dict(zip(subject.columns, (*entry.setting, *cell), strict=True)),
+                    dict(zip(definition.columns, (*entry.setting, *cell), strict=True)),
                     entry.text,
                     shown,
                     right or 0,
@@ -153,7 +158,7 @@ def _graded(subject: Subject, model: Any, entries: dict[Cell, list[Entry]], digi
 
         return rounding.of_logarithm(against, x, digits) if log else against(x)
 
-    return [row for rows in subject.settle(model, sorted(entries), judge, digits).values() for row in rows]
+    return [row for rows in definition.decided(model, sorted(entries), decide, digits).values() for row in rows]
 
 
 def _leading_power(x: mpq) -> int:

@@ -1,33 +1,44 @@
 """`reference_table`: a quantity over a grid of parameters and indices."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from functools import cache
-from itertools import chain, islice, product, repeat
-from operator import itemgetter
+from itertools import accumulate, chain, islice, product, repeat
+from operator import itemgetter, mul
 from typing import Any
+
+from gmpy2 import mpq, mpz
 
 from exactbnp import limits
 from exactbnp.arithmetic.certify import checked_digits
 from exactbnp.arithmetic.convert import count, one_or_more
+from exactbnp.arithmetic.protocol import Statistic
 from exactbnp.errors import InputError, LimitError
+from exactbnp.priors.base import Prior
 from exactbnp.progress import track
+from exactbnp.quantities.declaration import Cell, Model, Quantity, rows_of
+from exactbnp.quantities.stirling import STIRLING, StirlingParameters, fills_triangle
+from exactbnp.recurrences import triangle
+from exactbnp.recurrences.lattice import Lattice
+from exactbnp.sample import Sample
 from exactbnp.tables import rounding
+from exactbnp.tables.cost import check_cost
+from exactbnp.tables.definition import MAX_ROWS, TableDefinition
 from exactbnp.tables.numerals import double_text, parameter_text, value_text
-from exactbnp.tables.quantities import Cell
-from exactbnp.tables.subject import MAX_ROWS, Subject
 from exactbnp.tables.table import RESULT_COLUMNS, ReferenceTable
 
 MAX_CHARACTERS = 500_000_000
+_MAX_INTEGER_BITS = 100_000  # a step on longer integers costs more than an enclosure
 _PROBES = 8
 _SMALL_GRID = 200
 
 
 def reference_table(
-    quantity: str,
+    quantity: Statistic,
     *,
-    prior: Any = None,
-    sample: Any = None,
+    prior: Prior | type[Prior] | str | None = None,
+    sample: Sample | None = None,
     digits: int | None = None,
     double: bool = False,
     log: bool = False,
@@ -36,12 +47,12 @@ def reference_table(
 ) -> ReferenceTable:
     """A quantity at every combination of the values in `grid`: exact, to `digits` digits, or as the nearest `double`.
 
-    The quantities are "stirling" (alpha, r, n, k), "V" and "species-law" (n, j), "expected-species" (n), and with a
-    `sample`, "discovery" (m, k), "new-species-law" (m, l) and "expected-new-species" (m). A second index that is left
-    out runs over all its values. `prior` is a prior, or a family (by default PitmanYor) with parameters in the grid.
+    `quantity` is a name such as "stirling", "species-law" or "coverage", or a statement such as "Var(M(k))". A second
+    index that is left out runs over all its values. `prior` is a prior, or a family (by default PitmanYor) whose
+    parameters are then in the grid.
     `log` adds log |value|. `binary_parameters` first rounds each parameter to a double, as other programs do.
     """
-    subject = Subject(quantity, prior, sample, binary_parameters)
+    definition = TableDefinition(quantity, prior, sample, binary_parameters)
     if double and digits is not None:
         raise InputError("doubles and certified digits exclude each other")
     if log and not double and digits is None:
@@ -49,16 +60,19 @@ def reference_table(
     digits = None if digits is None else checked_digits(digits)
     working = rounding.DOUBLE_DIGITS if double else digits
 
-    given = subject.defaults | subject.given(grid)
-    for name in (*subject.parameters, subject.quantity.indices[0]):
-        if name not in given:
-            raise InputError(f"{name} is missing: {subject} takes {', '.join(subject.columns)}")
-    axes = [_axis(given[name], name, subject.parameter) for name in subject.parameters]
-    cells = _cells(subject, given, math.prod(map(len, axes)))
-    models = {setting: subject.model(setting) for setting in product(*axes)}
-    subject.check_cost(((model, cells) for model in models.values()), working)
+    given = definition.defaults | definition.given(grid)
+    optional = definition.quantity.indices[1:] if definition.quantity.listed else ()
+    for name in definition.columns:
+        if name not in given and name not in optional:
+            raise InputError(f"{name} is missing: {definition} takes {', '.join(definition.columns)}")
+    axes = [_axis(given[name], name, definition.parameter) for name in definition.parameters]
+    settings = math.prod(map(len, axes))
+    _check_rows(settings)
+    cells = _cells(definition.quantity, definition.model(tuple(axis[0] for axis in axes)), given, settings)
+    models = {setting: definition.model(setting) for setting in product(*axes)}
+    check_cost(definition.quantity, ((model, cells) for model in models.values()), working)
     if working is None:
-        _check_fractions(subject, list(models.values()), cells)
+        _check_fractions(definition, list(models.values()), cells)
     else:
         _check_characters(len(models) * len(cells) * working * (1 + log), "ask for fewer rows or digits")
 
@@ -67,9 +81,9 @@ def reference_table(
     indices = [list(map(text_of, map(itemgetter(i), cells))) for i in range(len(cells[0]))]
     for setting, model in track(list(models.items()), "Parameters"):
         parameters = [repeat(parameter_text(x), len(cells)) for x in setting]
-        lines += zip(*parameters, *indices, *_results(subject, model, cells, working, double, log), strict=True)
-    columns = (*subject.columns, *RESULT_COLUMNS[: 1 + log])
-    return ReferenceTable(_facts(subject, digits, double, log), columns, tuple(lines))
+        lines += zip(*parameters, *indices, *_results(definition, model, cells, working, double, log), strict=True)
+    columns = (*definition.columns, *RESULT_COLUMNS[: 1 + log])
+    return ReferenceTable(_facts(definition, digits, double, log), columns, tuple(lines))
 
 
 def _axis(values: Any, name: str, read: Callable[[Any, str], Any]) -> list[Any]:
@@ -80,19 +94,17 @@ def _axis(values: Any, name: str, read: Callable[[Any, str], Any]) -> list[Any]:
     return sorted({read(value, name) for value in listed})
 
 
-def _cells(subject: Subject, given: dict[str, Any], settings: int) -> list[Cell]:
-    quantity = subject.quantity
-    sizes, *named = (_axis(given[name], name, count) for name in quantity.indices if name in given)
-    if len(quantity.indices) == 1:
-        _check_rows(settings * len(sizes))
-        return [(size,) for size in sizes]
-    supports = [] if named else [quantity.support(size, subject.sample) for size in sizes]
-    _check_rows(settings * (len(sizes) * len(named[0]) if named else sum(s.stop - s.start for s in supports)))
-    rows: list[Sequence[int]] = [named[0]] * len(sizes) if named else [*supports]
-    points = chain.from_iterable(zip(repeat(size), row) for size, row in zip(sizes, rows, strict=True))
-    cells: list[Cell] = list(filter(quantity.is_defined, points) if named else points)
+def _cells(quantity: Quantity, model: Model, given: dict[str, Any], settings: int) -> list[Cell]:
+    axes = [_axis(given[name], name, count) for name in quantity.indices if name in given]
+    if len(axes) < len(quantity.indices) and quantity.listed:
+        rows = {size: quantity.listed(model, size) for size in axes[0]}
+        _check_rows(settings * sum(max(0, row.stop - row.start) for row in rows.values()))
+        cells: list[Cell] = list(chain.from_iterable(zip(repeat(size), row) for size, row in rows.items()))
+    else:
+        _check_rows(settings * math.prod(map(len, axes)))
+        cells = list(filter(quantity.is_defined, product(*axes)))
     if not cells:
-        raise InputError(f"{quantity.name} needs 1 <= j <= n, and no point of the grid has that")
+        raise InputError(f"{quantity.name} needs {' and '.join(quantity.support)}, and no point of the grid has that")
     return cells
 
 
@@ -109,45 +121,60 @@ def _check_characters(characters: float, advice: str) -> None:
         )
 
 
-def _check_fractions(subject: Subject, models: list[Any], cells: list[Cell]) -> None:
+def _check_fractions(definition: TableDefinition, models: list[Any], cells: list[Cell]) -> None:
     """Estimate the size of an exact table from a few evenly spaced rows."""
     rows = len(models) * len(cells)
     if rows > _SMALL_GRID:
         bits = 0
         for probe in range(_PROBES):
             model, cell = divmod((2 * probe + 1) * rows // (2 * _PROBES), len(cells))
-            (value,) = subject.quantity.values(models[model], [cells[cell]], None)
+            value = mpq(definition.quantity.values(models[model], [cells[cell]], None)[0])
             bits += value.numerator.bit_length() + value.denominator.bit_length()
             _check_characters(bits * math.log10(2) * rows / _PROBES, limits.USE_DIGITS)
 
 
 def _results(
-    subject: Subject, model: Any, cells: list[Cell], digits: int | None, double: bool, log: bool
+    definition: TableDefinition, model: Any, cells: list[Cell], digits: int | None, double: bool, log: bool
 ) -> Iterable[Iterable[str]]:
     """The column of values, and that of their logarithms if asked."""
     if digits is None:
-        return [map(str, subject.quantity.values(model, cells, None))]
-    if double and not log and (doubles := subject.quantity.doubles(model, cells)) is not None:
+        return [map(str, definition.quantity.values(model, cells, None))]
+    if double and not log and definition.quantity is STIRLING and (doubles := _stirling_doubles(model, cells)):
         return [map(double_text, doubles)]
 
     def rounded(x: Any) -> str | None:
         number = rounding.nearest_double(x) if double else rounding.decimal(x, digits)
         return None if number is None else value_text(number)
 
-    def judge(cell: Cell, x: Any) -> Any:
+    def decide(cell: Cell, x: Any) -> Any:
         texts = (rounded(x), rounding.of_logarithm(rounded, x, digits)) if log else (rounded(x),)
         return None if None in texts else texts
 
-    answers = subject.settle(model, cells, judge, digits)
+    answers = definition.decided(model, cells, decide, digits)
     return zip(*(answers[cell] for cell in cells), strict=True)
 
 
-def _facts(subject: Subject, digits: int | None, double: bool, log: bool) -> dict[str, str]:
-    facts = {"quantity": subject.quantity.name, "convention": subject.quantity.definition}
-    if subject.prior_name:
-        facts["prior"] = " ".join(subject.prior_name.split())
-    if subject.sample is not None:
-        facts["sample"] = " ".join(f"{frequency}:{species}" for frequency, species in subject.sample.counts)
+def _stirling_doubles(model: StirlingParameters, cells: list[Cell]) -> list[float] | None:
+    """S(n, k) is the integer T(n, k) over scale^(n-k), so each entry of a triangle takes one division and no gcd."""
+    lattice, last = Lattice.of(*model), cells[-1][0]
+    if not fills_triangle(cells) or last * lattice.factor_bits(last) > _MAX_INTEGER_BITS:
+        return None
+    powers = list(accumulate(repeat(lattice.scale, last), mul, initial=mpz(1)))
+    wanted, found = dict(rows_of(cells)), []
+    for n, row in enumerate(track(triangle.rows(mpz(1), lattice, last), "Computing", last + 1)):
+        columns = wanted.get(n, [])
+        inside = columns[: bisect_right(columns, n)]
+        found += rounding.quotients([row[k] for k in inside], [powers[n - k] for k in inside])
+        found += [0.0] * (len(columns) - len(inside))
+    return found
+
+
+def _facts(definition: TableDefinition, digits: int | None, double: bool, log: bool) -> dict[str, str]:
+    facts = {"quantity": definition.quantity.name, "convention": definition.quantity.convention}
+    if definition.prior_name:
+        facts["prior"] = " ".join(definition.prior_name.split())
+    if definition.sample is not None:
+        facts["sample"] = " ".join(f"{frequency}:{species}" for frequency, species in definition.sample.counts)
     if double:
         facts |= {"kind": "double", "rounding": "to the nearest IEEE 754 binary64 number; ties to even"}
     elif digits is None:

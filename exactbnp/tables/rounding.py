@@ -14,8 +14,8 @@ from exactbnp.arithmetic.enclosure import Enclosure, precision, required_bits
 from exactbnp.errors import LimitError
 
 Answer = TypeVar("Answer")
-# Given an Enclosure, a judge may answer None for "too wide to tell". Given an mpq, or -inf for log 0, it answers.
-Judge = Callable[[Any], Answer | None]
+# Given an Enclosure, it may answer None for "too wide to tell". Given an mpq, or -inf for log 0, it answers.
+Decision = Callable[[Any], Answer | None]
 
 DOUBLE_DIGITS = 17
 _MOST_EXPONENT, _LEAST_EXPONENT = 1024, -1074
@@ -66,21 +66,21 @@ def decimal(x: Any, digits: int) -> Decimal:
         raise LimitError(f"the exponent of {text} has more than 18 digits, which is the limit in a table") from None
 
 
-def of_logarithm(judge: Judge[Answer], x: Any, digits: int) -> Answer | None:
-    """The judge's answer for log |x|, which it sees to at least `digits` digits."""
+def of_logarithm(decide: Decision[Answer], x: Any, digits: int) -> Answer | None:
+    """What `decide` makes of log |x|, which it sees to at least `digits` digits."""
 
     def of_ball(ball: Any) -> Answer | None:
         enclosure = Enclosure.from_ball(ball, digits)
-        return None if enclosure is None else judge(enclosure)
+        return None if enclosure is None else decide(enclosure)
 
     if not x:
-        return judge(-math.inf)
+        return decide(-math.inf)
     if isinstance(x, Enclosure):
         with precision(max(x.middle.bit_length(), required_bits(digits)) + 64):
             return of_ball(abs(x.ball()).log())
     size = abs(x)
     if size == 1:
-        return judge(mpq(0))
+        return decide(mpq(0))
     # The logarithm of any other fraction is irrational, so there is no tie. log1p keeps its digits near 1.
     near_one = 1 < 2 * size < 4
     return refine(

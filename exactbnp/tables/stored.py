@@ -1,5 +1,6 @@
 """Read back a stored reference table."""
 
+import csv
 import json
 import os
 import re
@@ -7,11 +8,12 @@ from typing import Any
 
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError, LimitError
+from exactbnp.families import all_families
+from exactbnp.quantities.stirling import STIRLING_PARAMETERS
 from exactbnp.reading.source import Source, load
 from exactbnp.tables.numerals import from_latex
 from exactbnp.tables.table import FORMAT, INDEX_COLUMNS, KINDS, RESULT_COLUMNS, VERSION, ReferenceTable
 
-_WRITTEN_ORDER = ("alpha", "gamma", "theta", "beta", "zeta", "species", "r", *"nmjkl", *RESULT_COLUMNS)
 _FRACTION = r"-?\d+(/[1-9]\d*|\.\d+)?"
 _DECIMAL = r"-?(Inf|\d+(\.\d+)?(e[-+]\d{1,18})?)"
 # The heading, and the lines of cells with their names first.
@@ -43,15 +45,34 @@ def _latex_contents(source: Source) -> Contents:
 
 
 def _csv_contents(source: Source) -> Contents:
-    """The csv module refuses a field as long as an exact value can be, and no numeral holds a separator."""
+    """A spreadsheet may have saved the file with another separator. No name or numeral holds one."""
     heading: dict[str, Any] = {}
     lines: list[list[str]] = []
-    for line in filter(None, (line.strip(" ").rstrip(",;|\t \n") for line in source.lines())):
-        if fact := re.fullmatch(r'"?# ?(\w+)"? *[,;|\t] *("?)(.*)\2', line):
-            heading[fact[1]] = fact[3].replace('""', '"')
-        elif heading and not line.startswith("#"):
-            lines.append([cell.strip(' "') for cell in re.split(r"[,;|\t]", line)])
+    text = [line.strip(" ") for line in source.lines()]
+    format_line = next(filter(None, (re.match(r'"?# ?format"? *([,;|\t])', line) for line in text)), None)
+    separator = format_line[1] if format_line else ","
+    # An exact value can be longer than the csv module's limit. That is set for the whole process, so put it back.
+    usual_limit = csv.field_size_limit(max(csv.field_size_limit(), *map(len, text), 0))
+    try:
+        rows = list(csv.reader(text, delimiter=separator)) if format_line else []
+    except csv.Error as error:
+        raise InputError(f"{source.name} is not valid CSV: {error}") from error
+    finally:
+        csv.field_size_limit(usual_limit)
+    for row in rows:
+        cells = [cell.strip(' "') for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if len(cells) > 1 and (fact := re.fullmatch(r"# ?(\w+)", cells[0])):
+            heading[fact[1]] = separator.join(row[1 : len(cells)]).strip()
+        elif heading and cells and not cells[0].startswith("#"):
+            lines.append(cells)
     return heading, lines
+
+
+def _written_order(facts: dict[str, str]) -> list[str]:
+    declared = [each for each in all_families() if each.make.__name__ == facts.get("prior")] or [STIRLING_PARAMETERS]
+    return [*declared[0].parameters, *INDEX_COLUMNS, *RESULT_COLUMNS]
 
 
 def read_table(path: str | os.PathLike[str]) -> ReferenceTable:
@@ -68,7 +89,7 @@ def read_table(path: str | os.PathLike[str]) -> ReferenceTable:
     top = next((place for place, line in enumerate(lines) if "value" in map(str.lower, line)), 0)
     places = {name.lower(): place for place, name in enumerate(lines[top]) if not name.lower().endswith("_hex")}
     # A formatter may have sorted the keys, and a user may have added a column.
-    for columns in dict.fromkeys([tuple(places), tuple(name for name in _WRITTEN_ORDER if name in places)]):
+    for columns in dict.fromkeys([tuple(places), tuple(name for name in _written_order(facts) if name in places)]):
         kept = [places[name] for name in columns]
         cells = tuple(tuple(line[place] for place in kept if place < len(line)) for line in lines[top + 1 :])
         table = ReferenceTable(facts, columns, cells)

@@ -17,14 +17,14 @@ from gmpy2 import mpq
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError
 from exactbnp.output.atomic import replacing
-from exactbnp.output.report import Format, Report
+from exactbnp.output.report import Format, Report, ShownAsReport
 from exactbnp.tables.numerals import hex_text
 
 FORMAT = "exactbnp reference table"
 VERSION = 1
 SUFFIXES = {".json": Format.JSON, ".csv": Format.CSV, ".tex": Format.LATEX}
 RESULT_COLUMNS = ("value", "log")
-INDEX_COLUMNS = frozenset("nkjml")
+INDEX_COLUMNS = tuple("nmjksl")
 KINDS = {"exact": mpq, "certified": Decimal, "double": float}
 _PREVIEW_ROWS = 12
 
@@ -37,7 +37,7 @@ def format_of(path: str | os.PathLike[str]) -> Format:
 
 
 @dataclass(frozen=True, repr=False)
-class ReferenceTable(Sequence[dict[str, Any]]):
+class ReferenceTable(ShownAsReport, Sequence[dict[str, Any]]):
     """A sequence of rows, each a dict. Parameters are mpq and indices are int.
 
     A value is an mpq, a Decimal that holds the certified digits, or a float, as facts["kind"] says.
@@ -97,7 +97,7 @@ class ReferenceTable(Sequence[dict[str, Any]]):
             numbers = [[UserString(text.replace("Inf", r"\infty")) for text in line] for line in self.cells]
             self._report(numbers, self._heading()).write(Format.LATEX, out)
         else:
-            self._report(self.cells, self.facts).write(Format.TABLE, out)
+            self.report().write(Format.TABLE, out)
 
     def _write_json(self, out: TextIO) -> None:
         """One row a line, so that a change shows in a diff. Numerals need no escaping."""
@@ -118,12 +118,10 @@ class ReferenceTable(Sequence[dict[str, Any]]):
         with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as out:
             self.write(form, out)
 
-    def _preview(self) -> Report:
+    def report(self) -> Report:
+        """The rows, with the heading as notes."""
+        return self._report(self.cells, self.facts)
+
+    def _shown(self) -> Report:
         more = f", the first {_PREVIEW_ROWS} shown" if len(self) > _PREVIEW_ROWS else ""
         return self._report(self.cells[:_PREVIEW_ROWS], {**self.facts, "rows": f"{len(self):,}{more}"})
-
-    def __repr__(self) -> str:
-        return str(self._preview())
-
-    def _repr_html_(self) -> str:
-        return self._preview()._repr_html_()

@@ -1,5 +1,6 @@
 """Fits against BNPvegan's published optima, and against a likelihood written out in mpmath."""
 
+import math
 import pickle
 import subprocess
 import sys
@@ -227,3 +228,29 @@ def test_fitting_loads_no_heavy_library():
     code = "import sys, exactbnp as eb; eb.fit(eb.datasets.load('traffic'), eb.NGG); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout.split()
     assert not {"numpy", "scipy", "sympy", "numba"} & set(loaded)
+
+
+def symmetric_log_likelihood(sample, a, species):
+    """The Dirichlet-multinomial, with the species unlabelled."""
+    terms = [c * (math.lgamma(i + a) - math.lgamma(a)) for i, c in sample.counts]
+    terms += [math.lgamma(species + 1), -math.lgamma(species - sample.j + 1)]
+    return math.fsum([*terms, math.lgamma(a * species), -math.lgamma(a * species + sample.n)])
+
+
+def test_a_whole_number_of_species_is_fitted():
+    sample = table({1: 12, 2: 15, 3: 11, 4: 8, 5: 4, 7: 3, 11: 1})
+    fit = eb.fit(sample, eb.SymmetricDirichlet)
+    best = max((symmetric_log_likelihood(sample, a / 50, N), N) for a in range(1, 400) for N in range(54, 90))
+    assert (fit.prior.species, fit.boundary) == (best[1], None)
+    assert float(fit.log_likelihood) == pytest.approx(best[0], abs=1e-3)
+    assert set(fit.standard_errors) == {"alpha", "species"}
+    assert eb.fit(sample, "symmetric-dirichlet", alpha=-1).prior.species == max(
+        range(54, 200), key=lambda N: symmetric_log_likelihood(sample, 1, N)
+    )
+
+
+def test_the_boundaries_of_a_finite_population():
+    assert "species = infinity" in eb.fit(AEROBIC, eb.SymmetricDirichlet).boundary
+    even = eb.fit(table({20: 5}), eb.SymmetricDirichlet)
+    assert "alpha = -infinity" in even.boundary
+    assert "species = 5, the least" in even.boundary

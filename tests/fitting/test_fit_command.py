@@ -41,7 +41,7 @@ def test_a_site_without_a_maximum_is_named_and_the_others_are_fitted(cli, tmp_pa
     ("options", "message"),
     [
         (["--compare", "--prior", "ngg"], "--compare"),
-        (["--prior", "symmetric-dirichlet"], "SymmetricDirichlet"),
+        (["--prior", "symmetric-dirichlet", "--species", "3"], "does not allow"),
         (["--beta", "2"], "beta is not a parameter"),
     ],
 )

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactbnp as eb
+from exactbnp.posterior.quantiles import quick_law
 
 AEROBIC = eb.datasets.load("naegleria_aerobic")
 HUGE = eb.Sample.from_frequencies({1: 10**9, 2: 10**8, 10**9: 1})
@@ -119,7 +120,7 @@ def test_an_exact_result_too_large_is_refused_and_points_to_digits(call):
 def test_the_float_chain_stays_within_its_error_bound(prior, sample):
     # The second m goes on from the first, and the third starts again.
     for m in (300, 1500 if prior.alpha.denominator > 2 else 4000, 7):
-        bounds, law = prior.quick_law(sample.n, sample.j, m), prior.given(sample).new_species_law(m, digits=20)
+        bounds, law = quick_law(prior, sample.n, sample.j, m), prior.given(sample).new_species_law(m, digits=20)
         masses = dict(zip(bounds.outcomes, bounds.masses, strict=True))
         assert sum(abs(p.lower * bounds.scale - masses.get(l, 0)) for l, p in enumerate(law)) <= bounds.error
         assert bounds.error < bounds.scale / 10**10

@@ -2,6 +2,7 @@ import math
 from fractions import Fraction
 
 import pytest
+import sympy
 import textbook
 
 import exactbnp as eb
@@ -103,3 +104,26 @@ def test_a_v_that_gives_a_probability_above_1_is_refused(digits):
     prior = eb.Gibbs(0, lambda n, j: Fraction(1000, math.factorial(n)) if n > 1 else 1)
     with pytest.raises(eb.InputError, match=r"\(5, 3\)"):
         prior.eppf(eb.Sample.from_abundances([3, 1, 1]), digits=digits)
+
+
+THETA, M = sympy.symbols("theta m")
+
+
+@pytest.mark.parametrize(
+    ("alpha", "V"),
+    [
+        ("1/2", lambda n, j: 2**j / sympy.rf(2, n)),
+        (0, lambda n, j: (1 + sympy.binomial(n, 25)) / sympy.factorial(n)),
+        (0, lambda n, j: THETA ** (j - 1) * sympy.gamma(THETA + 2) / sympy.gamma(THETA + n + 1)),
+    ],
+)
+def test_a_symbol_for_the_size_does_not_hide_a_break(alpha, V):
+    prior = eb.Gibbs(alpha, V)
+    for use in (lambda: prior.given(SAMPLE).new_species_law(M)[1], lambda: prior.V(M, 1), lambda: prior.expect("K", M)):
+        with pytest.raises(eb.InputError, match="breaks the Gibbs recursion"):
+            use()
+
+
+def test_a_right_v_takes_a_symbol_for_the_size():
+    prior = eb.Gibbs(0, lambda n, j: THETA**j * sympy.gamma(THETA) / sympy.gamma(THETA + n) if n != 1 else 1)
+    assert prior.V(M, 2).subs({M: 4, THETA: 2}) == sympy.Rational(ewens(4, 2))

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 import exactbnp as eb
 from exactbnp.oracle.cases import default_priors
-from exactbnp.oracle.enumeration import Urn, outlooks
+from exactbnp.oracle.enumeration import outcomes
+from exactbnp.oracle.urn import Urn
 
 SAMPLE = eb.Sample.from_abundances([3, 1, 1])
 
@@ -77,11 +78,11 @@ def test_whole_triangles_of_doubles_through_overflow_and_underflow(alpha, r, k):
 @pytest.mark.parametrize("prior", default_priors(), ids=repr)
 def test_each_quantity_against_enumeration(prior):
     urn = Urn(prior)
-    ahead = list(islice(outlooks(urn, SAMPLE.frequencies), 6))
-    from_one = list(islice(outlooks(urn, {1: 1}), 6))
+    ahead = list(islice(outcomes(urn, SAMPLE.frequencies), 6))
+    from_one = list(islice(outcomes(urn, {1: 1}), 6))
 
-    def mean(outlook):
-        return sum(l * p for l, p in outlook.law.items())
+    def mean(after):
+        return sum(l * p for l, p in after.law.items())
 
     oracles = {
         "V": lambda n, j: urn.V(n, j),
@@ -200,7 +201,7 @@ def test_parameters_vary_by_row_and_can_be_rounded_to_doubles():
         ("V", {"alpha": 0, "n": 3}, "theta is missing"),
         ("V", {"alpha": 0, "theta": 1, "n": 3, "j": 4}, "1 <= j <= n"),
         ("V", {"prior": eb.Dirichlet(1), "theta": 2, "n": 3}, "twice"),
-        ("V", {"prior": "dirichlet", "n": 3}, "must be a prior"),
+        ("V", {"prior": eb.Mixture, "n": 3}, "must be one of the classes"),
         ("discovery", {"alpha": 0, "theta": 1, "m": 3}, "needs a sample"),
         ("bell", {}, "must be one of"),
     ],

@@ -13,6 +13,7 @@ from exactbnp import limits
 from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, DataOptions, load
 from exactbnp.cli.posteriors import Posteriors, posteriors
+from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import InputError, LimitError
 from exactbnp.output.report import Format, Report
 from exactbnp.progress import at_sizes
@@ -34,13 +35,7 @@ def command(
     k: Annotated[
         list[str] | None, typer.Option("-k", metavar="LIST", help="Frequencies, or `all`. 0 is a new species.")
     ] = None,
-    prior: options.FamilyOption = None,
-    alpha: options.AlphaOption = None,
-    theta: options.ThetaOption = None,
-    beta: options.BetaOption = None,
-    gamma: options.GammaOption = None,
-    zeta: options.ZetaOption = None,
-    species: options.SpeciesOption = None,
+    prior: PriorOptions,
     part: Annotated[Part, typer.Option(help="Count only the species that are, or are not, in DATA.")] = Part.ALL,
     published: Annotated[bool, typer.Option("--published", help="Show the 2012 value and its error too.")] = False,
     exact: options.ExactOption = False,
@@ -67,8 +62,7 @@ def command(
         raise InputError("--published compares whole probabilities, so it does not go with --part")
     if plot is not None and part is not Part.ALL:
         raise InputError("--plot draws whole probabilities, so it does not go with --part")
-    given = options.chosen_prior(prior, alpha=alpha, theta=theta, beta=beta, gamma=gamma, zeta=zeta, species=species)
-    chosen = posteriors(load(data, reading), prior, given)
+    chosen = posteriors(load(data, reading), prior)
     limits.check_entries(len(chosen.by_site) * len(ms) * (len(ks) if ks else max(ms) + 1))
     rows = []
     for label, posterior in chosen.by_site:

@@ -7,6 +7,7 @@ import typer
 import exactbnp as eb
 from exactbnp.cli import data as source
 from exactbnp.cli import options
+from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import InputError
 from exactbnp.output.report import Format, Report
 
@@ -14,19 +15,14 @@ from exactbnp.output.report import Format, Report
 def command(
     *,
     data: source.DataArgument,
-    prior: options.FamilyOption = None,
-    compare: Annotated[bool, typer.Option("--compare", help="Fit all four families and rank them by AIC.")] = False,
-    alpha: options.AlphaOption = None,
-    theta: options.ThetaOption = None,
-    beta: options.BetaOption = None,
-    gamma: options.GammaOption = None,
-    zeta: options.ZetaOption = None,
+    prior: PriorOptions,
+    compare: Annotated[bool, typer.Option("--compare", help="Fit several families and rank them by AIC.")] = False,
     digits: Annotated[int, typer.Option(metavar="D", help="Certified digits of the log-likelihood.")] = 15,
     plot: options.PlotOption = None,
     reading: source.DataOptions,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
-    """Fit a prior by maximum likelihood: pitman-yor, dirichlet, ngg or gnedin. A parameter that you give is held.
+    """Fit a prior by maximum likelihood, by default pitman-yor. A parameter that you give is held.
 
     \b
     Examples:
@@ -38,9 +34,8 @@ def command(
     from exactbnp.fitting.results import KIND
     from exactbnp.progress import track
 
-    given = {"alpha": alpha, "theta": theta, "beta": beta, "gamma": gamma, "zeta": zeta}
-    held: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    if compare and (prior or held):
+    held: dict[str, Any] = prior.parameters
+    if compare and (prior.name or held):
         raise InputError("--compare fits every family freely, so it takes neither --prior nor parameters")
     loaded = source.load(data, reading)
     rows, remarks, ax = [], [], None
@@ -53,7 +48,7 @@ def command(
         if compare:
             fits = eb.compare_fits(sample, digits=digits)
         else:
-            fits = eb.FitComparison.of([eb.fit(sample, options.family_class(prior), digits=digits, **held)])
+            fits = eb.FitComparison.of([eb.fit(sample, prior.family.name, digits=digits, **held)])
         rows += [{**loaded.label(name), **row} for row in fits.rows()]
         remarks += [label + remark for remark in fits.remarks()]
         for each in fits.fits if plot is not None else ():

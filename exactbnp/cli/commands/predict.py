@@ -10,6 +10,7 @@ import exactbnp as eb
 from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, DataOptions, load
 from exactbnp.cli.posteriors import posteriors
+from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import LimitError
 from exactbnp.output.report import Format, Report
 from exactbnp.progress import at_sizes
@@ -29,13 +30,7 @@ def command(
     data: DataArgument,
     m: options.DrawsOption = None,
     coverage: Annotated[str | None, typer.Option(metavar="NUMBER", help="Add the least m with this coverage.")] = None,
-    prior: options.FamilyOption = None,
-    alpha: options.AlphaOption = None,
-    theta: options.ThetaOption = None,
-    beta: options.BetaOption = None,
-    gamma: options.GammaOption = None,
-    zeta: options.ZetaOption = None,
-    species: options.SpeciesOption = None,
+    prior: PriorOptions,
     level: Annotated[str, typer.Option(metavar="NUMBER", help="The probability of the interval.")] = "0.95",
     interval: Annotated[
         Kind | None, typer.Option(help="By default equal-tail, where that is within the limits. none is quick.")
@@ -57,8 +52,7 @@ def command(
     """
     digits = options.chosen_digits(exact, digits)
     asked = [] if m is None else options.whole_numbers(m, "m")
-    given = options.chosen_prior(prior, alpha=alpha, theta=theta, beta=beta, gamma=gamma, zeta=zeta, species=species)
-    chosen = posteriors(load(data, reading), prior, given)
+    chosen = posteriors(load(data, reading), prior)
     rows, ax, shape = [], None, interval or Kind.EQUAL_TAIL
     for label, posterior in chosen.by_site:
         ms = [*asked, *([] if coverage is None else [posterior.draws_for_coverage(coverage)])] or [posterior.sample.n]

@@ -1,6 +1,8 @@
 """exactbnp table"""
 
+import inspect
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +11,8 @@ import typer
 import exactbnp as eb
 from exactbnp.cli import data as data_options
 from exactbnp.cli import options
+from exactbnp.cli.groups import Group
+from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import InputError
 from exactbnp.output.report import Format
 
@@ -17,29 +21,29 @@ def _option(flag: str, text: str, metavar: str = "LIST") -> Any:
     return typer.Option(*flag.split(), help=text, metavar=metavar, show_default=False)
 
 
+@dataclass(frozen=True)
+class QuantityArgument(Group):
+    quantity: str
+
+    @classmethod
+    def options(cls) -> list[inspect.Parameter]:
+        from exactbnp.quantities.catalogue import quantity_help
+
+        argument = Annotated[str, typer.Argument(metavar="QUANTITY", help=quantity_help())]
+        return [inspect.Parameter("quantity", inspect.Parameter.KEYWORD_ONLY, annotation=argument)]
+
+
 def command(
     *,
-    quantity: Annotated[
-        str,
-        typer.Argument(
-            metavar="QUANTITY",
-            help="stirling, V, species-law or expected-species; with DATA, discovery, new-species-law or "
-            "expected-new-species.",
-        ),
-    ],
+    named: QuantityArgument,
     data: Annotated[str | None, typer.Argument(metavar="[DATA]", help="A file, - or a bundled data set.")] = None,
     n: Annotated[list[str] | None, _option("-n --n", "Individuals, or the Stirling row: 1..50, or 10,100,1e3.")] = None,
     j: Annotated[list[str] | None, _option("-j --j", "Species; by default all.")] = None,
     m: Annotated[list[str] | None, _option("-m --m", "Further draws.")] = None,
     k: Annotated[list[str] | None, _option("-k --k", "Frequency, or the Stirling column; by default all.")] = None,
     l: Annotated[list[str] | None, _option("-l --l", "New species; by default all.")] = None,
-    family: options.FamilyOption = None,
-    alpha: options.AlphaOption = None,
-    theta: options.ThetaOption = None,
-    beta: options.BetaOption = None,
-    gamma: options.GammaOption = None,
-    zeta: options.ZetaOption = None,
-    species: options.SpeciesOption = None,
+    s: Annotated[list[str] | None, _option("-s --s", "The order of a moment.")] = None,
+    prior: PriorOptions,
     r: Annotated[str | None, _option("-r --r", "The non-central shift, for stirling.", "NUMBER")] = None,
     binary_parameters: Annotated[
         bool, typer.Option("--binary-parameters", help="Round each parameter to a double first.")
@@ -72,20 +76,12 @@ def command(
     from exactbnp.output.atomic import replacing
     from exactbnp.tables.table import format_of
 
-    indices = {"n": n, "j": j, "m": m, "k": k, "l": l}
-    parameters = {
-        "alpha": alpha,
-        "theta": theta,
-        "beta": beta,
-        "gamma": gamma,
-        "zeta": zeta,
-        "species": species,
-        "r": r,
-    }
+    quantity, indices = named.quantity, {"n": n, "j": j, "m": m, "k": k, "l": l, "s": s}
+    parameters = {**prior.parameters, "r": r}
     arguments: dict[str, Any] = {
         **{name: options.whole_numbers(text, name) for name, text in indices.items() if text is not None},
         **{name: text.split(",") for name, text in parameters.items() if text is not None},
-        "prior": None if family is None else options.family_class(family),
+        "prior": prior.given() if prior.is_written_out else prior.name,
         "log": log,
         "binary_parameters": binary_parameters,
     }

@@ -8,6 +8,7 @@ import typer
 import exactbnp as eb
 from exactbnp.cli import options
 from exactbnp.cli.data import DataOptions, load
+from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import InputError
 from exactbnp.output.report import Format, Report
 
@@ -15,13 +16,7 @@ from exactbnp.output.report import Format, Report
 def command(
     *,
     data: Annotated[str | None, typer.Argument(metavar="[DATA]", help="A file, - or a bundled data set.")] = None,
-    prior: options.FamilyOption = None,
-    alpha: options.AlphaOption = None,
-    theta: options.ThetaOption = None,
-    beta: options.BetaOption = None,
-    gamma: options.GammaOption = None,
-    zeta: options.ZetaOption = None,
-    species: options.SpeciesOption = None,
+    prior: PriorOptions,
     m: options.DrawsOption = None,
     proofs: Annotated[bool, typer.Option(help="Also prove the results for all m and k.")] = True,
     form: options.FormatOption = Format.TABLE,
@@ -38,9 +33,9 @@ def command(
     """
     from exactbnp.note.run import Verification
 
-    chosen = options.chosen_prior(prior, alpha=alpha, theta=theta, beta=beta, gamma=gamma, zeta=zeta, species=species)
-    if prior is not None and chosen is None:
-        raise InputError(f"--prior {prior} needs its parameters")
+    chosen = prior.given()
+    if prior.name is not None and chosen is None:
+        raise InputError(f"--prior {prior.name} needs its parameters")
     ms = None if m is None else options.whole_numbers(m, "m")
     loaded = None if data is None else load(data, reading)
     samples: list[tuple[dict[str, str], eb.Sample | None]] = [({}, None)]

@@ -1,26 +1,27 @@
-"""Assemble a quantity indexed by k from its new-species and old-species terms, within their supports."""
+"""A quantity at many k at once, from its new-species and old-species terms, within their supports."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from exactbnp import limits
-from exactbnp.arithmetic.protocol import Size, Value
-from exactbnp.arithmetic.rows import Index, Row, overlay
+from exactbnp.arithmetic.numeric import Numeric
+from exactbnp.arithmetic.protocol import Size, Sizes, Value
+from exactbnp.arithmetic.rows import Index, Row, as_row, overlay
 from exactbnp.formulas.gibbs_sums import GibbsSums
-from exactbnp.sample import Sample, SymbolicSample
+from exactbnp.sample import Sample
 
 # A term evaluated alone costs about as much as this many terms of a row.
 _ROW_ADVANTAGE = 12
-_TERM_COST = 30_000
+TERM_COST = 30_000
 
 
 @dataclass(frozen=True)
 class Terms:
     """new(sums, m, k) lives on least_k <= k <= m, and old(sums, m, i, k - i) on 0 <= k - i <= m."""
 
-    new: Callable[[GibbsSums, Size, Size], Value] | None
-    old: Callable[[GibbsSums, Size, Size, Size], Value] | None
+    new: Callable[[GibbsSums, Size, Sizes], Value] | None
+    old: Callable[[GibbsSums, Size, Size, Sizes], Value] | None
     least_k: int = 0
     in_rows: bool = True
 
@@ -35,12 +36,8 @@ def support(sample: Sample, m: int, least: int, most: int) -> list[int]:
     return [k for stretch in stretches for k in stretch]
 
 
-def at(terms: Terms, sums: GibbsSums, sample: Sample | SymbolicSample, m: Size, ks: Sequence[Size]) -> list[Value]:
+def at(terms: Terms, ar: Numeric, sums: GibbsSums, sample: Sample, m: int, ks: Sequence[int]) -> list[Value]:
     """The quantity at each k."""
-    if sums.ar.symbolic:
-        limits.check_entries(len(ks), limits.MAX_SYMBOLIC_VALUES)
-        return [_symbolic(terms, sums, sample, m, k) for k in ks]
-    assert isinstance(sample, Sample)
     wanted = sorted(set(ks))
 
     def between(low: int, high: int) -> range:
@@ -50,14 +47,15 @@ def at(terms: Terms, sums: GibbsSums, sample: Sample | SymbolicSample, m: Size, 
     old = [(i, c, hit) for i, c in reversed(sample.counts) if terms.old and (hit := between(i, i + m))]
     new = between(terms.least_k, m) if terms.new else range(0)
     term_count = sum(len(hit) for _, _, hit in old) + len(new)
-    ar, totals = sums.ar, dict.fromkeys(wanted, sums.ar.number(0))
+    totals = dict.fromkeys(wanted, ar.number(0))
     row_count = (len(old) + bool(new)) * (m + 1)
-    if sums.expect(term_count) and terms.in_rows and term_count * _ROW_ADVANTAGE > row_count > 8:
+    rows_are_cheap = sums.is_closed or sums.numeric.prepare(term_count)
+    if rows_are_cheap and terms.in_rows and term_count * _ROW_ADVANTAGE > row_count > 8:
         limits.check_work(row_count * ar.step_cost(16 * m, 16 * m), ar.advice)
         positions, row = overlay(ar, _rows(terms, sums, m, [(i, c) for i, c, _ in old], bool(new)))
         totals.update(zip(positions, row.values(), strict=True))
         return [totals[k] for k in ks]
-    limits.check_work(term_count * _TERM_COST, "ask for fewer k")
+    limits.check_work(term_count * TERM_COST, "ask for fewer k")
     if terms.old:
         for i, c, hit in old:
             for k in wanted[hit.start : hit.stop]:
@@ -71,21 +69,6 @@ def at(terms: Terms, sums: GibbsSums, sample: Sample | SymbolicSample, m: Size, 
 def _rows(terms: Terms, sums: GibbsSums, m: int, old: list[tuple[int, int]], new: bool) -> Iterator[tuple[int, Row]]:
     if terms.old:
         for i, c in old:
-            yield i, terms.old(sums, m, i, Index.up_to(m)) * sums.ar.number(c)
+            yield i, as_row(terms.old(sums, m, i, Index.up_to(m)) * sums.ar.number(c))
     if terms.new and new:
-        yield terms.least_k, terms.new(sums, m, Index.up_to(m - terms.least_k) + terms.least_k)
-
-
-def _symbolic(terms: Terms, sums: GibbsSums, sample: Sample | SymbolicSample, m: Size, k: Size) -> Value:
-    """Where symbols leave the support open, the binomial in each term makes it vanish outside."""
-    ar, old = sums.ar, terms.old
-
-    def possible(gain: Size, least: int) -> bool:
-        return not (ar.scalar(gain - least).is_negative or ar.scalar(m - gain).is_negative)
-
-    parts = [terms.new(sums, m, k)] if terms.new and possible(k, terms.least_k) else []
-    if old and isinstance(sample, Sample):
-        parts += [c * old(sums, m, i, k - i) for i, c in sample.counts if possible(k - i, 0)]
-    elif old:
-        parts.append(ar.sum(lambda i: ar.count(i) * old(sums, m, i, k - i) if possible(k - i, 0) else 0, "i", 1, k))
-    return ar.total(parts)
+        yield terms.least_k, as_row(terms.new(sums, m, Index.up_to(m - terms.least_k) + terms.least_k))

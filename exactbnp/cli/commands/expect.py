@@ -1,0 +1,103 @@
+"""exactbnp expect"""
+
+import os
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import exactbnp as eb
+from exactbnp.cli import options
+from exactbnp.cli.data import DataOptions, load
+from exactbnp.cli.posteriors import posteriors
+from exactbnp.cli.priors import PriorOptions
+from exactbnp.errors import InputError
+from exactbnp.output.report import Format, Report
+from exactbnp.progress import at_sizes
+
+if TYPE_CHECKING:
+    from exactbnp.posterior.posterior import Posterior
+    from exactbnp.priors.base import Prior
+
+
+def command(
+    *,
+    arguments: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[DATA] STATISTIC...",
+            show_default=False,
+            help="A file, - or a bundled data set. Then polynomials in K, L, R, M(k), Old(k), New(k), D(k) and "
+            "PowerSum(q), for their means; or Var(x), Cov(x, y) or Pr(x = 2); or names such as coverage.",
+        ),
+    ],
+    m: options.DrawsOption = None,
+    n: Annotated[
+        list[str] | None, typer.Option("-n", metavar="LIST", help="With no DATA: the number of individuals.")
+    ] = None,
+    prior: PriorOptions,
+    variance: Annotated[bool, typer.Option("--variance", help="Add the variance of each statistic.")] = False,
+    interval: Annotated[bool, typer.Option("--interval", help="Add an equal-tail interval for each.")] = False,
+    level: Annotated[str, typer.Option(metavar="NUMBER", help="The probability of the interval.")] = "0.95",
+    exact: options.ExactOption = False,
+    digits: options.DigitsOption = None,
+    form: options.FormatOption = Format.TABLE,
+    reading: DataOptions,
+) -> None:
+    """The mean, variance or covariance of any statistic, after m more draws or before any data.
+
+    m is 0 by default. Without parameters, the prior is fitted to DATA. For a whole law, use `exactbnp table`.
+
+    \b
+    Examples:
+      exactbnp expect naegleria_aerobic "M(1)" -m 250 --variance --interval
+      exactbnp expect naegleria_aerobic "Cov(M(1), M(2))" "PowerSum(2)" -m 250,1e6
+      exactbnp expect "M(2)" -n 10 --alpha 1/2 --theta 1 --exact
+    """
+    digits = options.chosen_digits(exact, digits)
+    note, kind = options.guarantee(digits)
+    models: list[tuple[dict[str, Any], Prior | Posterior]]
+    if n is None:
+        data, statistics = _data_and_statistics(arguments)
+        chosen = posteriors(load(data, reading), prior)
+        models, notes, facts = list(chosen.by_site), chosen.notes, chosen.facts
+    elif m is not None or (given := prior.given()) is None:
+        raise InputError("-n is for the prior alone: it needs the prior's parameters, and takes neither DATA nor -m")
+    else:
+        models, notes, facts, statistics = [({}, given)], [f"Prior: {given}, as given."], {}, arguments
+    size = "m" if n is None else "n"
+    sizes = options.whole_numbers(n or m or "0", size)
+
+    def row(model: "Prior | Posterior", statistic: str, draws: int) -> dict[str, Any]:
+        found = {size: draws, "statistic": statistic}
+        found["value"] = eb.compute(statistic, model, digits=digits, **{size: draws})
+        if variance:
+            found["variance"] = model.variance(statistic, draws, digits=digits)
+        if interval:
+            found["lower"], found["upper"] = model.interval(statistic, draws, level, digits=digits)
+        return found
+
+    rows = [
+        label | found
+        for label, model in models
+        for statistic in statistics
+        for found in at_sizes(partial(row, model, statistic), sizes, f"values of {size}")
+    ]
+    notes = [*notes, note, "The value of a statistic is its mean."]
+    if interval:
+        notes.append(f"lower, upper: the equal-tail interval of probability {level}.")
+        kind |= {"level": level}
+    options.emit(Report(rows, notes, facts | kind), form)
+
+
+def _data_and_statistics(arguments: list[str]) -> tuple[str, list[str]]:
+    """DATA comes first, or last as in `exactbnp table`."""
+    if len(arguments) < 2:
+        raise InputError("give DATA and a statistic, such as naegleria_aerobic 'M(1)'; or a statistic and -n")
+
+    def is_data(text: str) -> bool:
+        return text == "-" or text in eb.datasets.names() or os.path.exists(text.partition("::")[0])
+
+    if is_data(arguments[-1]) and not is_data(arguments[0]):
+        return arguments[-1], arguments[:-1]
+    return arguments[0], arguments[1:]

@@ -1,0 +1,196 @@
+"""The law of one count among the next draws: its probabilities, quantiles and intervals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import comb
+
+from gmpy2 import mpq
+
+from exactbnp import limits
+from exactbnp.arithmetic.certify import checked_digits, refine
+from exactbnp.arithmetic.convert import any_symbols, describe, rational
+from exactbnp.arithmetic.evaluate import evaluate_all
+from exactbnp.arithmetic.exact import EXACT
+from exactbnp.arithmetic.numeric import Numeric
+from exactbnp.arithmetic.protocol import Arithmetic, Number, Result, Size, Sizes, Statistic, Value
+from exactbnp.arithmetic.rows import Index, as_row, at_each
+from exactbnp.errors import InputError
+from exactbnp.formulas import count_laws
+from exactbnp.formulas.gibbs_sums import GibbsSums
+from exactbnp.formulas.statistic import K, L, Polynomial, R, SpeciesSum
+from exactbnp.names import known_name
+from exactbnp.posterior.draws import Draws
+from exactbnp.posterior.quantiles import LawBounds, increasing_order, quick_law
+from exactbnp.progress import busy
+from exactbnp.recurrences.lattice import Lattice
+from exactbnp.sample import Sample
+
+Rule = Callable[[LawBounds], tuple[int, ...] | None]
+
+# The counts whose law has a formula for each single value in 0..m.
+_FORMULAS: dict[SpeciesSum | None, Callable[[GibbsSums, Sizes], Value]] = {
+    K: count_laws.new_species,
+    L: count_laws.draws_in_new_species,
+}
+
+
+@dataclass(frozen=True)
+class Count:
+    """`start` plus a sum over the species, or `start` alone."""
+
+    draws: Draws
+    total: SpeciesSum | None
+    start: int = 0
+
+    @classmethod
+    def of(cls, draws: Draws, statistic: Statistic | Polynomial) -> "Count":
+        polynomial = draws.read(statistic)
+        start, total = polynomial.constant_term, next(iter(polynomial.sums), None)
+        is_count = total is None or (not total.power and polynomial.random_part == Polynomial.single(total))
+        if not is_count or polynomial.symbolic or start < 0 or start % 1:
+            raise InputError(
+                f"{describe(statistic)} has no law here: that needs one of the counts K, L, R, M(k), Old(k) or New(k), "
+                "with a number for k; expect, variance and covariance take any polynomial in them"
+            )
+        return cls(draws, total, int(start))
+
+    @property
+    def polynomial(self) -> Polynomial:
+        start = Polynomial.constant(self.start)
+        return start if self.total is None else Polynomial.single(self.total) + start
+
+    @property
+    def name(self) -> str:
+        total = self.total
+        if total is None or total == L:
+            return "count" if total is None else "draws in new species"
+        if total == R:
+            return "old species drawn again"
+        which = "" if total.old == total.new or self.start else "old " if total.old else "new "
+        return f"number of {which}species" + ("" if total.size is None else f" of size {total.size}")
+
+    @property
+    def has_formula(self) -> bool:
+        return self.total in _FORMULAS
+
+    def values(self) -> range:
+        """Those that the sum can take, without `start`."""
+        if self.total is None:
+            return range(1)
+        m, sample = self.draws.m, self.draws.sample
+        if not any_symbols(m) and self.has_formula:
+            return range(m + 1)
+        if any_symbols(m) or not isinstance(sample, Sample):
+            raise InputError(
+                "this law needs a number for the size, and a sample with known counts; with symbols, index the law of "
+                "K or L without digits, or ask expect for a factorial moment such as ff(M(1), 2)"
+            )
+        return count_laws.possible_values(self.total, sample, m)
+
+    def probabilities(self, xs: Sequence[Size], digits: int | None) -> list[Result]:
+        """P(count = x) for each x, where numbers come in rising order."""
+        symbolic = self.draws.symbolic or any_symbols(*xs)
+        return evaluate_all(lambda ar: self._probabilities(ar, xs), digits, symbolic)
+
+    def _probabilities(self, ar: Arithmetic, xs: Sequence[Size]) -> list[Value]:
+        if ar.symbolic:
+            limits.check_symbolic(len(xs) - 1)
+            return [ar.zero_below(self._symbolic_probability(ar, x - self.start), x, self.start) for x in xs]
+        return self._numeric_probabilities(ar, [x - self.start for x in xs])
+
+    def _numeric_probabilities(self, ar: Numeric, wanted: Sequence[int]) -> list[Value]:
+        """Those of rising values of the sum."""
+        total, possible, zero = self.total, self.values(), ar.number(0)
+        if total is None or not any(x in possible for x in wanted):
+            return [ar.number(int(x in possible)) for x in wanted]
+        sample = self.draws.numeric_sample("this law")
+
+        def listed(sums: GibbsSums) -> list[Value]:
+            if total in _FORMULAS:
+                return at_each(partial(_FORMULAS[total], sums), wanted, possible, zero)
+            _check_size(ar, sums, total, sample)
+            law = count_laws.CountOfSpecies(sums, total, sample).law()
+            return [law.get(x, zero) for x in wanted]
+
+        return self.draws.averaged(ar, 0, listed)
+
+    def _symbolic_probability(self, ar: Arithmetic, x: Size) -> Value:
+        if self.total is None:
+            return ar.number(ar.delta(x, 0))
+        if self.total in _FORMULAS:
+            formula, impossible = _FORMULAS[self.total], ar.is_negative(x) or ar.is_negative(self.draws.m - x)
+            return ar.number(0) if impossible else self.draws.averaged(ar, 0, lambda sums: [formula(sums, x)])[0]
+        # Inclusion and exclusion: P(X = x) = sum_s (-1)^(s-x) binomial(s, x) E binomial(X, s).
+        if any_symbols(x):
+            raise InputError("only the laws of K and L take a symbol for the value; give a number")
+        indicator, binomial = Polynomial.constant(0), Polynomial.constant(1)
+        for s in range(self.values().stop if x >= 0 else 0):
+            indicator += binomial * Polynomial.constant((-1) ** (s + x) * comb(s, x))
+            binomial *= (Polynomial.single(self.total) + Polynomial.constant(-s)) * Polynomial.constant(mpq(1, s + 1))
+        return self.draws.means(ar, [indicator])[0]
+
+    def quantile(self, level: Number) -> int:
+        wanted = checked_level(level)
+        return self.start + self.decide(lambda law: law.quantiles(wanted))[0]
+
+    def interval(self, level: Number, kind: str) -> tuple[int, int]:
+        low, high = self.decide(interval_rule(level, kind))
+        return self.start + low, self.start + high
+
+    @busy()
+    def decide(self, rule: Rule, by_discovery: bool = False) -> tuple[int, ...]:
+        """Apply a rule to the law, ordered by its values or, for K, by the probability of a new species after them."""
+        prior, sample, values = self.draws.prior, self.draws.numeric_sample("an interval"), self.values()
+        if self.total == K and (quick := quick_law(prior, sample.n, sample.j, self.draws.m)) is not None:
+            answer = rule(quick.reversed() if by_discovery and prior.alpha < 0 else quick)
+            if answer is not None:
+                return answer
+
+        def attempt(ar: Numeric) -> tuple[int, ...] | None:
+            limits.check_entries(values.stop - values.start)
+            law = self._numeric_probabilities(ar, values)
+            order = self._discovery_order(ar, law) if by_discovery else values
+            bounds = None if order is None else LawBounds.of(ar, order, [law[x - values.start] for x in order])
+            return None if bounds is None else rule(bounds)
+
+        return refine(attempt, 32, lambda: attempt(EXACT))
+
+    def _discovery_order(self, ar: Numeric, law: list[Value]) -> list[int] | None:
+        every = Index.up_to(self.draws.m)
+        now = self.draws.averaged(ar, 0, lambda sums: as_row(sums.weight(every)).values())
+        then = self.draws.averaged(ar, 1, lambda sums: as_row(sums.weight(every + 1)).values())
+        return increasing_order(ar, {l: then[l] / now[l] for l, p in enumerate(law) if not ar.is_zero(p)})
+
+
+def _check_size(ar: Numeric, sums: GibbsSums, total: SpeciesSum, sample: Sample) -> None:
+    """`CountOfSpecies` holds matrices of about m^2 entries, and multiplies series as often as counted here."""
+    m, values, products = sums.draws, 1, sums.draws
+    for _, c, gain in sorted(count_laws.old_gains(total, sample, m), key=lambda origin: origin[1]):
+        changing = min(c, m // (gain or 1))
+        products, values = products + (3 + values // 2) * (changing + 1), min(values + changing, m + 1)
+    bits = 2 * m * Lattice.of(sums.alpha, sample.n).factor_bits(m)
+    advice = "ask for a smaller m, or for the mean and variance, which reach any m"
+    limits.check_work((products * m**1.5 / 3 + m**3 / 50) * ar.step_cost(bits, bits / 30), advice)
+    limits.check_total(2 * m * m * ar.stored_bits(bits), advice)
+
+
+def interval(
+    draws: Draws, statistic: Statistic | Polynomial, level: Number, kind: str, digits: int | None
+) -> tuple[Result, Result]:
+    """The interval of a statistic. The ends for a count are exact, whatever `digits`."""
+    if digits is not None:
+        checked_digits(digits)
+    return Count.of(draws, statistic).interval(level, kind)
+
+
+def checked_level(level: object) -> mpq:
+    value = rational(level, "level")
+    if not 0 < value < 1:
+        raise InputError(f"level = {describe(level)} must be strictly between 0 and 1, such as 0.95")
+    return value
+
+
+def interval_rule(level: Number, kind: str) -> Rule:
+    wanted, kind = checked_level(level), known_name(kind, ("equal-tail", "hpd"), "kind")
+    return lambda law: law.shortest(wanted) if kind == "hpd" else law.equal_tail(wanted)
