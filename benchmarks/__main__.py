@@ -35,6 +35,7 @@ def main():
             ["peers", options.folder],
             ["everything", large],
             ["population", *tables],
+            ["population", "--default", *tables],
             ["population", "--study", Path(scratch, "study")],
         ]:
             print(f"\n## {name}", flush=True)

@@ -114,3 +114,19 @@ def urn_chance(abundances, species, a):
             drawn[names[label]] += 1
         total += chance
     return total
+
+
+def dirichlet_process_draws(counts, rng, trials, atoms=14):
+    """Draws of N under the default model and Rissanen's prior, with weights: importance sampling from the prior."""
+    sticks = rng.uniform(size=(trials, atoms))
+    sticks[:, -1] = 1
+    weights = sticks * np.cumprod(np.column_stack([np.ones(trials), 1 - sticks[:, :-1]]), axis=1)
+    rates = rng.exponential(size=(trials, atoms)) / rng.exponential(size=(trials, 1))
+    terms, seen = weights * np.exp(-rates), (weights * -np.expm1(-rates)).sum(axis=1)
+    log_likelihood = -sum(counts) * np.log(seen)
+    for k, species in enumerate(counts, 1):
+        terms = terms * rates / k
+        log_likelihood += species * np.log(terms.sum(axis=1) + 1e-300)
+    keep = log_likelihood > log_likelihood.max() - 12
+    sizes = sum(counts) + rng.negative_binomial(sum(counts), seen[keep])
+    return sizes, np.exp(log_likelihood[keep] - log_likelihood.max()) * [size * rissanen(size) for size in sizes]

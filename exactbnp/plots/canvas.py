@@ -12,16 +12,18 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+# A series has its own marker too, so that colour is never the only cue.
+MARKERS = "os^DvPX<>"
 SIZE = (7.0, 4.2)
 SUFFIXES = (".png", ".pdf", ".svg")
 
 
-def axes(ax: "Axes | None" = None) -> "Axes":
-    """The given axes, or new ones."""
+def axes(ax: "Axes | None" = None, size: tuple[float, float] = SIZE) -> "Axes":
+    """The given axes, or new ones in a figure of this size, in inches."""
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(figsize=SIZE, layout="constrained")[1]
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
         ax.spines[["top", "right"]].set_visible(False)
     return ax
 

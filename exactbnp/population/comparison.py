@@ -1,37 +1,35 @@
 """Estimates of N side by side."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.protocol import Result
-from exactbnp.output.report import Report
-from exactbnp.population.result import PopulationSize, percent, shown
+from exactbnp.errors import ExactBNPError, UndecidedError
+from exactbnp.output.report import Report, ShownAsReport
+from exactbnp.population.result import Estimate, PopulationSize, percent, shown
 
 
-def _brief(value: Result) -> Any:
-    return Decimal(shown(value)) if isinstance(value, mpq | float) else value
+def _brief(value: Estimate | None) -> object:
+    return Decimal(shown(value)) if isinstance(value, mpq | float) and value != math.inf else value
 
 
-def _precise(value: Result) -> Any:
+def _precise(value: Estimate | None) -> object:
     """JSON holds these as text, so that a reader's doubles cannot round them."""
-    if isinstance(value, mpq | float):
+    if isinstance(value, mpq | float) and value < 10**11:
         return Decimal(f"{float(value):.12g}")
-    return Decimal(value) if isinstance(value, int) else value
+    return Decimal(value) if isinstance(value, int) else _brief(value)
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Comparison(Mapping[str, PopulationSize]):
+class SizeComparison(ShownAsReport, Mapping[str, PopulationSize]):
     """Maps each method that gave an answer to it. `failures` holds the reasons of the others."""
 
-    methods: tuple[str, ...]
-    results: Mapping[str, PopulationSize]
-    failures: Mapping[str, str]
-    level: mpq
-    undecided: tuple[str, ...] = ()  # the failures that were no fault of the input
+    def __init__(self, outcomes: Mapping[str, PopulationSize | ExactBNPError], level: mpq) -> None:
+        self.methods, self.level = tuple(outcomes), level
+        self.results = {name: size for name, size in outcomes.items() if isinstance(size, PopulationSize)}
+        self.failures = {name: str(error) for name, error in outcomes.items() if name not in self.results}
+        self.undecided = tuple(name for name, error in outcomes.items() if isinstance(error, UndecidedError))
 
     def __getitem__(self, method: str) -> PopulationSize:
         return self.results[method]
@@ -42,7 +40,7 @@ class Comparison(Mapping[str, PopulationSize]):
     def __len__(self) -> int:
         return len(self.results)
 
-    def _row(self, method: str, cell: Callable[[Result], Any], exact: bool) -> dict[str, Any]:
+    def _row(self, method: str, cell: Callable[[Estimate | None], object], exact: bool) -> dict[str, object]:
         if method in self.failures:
             return {"method": method, "kind": "no answer"}
         size = self.results[method]
@@ -63,23 +61,22 @@ class Comparison(Mapping[str, PopulationSize]):
             row |= more | {"standard_error": _precise(size.standard_error)}
             if size.heuristic_range is not None:
                 row |= zip(("heuristic_low", "heuristic_high"), map(_precise, size.heuristic_range), strict=True)
-            if size.monte_carlo_errors is not None:
+            if size.monte_carlo_errors is not None and size.draws is not None:
                 row |= {"seed": size.seed, "draws": size.draws.size, "ess": size.ess, "r_hat": size.r_hat}
                 row |= zip(("lower_error", "estimate_error", "upper_error"), size.monte_carlo_errors, strict=True)
             rows.append(row | {"notes": " ".join(size.notes)})
         return Report(rows)
 
     def report(self, exact: bool = False) -> Report:
-        """A narrow table with notes, for people."""
-        notes = [f"{method}: {' '.join(size.details())}" for method, size in self.items() if size.details()]
-        notes += [f"{method}: no answer: {reason}." for method, reason in self.failures.items()]
+        """A narrow table with notes, for people. Methods with the same note share it."""
+        reasons = {method: f"no answer: {reason}." for method, reason in self.failures.items()}
+        texts = {method: " ".join(size.details()) for method, size in self.items()} | reasons
+        sharing = {text: [method for method in texts if texts[method] == text] for text in texts.values() if text}
+        notes = [f"{', '.join(methods)}: {text}" for text, methods in sharing.items()]
         if any(size.interval for size in self.values()):
             notes.append(f"lower, upper: {percent(self.level)} interval (credible; for frequentist rows, confidence).")
         return Report([self._row(method, _brief, exact) for method in self.methods], notes)
 
     def __repr__(self) -> str:
         report = self.report()
-        return "\n".join([str(Report(report.rows)), "", *report.notes])
-
-    def _repr_html_(self) -> str:
-        return self.report()._repr_html_()
+        return "\n".join([str(Report(report.rows)), "", *report.notes])  # the notes are long, so they come last

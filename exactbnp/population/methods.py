@@ -1,20 +1,23 @@
 """Estimate the number of species by one method, or by all of them."""
 
 import importlib
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache
-from typing import Any, NamedTuple
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
 
-from exactbnp.arithmetic.convert import describe, one_or_more
-from exactbnp.errors import InputError, UndecidedError
-from exactbnp.population.comparison import Comparison
-from exactbnp.population.options import USUAL_LEVEL, SizePrior, checked_level, checked_seed
+from exactbnp.arithmetic.convert import one_or_more
+from exactbnp.errors import ExactBNPError, InputError, UndecidedError
+from exactbnp.names import known_name
+from exactbnp.population.comparison import SizeComparison
+from exactbnp.population.options import SizePrior, checked_flag, checked_level, checked_seed
 from exactbnp.population.result import PopulationSize
 from exactbnp.progress import busy
+from exactbnp.rare_counts import removed_rare_counts
 from exactbnp.sample import Sample, checked_sample
 
 
-class Method(NamedTuple):
+class SizeMethod(NamedTuple):
     module: str  # loaded on first use, so a classical estimate does not wait for numba
     options: tuple[str, ...]
 
@@ -22,25 +25,16 @@ class Method(NamedTuple):
 _PRIOR = ("prior", "max_species")
 _SAMPLING = (*_PRIOR, "seed", "tolerance", "min_ess", "max_r_hat", "max_draws", "cutoff")
 METHODS = {
-    "dp-mixture": Method("sampled.mixtures", (*_SAMPLING, "mass", "shape", "base_rate")),
-    "moment": Method("sampled.mixtures", (*_SAMPLING, "max_rate", "normalise_jeffreys")),
-    "pitman-yor": Method("classical.plug_in", ()),
-    "finite-gibbs": Method("summed.finite_gibbs", (*_PRIOR, "alpha", "digits", "certify")),
-    "gnedin": Method("summed.gnedin", ("gamma", "zeta", "digits")),
-    "chao1": Method("classical.estimators", ("digits",)),
-    "chao1-bc": Method("classical.estimators", ("digits",)),
-    "ace": Method("classical.estimators", ("cutoff", "digits")),
-    "jackknife": Method("classical.estimators", ("order", "digits")),
+    "dp-mixture": SizeMethod("sampled.mixtures", (*_SAMPLING, "mass", "shape", "base_rate", "coarsen")),
+    "moment": SizeMethod("sampled.mixtures", (*_SAMPLING, "max_rate", "normalise_jeffreys")),
+    "pitman-yor": SizeMethod("classical.plug_in", ()),
+    "finite-gibbs": SizeMethod("summed.finite_gibbs", (*_PRIOR, "alpha", "digits", "certify")),
+    "gnedin": SizeMethod("summed.gnedin", ("gamma", "zeta", "digits")),
+    "chao1": SizeMethod("classical.estimators", ("digits",)),
+    "chao1-bc": SizeMethod("classical.estimators", ("digits",)),
+    "ace": SizeMethod("classical.estimators", ("cutoff", "digits")),
+    "jackknife": SizeMethod("classical.estimators", ("order", "digits")),
 }
-
-
-def checked_method(method: object) -> str:
-    if type(method) is str and method in METHODS:
-        return method
-    name = method.strip().lower().replace("_", "-") if isinstance(method, str) else ""
-    if name not in METHODS:
-        raise InputError(f"method = {describe(method)} must be one of {', '.join(METHODS)}")
-    return name
 
 
 def check_options(methods: Iterable[str], options: Iterable[str]) -> None:
@@ -54,63 +48,138 @@ def check_options(methods: Iterable[str], options: Iterable[str]) -> None:
             )
 
 
-def _given(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-@cache
-def _estimator(name: str) -> Callable[..., PopulationSize]:
-    module = METHODS[name].module
-    loaded = importlib.import_module(f"exactbnp.population.{module}")
-    estimator: Callable[..., PopulationSize] = getattr(loaded, name.replace("-", "_"))
-    if module != "classical.estimators":  # those take less time than setting up a status line does
-        estimator = busy(name)(estimator)
-    return estimator
-
-
 def population_size(
-    sample: Sample, method: str = "dp-mixture", *, level: Any = USUAL_LEVEL, seed: int | None = None, **options: Any
+    sample: Sample,
+    method: str = "dp-mixture",
+    *,
+    level: object = "0.95",
+    seed: int | None = None,
+    unfiltered: bool = False,
+    **options: object,
 ) -> PopulationSize:
-    """Estimate N, the number of species in the population, with an interval at this level.
+    """Estimate N, the number of species in the population, those never seen included.
 
-    A Monte Carlo method runs until its interval is stable, or raises UndecidedError. Without a `seed` it picks
-    one and reports it; the other methods need none. docs/population-size.md lists each method's options.
+    By default each species' count is Poisson, its rate comes from a Dirichlet process, and the estimate is the
+    posterior median of N. The data bound N from below only: an upper limit comes from the model.
+
+    Parameters
+    ----------
+    sample : Sample
+    method : str
+        dp-mixture, moment, pitman-yor, finite-gibbs, gnedin, chao1, chao1-bc, ace or jackknife.
+    level : number
+        The probability, or confidence, of the interval.
+    seed : int, optional
+        For the Monte Carlo methods. By default one is picked and reported.
+    unfiltered : bool
+        Vouch that no rare counts were removed. Otherwise a table that seems filtered gets only a lower bound.
+    **options
+        Those of the method, such as `prior`, `max_species` or `digits`; the manual's page lists them.
+
+    Returns
+    -------
+    PopulationSize
+        Its `kind` says whether it is Monte Carlo, exact, certified, frequentist, heuristic or a lower bound.
+
+    Raises
+    ------
+    InputError
+        If an option is wrong, or the method is undefined for these data.
+    UndecidedError
+        If the chains do not converge, or a sum cannot be certified.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.population_size(eb.datasets.load("cottontail"), "chao1").estimate  # 76 + 43^2 / (2 * 16)
+    mpq(4281,32)
+    >>> denoised = eb.Sample.from_frequencies({2: 60, 3: 35, 4: 20, 90: 3})
+    >>> eb.population_size(denoised).interval
+    (118, inf)
     """
-    sample, name = checked_sample(sample), checked_method(method)
-    if options:
-        check_options([name], options := _given(options))
+    sample, name, exact_level = checked_sample(sample), known_name(method, METHODS, "method"), checked_level(level)
+    options = {option: value for option, value in options.items() if value is not None}
+    check_options([name], options)
     if seed is not None and "seed" in METHODS[name].options:
         options["seed"] = checked_seed(seed)
-    return _estimator(name)(sample, checked_level(level), **options)
+
+    def estimated() -> PopulationSize:
+        module = importlib.import_module(f"exactbnp.population.{METHODS[name].module}")
+        with busy(name):
+            size: PopulationSize = getattr(module, name.replace("-", "_"))(sample, exact_level, **options)
+        return size
+
+    if not checked_flag(unfiltered, "unfiltered") and (cause := removed_rare_counts(sample)):
+        # A classical formula still has its value; a posterior would only describe the filter.
+        estimate = estimated().estimate if METHODS[name].module == "classical.estimators" else sample.j
+        advice = "Only they tell of unseen species. If the table is complete, say so: unfiltered=True, or --unfiltered."
+        return PopulationSize(
+            name, "lower-bound", sample.j, estimate, (sample.j, math.inf), exact_level, notes=(cause, advice)
+        )
+    size = estimated()
+    if sample.n == sample.j:
+        return replace(size, notes=(*size.notes, "Every species was seen once, so the data set no upper limit on N."))
+    if 1 not in sample.frequencies and not unfiltered:
+        return replace(size, notes=(*size.notes, "There are no singletons. If they were removed, this does not hold."))
+    return size
 
 
 def compare_population_sizes(
     sample: Sample,
     methods: Iterable[str] | None = None,
     *,
-    level: Any = USUAL_LEVEL,
+    level: object = "0.95",
     seed: int | None = None,
-    **options: Any,
-) -> Comparison:
-    """All methods, or those named, side by side. Each option goes to the methods that have it.
+    unfiltered: bool = False,
+    **options: object,
+) -> SizeComparison:
+    """Estimate N by several methods, side by side.
 
-    A method that refuses these data, or does not converge, keeps its row and gives the reason.
+    Parameters
+    ----------
+    sample : Sample
+    methods : list of str, optional
+        By default, all those of `population_size`.
+    level, seed, unfiltered, **options
+        As for `population_size`. Each option goes to the methods that have it.
+
+    Returns
+    -------
+    SizeComparison
+        It maps each method to its `PopulationSize`, and prints as a table. A method that refuses these data, or
+        does not converge, keeps its row; `failures` has the reason.
+
+    Raises
+    ------
+    InputError
+        If a method or option is unknown, or the level, seed or prior on N is wrong.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> sizes = eb.compare_population_sizes(eb.datasets.load("cottontail"), ["chao1", "jackknife"])
+    >>> [float(size.estimate) for size in sizes.values()]
+    [133.78125, 146.0]
     """
-    sample, options = checked_sample(sample), _given(options)
-    names = list(dict.fromkeys(map(checked_method, METHODS if methods is None else one_or_more(methods))))
+    sample, options = checked_sample(sample), {name: value for name, value in options.items() if value is not None}
+    names = list(
+        dict.fromkeys(
+            known_name(name, METHODS, "method") for name in one_or_more(METHODS if methods is None else methods)
+        )
+    )
     if not names:
         raise InputError("methods is empty; name at least one, or leave it out for all")
     check_options(names, options)
     # A fault in these is the caller's, not one method's.
     SizePrior.checked(options.get("prior", "rissanen"), options.get("max_species"), sample)
     level, seed = checked_level(level), None if seed is None else checked_seed(seed)
+    checked_flag(unfiltered, "unfiltered")
 
-    results, failures, undecided = {}, {}, []
+    outcomes: dict[str, PopulationSize | ExactBNPError] = {}
     for name in names:
         own = {option: value for option, value in options.items() if option in METHODS[name].options}
         try:
-            results[name] = population_size(sample, name, level=level, seed=seed, **own)
+            outcomes[name] = population_size(sample, name, level=level, seed=seed, unfiltered=unfiltered, **own)
         except (InputError, UndecidedError) as error:
-            failures[name] = str(error)
-            undecided += [name] * isinstance(error, UndecidedError)
-    return Comparison(tuple(names), results, failures, level, tuple(undecided))
+            outcomes[name] = error
+    return SizeComparison(outcomes, level)

@@ -2,21 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import count, describe, rational, whole_number
 from exactbnp.errors import InputError, LimitError
+from exactbnp.names import known_name
 from exactbnp.sample import Sample
 
-PRIORS = ("rissanen", "inverse", "uniform")
 _PRIOR_NAMES = {"rissanen": "Rissanen", "inverse": "1/N", "uniform": "uniform"}
 # Samplers and summation plans work in doubles, whose log likelihoods are off by about 1e-15 per unit.
 MAX_UNITS = 10**12
-MAX_SUMMED_DIGITS = 30
 MAX_SEED_BITS = 256
-USUAL_LEVEL = mpq(95, 100)
 _WIDEST_LEVEL = mpq(999_999, 10**6)
 
 
@@ -29,13 +26,13 @@ class SizePrior:
 
     @classmethod
     def checked(cls, prior: object, max_species: object, sample: Sample) -> "SizePrior":
-        name = prior.lower() if isinstance(prior, str) else None
-        name = "inverse" if name == "1/n" else name
-        if name is None or name not in PRIORS:
-            raise InputError(f"prior = {describe(prior)} must be 'rissanen', 'inverse' (that is 1/N) or 'uniform'")
+        name = known_name(prior, _PRIOR_NAMES, "prior", {"1/N": "inverse"})
         if name == "uniform" and max_species is None:
             raise InputError("the uniform prior needs max_species: without a bound the posterior can be improper")
-        return cls(name, checked_bound(max_species, sample))
+        largest = None if max_species is None else count(max_species, "max_species")
+        if largest is not None and largest < sample.j:
+            raise InputError(f"max_species = {largest} is below the {sample.j} species already seen")
+        return cls(name, largest)
 
     @property
     def power(self) -> int:
@@ -46,18 +43,7 @@ class SizePrior:
         return _PRIOR_NAMES[self.name] + ("" if self.largest is None else f" up to {self.largest}")
 
 
-def checked_bound(max_species: object, sample: Sample) -> int | None:
-    if max_species is None:
-        return None
-    largest = count(max_species, "max_species")
-    if largest < sample.j:
-        raise InputError(f"max_species = {largest} is below the {sample.j} species already seen")
-    return largest
-
-
 def checked_level(level: object) -> mpq:
-    if level is USUAL_LEVEL:
-        return level
     value = rational(level, "level")
     if not 0 < value <= _WIDEST_LEVEL:
         raise InputError(f"level = {describe(level)} must be above 0 and at most 0.999999, such as 0.95")
@@ -92,26 +78,13 @@ def check_units(units: int, name: str) -> None:
         raise LimitError(f"{name} = {units} is past this method's limit of {MAX_UNITS:.0e}; chao1 and ace have none")
 
 
-def singleton_notes(sample: Sample) -> tuple[str, ...]:
-    if sample.n > sample.j:
-        return ()
-    return ("Every species was seen once, so the data say little about N and the result rests on the prior.",)
-
-
-def summed_digits(digits: object) -> int:
-    """The digits of a sum over N, which get dear much sooner than those of a closed form."""
-    return count_between(digits, "digits", 1, MAX_SUMMED_DIGITS)
-
-
-def parse_options(words: Iterable[str]) -> dict[str, Any]:
+def parse_options(words: Iterable[str]) -> dict[str, object]:
     """Options written as NAME=VALUE. Values stay text, which the methods read, except true and false."""
-    options = {}
+    options: dict[str, object] = {}
     for word in words:
         name, _, value = word.partition("=")
-        if not value or name in ("seed", "level", "method", "methods", "sample"):
-            raise InputError(
-                f"{describe(word)} must be NAME=VALUE, for an option of the method other than seed or level"
-            )
+        if not value or name in ("seed", "level", "unfiltered", "method", "methods", "sample"):
+            raise InputError(f"{describe(word)} must be NAME=VALUE, for an option that is the method's own")
         options[name.replace("-", "_")] = {"true": True, "false": False}.get(value.lower(), value)
     return options
 

@@ -1,25 +1,28 @@
 """The paper's Figure 1: mean estimate, RMSE and coverage by setting, a column for each N."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import TypedDict
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from exactbnp.plots.canvas import COLORS, plain
+from exactbnp.plots.canvas import COLORS, MARKERS, plain
+from exactbnp.study.cell import Cell
 
-if TYPE_CHECKING:
-    from exactbnp.study.summary import Cell, Study
-
-# Each method has its own marker, so that colour is never the only cue.
-_MARKERS = "os^DvPX<>"
 _Z = 1.96
 _MAX_INCHES = 60
 # Means above this multiple of N would flatten all the others, so they are written out at the top.
 _MEAN_CEILING = 2.0
+
+
+class _Style(TypedDict):
+    color: str
+    marker: str
+    markersize: float
+    linestyle: str
 
 
 def _wilson(share: float, trials: int) -> tuple[float, float]:
@@ -30,7 +33,7 @@ def _wilson(share: float, trials: int) -> tuple[float, float]:
     return centre - half, centre + half
 
 
-def _draw_cell(axes: Sequence[Axes], x: float, cell: "Cell", style: dict[str, Any]) -> None:
+def _draw_cell(axes: Sequence[Axes], x: float, cell: Cell, style: _Style) -> None:
     if cell.mean is None or cell.rmse is None or cell.coverage is None:
         return
     means, errors, coverages = axes
@@ -46,44 +49,46 @@ def _draw_cell(axes: Sequence[Axes], x: float, cell: "Cell", style: dict[str, An
     coverages.errorbar(x, 100 * cell.coverage, reach, **style)
 
 
-def draw(study: "Study") -> Figure:
-    settings, methods = list(study.settings), list(study.methods)
+def draw(cells: Sequence[Cell], definitions: Mapping[str, str], replicates: int) -> Figure:
+    """`definitions` maps the name of each method to its definition."""
+    settings, methods = list(dict.fromkeys(cell.setting for cell in cells)), list(definitions)
+    sizes = list(dict.fromkeys(cell.species for cell in cells))
     width = max(0.42 * len(settings) + 0.8, 4.5)
-    figure = Figure(figsize=(min(max(width * len(study.sizes), 8), _MAX_INCHES), 9), layout="constrained")
-    grid = figure.subplots(3, len(study.sizes), sharex=True, squeeze=False)
-    styles: dict[str, dict[str, Any]] = {
+    figure = Figure(figsize=(min(max(width * len(sizes), 8), _MAX_INCHES), 9), layout="constrained")
+    grid = figure.subplots(3, len(sizes), sharex=True, squeeze=False)
+    styles: dict[str, _Style] = {
         method: {"color": colour, "marker": marker, "markersize": 4.5, "linestyle": "none"}
-        for method, colour, marker in zip(methods, cycle(COLORS), cycle(_MARKERS))
+        for method, colour, marker in zip(methods, cycle(COLORS), cycle(MARKERS))
     }
-    for cell in study.cells:
+    for cell in cells:
         x = settings.index(cell.setting) + 0.76 * ((methods.index(cell.method) + 0.5) / len(methods) - 0.5)
-        _draw_cell(list(grid[:, study.sizes.index(cell.species)]), x, cell, styles[cell.method])
+        _draw_cell(list(grid[:, sizes.index(cell.species)]), x, cell, styles[cell.method])
 
-    for species, (means, errors, coverages) in zip(study.sizes, grid.T, strict=True):
+    for species, (means, errors, coverages) in zip(sizes, grid.T, strict=True):
         means.set_title(f"N = {species}")
         means.axhline(species, color="0.4", linewidth=0.8, linestyle="--")
-        if any((cell.mean or 0) > _MEAN_CEILING * species for cell in study.cells if cell.species == species):
+        if any((cell.mean or 0) > _MEAN_CEILING * species for cell in cells if cell.species == species):
             means.set_ylim(top=1.1 * _MEAN_CEILING * species)
-        if any(cell.rmse for cell in study.cells if cell.species == species):
+        if any(cell.rmse for cell in cells if cell.species == species):
             errors.set_yscale("log")
             errors.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
             errors.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
             errors.yaxis.set_minor_formatter(NullFormatter())
         coverages.axhline(95, color="0.4", linewidth=0.8, linestyle="--")
         coverages.set(ylim=(-4, 104), xlim=(-0.5, len(settings) - 0.5), xlabel="Setting")
-        slanted = max(map(len, settings)) > 4
-        coverages.set_xticks(range(len(settings)), map(plain, settings), rotation=30 * slanted)
+        rotation = 30 if max(map(len, settings)) > 4 else 0
+        coverages.set_xticks(range(len(settings)), map(plain, settings), rotation=rotation)
         for axes in (means, errors, coverages):
             for place in range(1, len(settings), 2):
                 axes.axvspan(place - 0.5, place + 0.5, color="0.94", linewidth=0, zorder=0)
     for axes, label in zip(grid[:, 0], ("Mean estimate", "RMSE (log scale)", "Coverage (%)"), strict=True):
         axes.set_ylabel(label)
 
-    labels = [name + " (heuristic)" * study.methods[name].startswith("pitman-yor") for name in methods]
+    labels = [f"{name} (heuristic)" if definitions[name].startswith("pitman-yor") else name for name in methods]
     handles = [grid[0, 0].plot([], [], **styles[method])[0] for method in methods]
     figure.legend(
         handles, list(map(plain, labels)), loc="outside upper center", ncols=4, frameon=False, markerscale=1.5
     )
     key = "Bars: 95% Monte Carlo intervals. Dashed: the true N, and 95% coverage."
-    figure.supxlabel(f"{study.replicates} data sets a setting. {key}", size=10)
+    figure.supxlabel(f"{replicates} data sets a setting. {key}", size=10)
     return figure

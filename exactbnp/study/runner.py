@@ -1,7 +1,5 @@
 """Run a simulation study, or carry on with one that was stopped."""
 
-import hashlib
-import inspect
 import os
 import sys
 from collections import defaultdict
@@ -9,37 +7,32 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
-from exactbnp.arithmetic.convert import count, describe, one_or_more
+from exactbnp.arithmetic.convert import count, one_or_more
 from exactbnp.errors import InputError, LimitError
+from exactbnp.names import known_name
 from exactbnp.plots.canvas import save
 from exactbnp.population.options import checked_seed, count_between
 from exactbnp.progress import graceful_interrupt, track
-from exactbnp.study.fits import NAMED_METHODS, PAPER_METHODS, Task, parse_method
-from exactbnp.study.settings import PAPER_SETTINGS, parse_setting
+from exactbnp.study.cell import Cell
+from exactbnp.study.fingerprint import fingerprint
+from exactbnp.study.fits import NAMED_METHODS, PAPER_METHODS, BuiltIn, Estimator, Task, parse_method
+from exactbnp.study.settings import PAPER_SETTINGS, Simulator, parse_setting
 from exactbnp.study.store import Store, opened
-from exactbnp.study.summary import SUMMARY_FILE, Cell, Study
+from exactbnp.study.summary import SUMMARY_FILE, Study
 from exactbnp.study.workers import locally, on_cluster
 
 FITS_FILE, FIGURE_FILE = "fits.sqlite", "figure.png"
 _MAX_SPECIES, _MAX_FITS, _MAX_WORKERS = 10**7, 10**6, 1024
 # The figure has a column for each N, and three bars for each cell: a setting, an N and a method.
 _MAX_SIZES, _MAX_CELLS = 12, 5000
+Function = TypeVar("Function", bound=Callable[..., object])
 # Names of built-ins, or a mapping of the user's own names to text or functions.
-Choices = Iterable[Any] | Mapping[str, Any]
+Choices = Iterable[str | int] | Mapping[str, str | Function]
 
 
-def _fingerprint(function: Callable[..., Any]) -> str:
-    """Its name and, where Python can find it, a digest of its source: an edited function must not resume."""
-    name = f"function {getattr(function, '__name__', type(function).__name__)}"
-    try:
-        return f"{name} {hashlib.sha256(inspect.getsource(function).encode()).hexdigest()[:8]}"
-    except (OSError, TypeError):
-        return name
-
-
-def _listed(items: Any, what: str, most: int) -> list[Any]:
+def _listed(items: object, what: str, most: int) -> list[object]:
     listed = list(islice(one_or_more(items), most + 1))
     if len(listed) > most:
         raise LimitError(f"the study has more than {most:,} {what}s, which is the limit")
@@ -47,16 +40,11 @@ def _listed(items: Any, what: str, most: int) -> list[Any]:
 
 
 def _resolved(
-    choices: Choices, named: Mapping[str, str], parse: Callable[[str], Any], what: str
-) -> tuple[dict[str, str], dict[str, Any]]:
+    choices: Choices[Function], named: Mapping[str, str], parse: Callable[[str], Function], what: str
+) -> tuple[dict[str, str], dict[str, Function]]:
     """For each name, its definition as text, and the function that it stands for."""
     if not isinstance(choices, Mapping):
-        names = [str(name) for name in _listed(choices, what, _MAX_CELLS)]
-        for name in names:
-            if name not in named:
-                raise InputError(
-                    f"{what} {describe(name)} must be one of {', '.join(named)}, or come with a definition"
-                )
+        names = [known_name(str(name), named, what) for name in _listed(choices, what, _MAX_CELLS)]
         choices = {name: named[name] for name in names}
     if not choices:
         raise InputError(f"the study needs at least one {what}")
@@ -64,7 +52,7 @@ def _resolved(
     for key, choice in choices.items():
         name = str(key)
         if callable(choice):
-            definitions[name], functions[name] = _fingerprint(choice), choice
+            definitions[name], functions[name] = fingerprint(choice), cast(Function, choice)
         else:
             text = " ".join(str(choice).split())
             definitions[name] = named.get(text, text)
@@ -72,7 +60,9 @@ def _resolved(
     return definitions, functions
 
 
-def _work(tasks: Sequence[Task], total: int, store: Store, workers: int | None, cluster: Any, progress: bool) -> None:
+def _work(
+    tasks: Sequence[Task], total: int, store: Store, workers: int | None, cluster: object, progress: bool
+) -> None:
     def log(done: int) -> None:
         if progress:
             print(f"{done} of {total} data sets are done.", file=sys.stderr, flush=True)
@@ -110,19 +100,52 @@ def _prepared(folder: str | os.PathLike[str]) -> Path:
 def run_study(
     folder: str | os.PathLike[str] | None = None,
     *,
-    settings: Choices = PAPER_SETTINGS,
-    methods: Choices = PAPER_METHODS,
+    settings: Choices[Simulator] = PAPER_SETTINGS,
+    methods: Choices[Estimator] = PAPER_METHODS,
     sizes: Iterable[int] = (1000, 10000),
     replicates: int = 100,
     seed: int = 1,
     workers: int | None = None,
-    cluster: Any = None,
+    cluster: object = None,
     progress: bool = False,
 ) -> Study:
-    """Fit each method to `replicates` data sets from each setting and size N. The defaults are the paper's.
+    """Fit methods to simulated data whose N is known, and score their error and coverage.
 
-    Fits are saved in `folder` as they finish, and those already there are kept; the summary and the figure
-    follow. The results depend on `seed`, but not on `workers` (by default all cores) or on a Dask `cluster`.
+    The defaults are the study of Tardella and Alunni Fegatelli, which takes minutes.
+
+    Parameters
+    ----------
+    folder : path, optional
+        Fits are saved there as they finish, and a study that was stopped carries on from them.
+    settings : list or dict
+        Numbers of the paper's settings; or names, each with text such as "gamma(2, 1)" or a function (rng, N).
+    methods : list or dict
+        Names of methods; or names, each with text such as "ace cutoff=5" or a function (sample, seed).
+    sizes : list of int
+        The true numbers of species N.
+    replicates, seed : int
+        The number of data sets for each setting and N, and the seed from which all results follow.
+    workers, cluster : optional
+        The number of local processes, by default one a core; or a Dask client, cluster or address.
+    progress : bool
+        Report on standard error.
+
+    Returns
+    -------
+    Study
+        Monte Carlo results, with their errors: `ranking()`, `table()`, `figure()`, `cells` and `fits`.
+
+    Raises
+    ------
+    InputError
+        If the design is wrong or too large, or the folder holds another meaning of the seed or of a name.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> study = eb.run_study(settings=[1], methods=["chao1", "ace"], sizes=[200], replicates=5, workers=1)
+    >>> [(cell.method, cell.fits) for cell in study.cells]
+    [('chao1', 5), ('ace', 5)]
     """
     setting_texts, simulators = _resolved(settings, PAPER_SETTINGS, parse_setting, "setting")
     method_texts, estimators = _resolved(methods, NAMED_METHODS, parse_method, "method")
@@ -147,9 +170,16 @@ def run_study(
             | {f"setting {name}": text for name, text in setting_texts.items()}
             | {f"method {name}": text for name, text in method_texts.items()}
         )
+        data_sets = [key[::-1] for key in product(range(replicates), populations, simulators)]
         done = {fit[:4] for fit in store.fits()}
+        for name, estimator in estimators.items():
+            extended = any((*key, name) not in done for key in data_sets)
+            if extended and isinstance(estimator, BuiltIn) and (stale := store.revise(name, estimator.method)):
+                done.difference_update(fit[:4] for fit in stale)
+                if progress:
+                    print(f"This release changed {name}, so {len(stale)} of its fits are set aside.", file=sys.stderr)
         tasks = []
-        for replicate, species, setting in product(range(replicates), populations, simulators):
+        for setting, species, replicate in data_sets:
             missing = {name: run for name, run in estimators.items() if (setting, species, replicate, name) not in done}
             if missing:
                 tasks.append(Task(seed, setting, species, replicate, simulators[setting], missing))

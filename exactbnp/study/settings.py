@@ -9,9 +9,9 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError
@@ -19,7 +19,7 @@ from exactbnp.population.options import number_between
 from exactbnp.population.summed.vectors import FLOATS
 
 # Given a generator and N, the number of times that each species is seen.
-Simulator = Callable[[np.random.Generator, int], Any]
+Simulator = Callable[[np.random.Generator, int], ArrayLike]
 
 # 1 to 12 are those of Wang (2010), as recalled; 13 to 15 are the paper's own.
 PAPER_SETTINGS = {
@@ -56,13 +56,15 @@ class PoissonMixture:
     weights: tuple[float, ...]
     laws: tuple[tuple[str, tuple[float, ...]], ...]
 
-    def __call__(self, rng: np.random.Generator, species: int) -> Any:
+    def __call__(self, rng: np.random.Generator, species: int) -> ArrayLike:
         rates = []
         for size, (family, (first, *rest)) in zip(rng.multinomial(species, self.weights), self.laws, strict=True):
             if family == "gamma":
                 rates.append(rng.gamma(first, rest[0] / first, size))
+            elif family == "lognormal":
+                rates.append(rng.lognormal(first, rest[0], size))
             else:
-                rates.append(rng.lognormal(first, rest[0], size) if rest else np.full(size, first))
+                rates.append(np.full(size, first))
         return rng.poisson(np.concatenate(rates))
 
 
@@ -84,7 +86,7 @@ class DirichletAbundances:
             raise InputError(f"seeing {self.share_seen} of the species would take over {n:.0e} individuals")
         return n
 
-    def __call__(self, rng: np.random.Generator, species: int) -> Any:
+    def __call__(self, rng: np.random.Generator, species: int) -> ArrayLike:
         return rng.multinomial(self.individuals(species), rng.dirichlet(np.full(species, self.shape)))
 
 

@@ -1,4 +1,4 @@
-"""What a study found: mean estimate, RMSE and coverage, each with its Monte Carlo error."""
+"""What a study found, as tables and as a stored summary."""
 
 import json
 import math
@@ -8,58 +8,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from exactbnp.errors import InputError
 from exactbnp.output.atomic import replacing
-from exactbnp.output.report import Report
-from exactbnp.study.fits import Fit
+from exactbnp.output.report import Report, ShownAsReport
+from exactbnp.study.cell import Cell
+from exactbnp.study.fits import StudyFit
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SUMMARY_FILE = "summary.json"
 _FORMAT, _VERSION = "exactbnp-study-summary", 1
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One method on one setting and N. The statistics leave out failed fits, and need two that did not fail."""
-
-    setting: str
-    species: int
-    method: str
-    fits: int
-    failed: int
-    mean: float | None = None
-    mean_error: float | None = None
-    rmse: float | None = None
-    rmse_error: float | None = None
-    coverage: float | None = None
-    coverage_error: float | None = None
-    median_ess: float | None = None
-    first_failure: str | None = None
-
-    @classmethod
-    def of(cls, fits: Sequence[Fit]) -> "Cell":
-        first, good = fits[0], [fit for fit in fits if fit.failure is None]
-        counts = first.setting, first.species, first.method, len(good), len(fits) - len(good)
-        failure = next((fit.failure for fit in fits if fit.failure is not None), None)
-        if len(good) < 2:
-            return cls(*counts, first_failure=failure)
-        estimates = [fit.estimate for fit in good if fit.estimate is not None]
-        squares = [(estimate - first.species) ** 2 for estimate in estimates]
-        rmse, root = math.sqrt(statistics.fmean(squares)), math.sqrt(len(good))
-        coverage = statistics.fmean((fit.lower or 0) <= first.species <= (fit.upper or 0) for fit in good)
-        sizes = [fit.ess for fit in good if fit.ess is not None]
-        return cls(
-            *counts,
-            mean=statistics.fmean(estimates),
-            mean_error=statistics.stdev(estimates) / root,
-            rmse=rmse,
-            rmse_error=statistics.stdev(squares) / (2 * rmse * root) if rmse else 0.0,  # the delta method
-            coverage=coverage,
-            coverage_error=math.sqrt(coverage * (1 - coverage)) / root,
-            median_ess=statistics.median(sizes) if sizes else None,
-            first_failure=failure,
-        )
 
 
 def _rounded(value: float | None, places: int) -> Decimal | None:
@@ -72,7 +33,7 @@ def _error_of_mean(errors: Sequence[float | None]) -> float:
 
 
 @dataclass(frozen=True, repr=False)
-class Study:
+class Study(ShownAsReport):
     """`settings` and `methods` map names to definitions. `fits` is empty in a study loaded from its summary."""
 
     seed: int
@@ -80,7 +41,7 @@ class Study:
     settings: Mapping[str, str]
     methods: Mapping[str, str]
     cells: tuple[Cell, ...]
-    fits: tuple[Fit, ...] = field(default=(), compare=False)
+    fits: tuple[StudyFit, ...] = field(default=(), compare=False)
 
     @property
     def sizes(self) -> list[int]:
@@ -121,9 +82,9 @@ class Study:
             group = []
             for method in self.methods:
                 cells = [cell for cell in self.cells if (cell.species, cell.method) == (species, method)]
-                row: dict[str, Any] = {"N": species, "method": method}
-                if all(cell.rmse is not None for cell in cells):
-                    errors = [cell.rmse or 0 for cell in cells]
+                row: dict[str, object] = {"N": species, "method": method}
+                errors = [math.inf if cell.rmse is None else cell.rmse for cell in cells]
+                if math.inf not in errors:
                     sizes = [cell.median_ess for cell in cells if cell.median_ess is not None]
                     row |= {
                         "mean RMSE": _rounded(statistics.fmean(errors), 0),
@@ -133,15 +94,15 @@ class Study:
                         "coverage error": _rounded(_error_of_mean([cell.coverage_error for cell in cells]), 3),
                         "median ESS": _rounded(statistics.median(sizes) if sizes else None, 0),
                     }
-                group.append(row | {"failed": sum(cell.failed for cell in cells)})
-            rows += sorted(group, key=lambda row: row.get("mean RMSE", Decimal("inf")))
+                group.append((sum(errors), row | {"failed": sum(cell.failed for cell in cells)}))
+            rows += [row for _, row in sorted(group, key=lambda entry: entry[0])]
         return Report(rows, self._notes())
 
-    def figure(self) -> Any:
+    def figure(self) -> "Figure":
         """The paper's Figure 1, as a matplotlib figure."""
         from exactbnp.study.figure import draw
 
-        return draw(self)
+        return draw(self.cells, self.methods, self.replicates)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the summary, without the single fits, as JSON."""
@@ -154,15 +115,38 @@ class Study:
         with replacing(path) as draft:
             draft.write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
-    def __repr__(self) -> str:
-        return str(self.ranking())
-
-    def _repr_html_(self) -> str:
-        return self.ranking()._repr_html_()
+    def report(self) -> Report:
+        """The ranking, which is how a study prints."""
+        return self.ranking()
 
 
 def load_study(path: str | os.PathLike[str]) -> Study:
-    """A study from its folder, or from a summary file."""
+    """Open the stored summary of a simulation study.
+
+    Parameters
+    ----------
+    path : path
+        The study's folder, or a summary file.
+
+    Returns
+    -------
+    Study
+        Its Monte Carlo results, without the single fits.
+
+    Raises
+    ------
+    InputError
+        If the file is no summary, or has a newer format.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import exactbnp as eb
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     study = eb.run_study(folder, settings=[1], methods=["ace"], sizes=[200], replicates=5, workers=1)
+    ...     eb.load_study(folder) == study
+    True
+    """
     file = Path(path, SUMMARY_FILE) if Path(path).is_dir() else Path(path)
     try:
         document = json.loads(file.read_bytes())

@@ -6,14 +6,14 @@ import time
 import warnings
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import ExitStack
-from typing import Any
+from contextlib import ExitStack, suppress
 
 import joblib
+import psutil
 
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import ExactBNPError, InputError
-from exactbnp.study.fits import Fit, Task
+from exactbnp.study.fits import StudyFit, Task
 
 _CONNECT_SECONDS = 10
 _CARRY_ON = "run the study again, and it carries on from the fits in its folder"
@@ -23,14 +23,16 @@ def _end_with_parent(parent: int) -> None:
     """In a worker: a killed study must not leave it behind."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(psutil.NoSuchProcess):
+            study = psutil.Process(parent)  # it tells the study from a later process with the same number
+            while study.is_running() and study.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
 
 
-def locally(tasks: Sequence[Task], workers: int | None) -> Generator[list[Fit], None, None]:
+def locally(tasks: Sequence[Task], workers: int | None) -> Generator[list[StudyFit], None, None]:
     """joblib sends functions by value, so those defined in a notebook work too. One worker means no new process."""
     cores = joblib.cpu_count()
     jobs = min(workers or cores, 2 * cores, len(tasks))  # more would only take memory
@@ -45,7 +47,7 @@ def locally(tasks: Sequence[Task], workers: int | None) -> Generator[list[Fit], 
             raise ExactBNPError(f"a worker process died, perhaps for lack of memory; {_CARRY_ON}") from error
 
 
-def on_cluster(tasks: Sequence[Task], cluster: Any) -> Generator[list[Fit], None, None]:
+def on_cluster(tasks: Sequence[Task], cluster: object) -> Generator[list[StudyFit], None, None]:
     """`cluster` is a Dask client, a cluster, or a scheduler's address."""
     try:
         import distributed
@@ -53,8 +55,9 @@ def on_cluster(tasks: Sequence[Task], cluster: Any) -> Generator[list[Fit], None
     except ImportError as error:
         raise ExactBNPError("Dask is not installed; run: pip install 'exactbnp[dask]'") from error
     with ExitStack() as stack:
-        client = cluster
-        if not isinstance(cluster, distributed.Client):
+        if isinstance(cluster, distributed.Client):
+            client = cluster
+        else:
             try:
                 # A client that is given a malformed address hangs as it closes.
                 if isinstance(cluster, str) and not parse_host_port(cluster)[0]:

@@ -2,13 +2,18 @@ import math
 import pickle
 from fractions import Fraction
 
+import numpy as np
 import pytest
 import sympy
+from hypothesis import example, given
+from hypothesis import strategies as st
+from scipy import optimize, special, stats
 
 import exactbnp as eb
 
 AEROBIC = eb.datasets.load("naegleria_aerobic")
-Z = 1.959963984540054
+Z = stats.norm.ppf(0.975)
+CLASSICAL = ["chao1", "chao1-bc", "ace", "jackknife"]
 
 
 @pytest.mark.parametrize(
@@ -20,6 +25,7 @@ Z = 1.959963984540054
     ],
 )
 def test_estimates_agree_with_the_r_package_vegan(name, chao1_bc, ace):
+    """The values are S.chao1 and S.ACE of vegan's estimateR."""
     sizes = eb.compare_population_sizes(eb.datasets.load(name), ["chao1-bc", "ace"])
     assert [float(size.estimate) for size in sizes.values()] == pytest.approx([chao1_bc, ace], abs=1e-6)
 
@@ -39,7 +45,8 @@ def test_bias_corrected_variance_with_and_without_doubletons():
     usual = f1 * (f1 - 1) / 116 + f1 * (2 * f1 - 1) ** 2 / (4 * 58**2) + f1**2 * f2 * (f1 - 1) ** 2 / (4 * 58**4)
     assert eb.population_size(AEROBIC, "chao1-bc").standard_error ** 2 == pytest.approx(usual)
     size = eb.population_size(eb.Sample.from_frequencies({1: 4, 3: 5}), "chao1")
-    assert size.estimate == 15
+    assert size.estimate == 9 + 4 * 3 / 2
+    # With f2 = 0 the variance is f1 (f1 - 1) / 2 + f1 (2 f1 - 1)^2 / 4 - f1^4 / (4 N).
     assert size.standard_error**2 == pytest.approx(6 + 49 - 256 / 60)
     assert "bias-corrected" in repr(size)
 
@@ -75,30 +82,52 @@ def test_jackknife_order_is_tested():
 
 
 def test_with_no_singletons_the_interval_still_has_width():
-    size = eb.population_size(eb.Sample.from_frequencies({2: 30}), "chao1")
+    size = eb.population_size(eb.Sample.from_frequencies({2: 30}), "chao1", unfiltered=True)
     p = math.exp(-2)
     error = math.sqrt(30 * p * (1 - p) - (60 * p) ** 2 / 60)
     assert size.estimate == 30
-    assert size.interval == pytest.approx(((30 - Z * error) / (1 - p), (30 + Z * error) / (1 - p)))
-    assert "may lie above the estimate" in repr(size)
+    assert size.interval == pytest.approx((30, (30 + Z * error) / (1 - p)))
 
 
-@pytest.mark.parametrize("method", ["chao1", "chao1-bc", "ace", "jackknife"])
-def test_a_result_is_frozen_and_pickles_before_its_interval_is_read(method):
+@pytest.mark.parametrize("method", CLASSICAL)
+def test_a_result_is_frozen_and_pickles(method):
     size = eb.population_size(AEROBIC, method)
     assert pickle.loads(pickle.dumps(size)) == size != eb.population_size(AEROBIC, method, level=0.9)
     with pytest.raises(AttributeError):
         size.estimate = 0
 
 
-@pytest.mark.parametrize("method", ["chao1", "chao1-bc", "ace", "jackknife"])
-def test_rounding_never_puts_a_limit_below_the_species_seen(method):
-    size = eb.population_size(eb.Sample.from_frequencies({1: 1, 2: 10**20}), method)
-    assert 10**20 + 1 <= size.interval[0] <= size.interval[1]
+@given(
+    st.dictionaries(st.integers(1, 12), st.integers(1, 30) | st.integers(1, 10**25), min_size=1),
+    st.sampled_from(["0.001", "0.5", "0.95", "0.999999"]),
+    st.booleans(),
+)
+@example({1: 1, 3: 1000}, "0.95", False)
+@example({1: 1, 2: 10**20}, "0.95", True)
+@example({1: 1, 2: 10**10}, "0.001", True)
+def test_every_interval_holds_its_estimate_also_as_printed(frequencies, level, unfiltered):
+    sample = eb.Sample.from_frequencies(frequencies)
+    sizes = eb.compare_population_sizes(sample, CLASSICAL, level=level, unfiltered=unfiltered)
+    assert all(sample.j <= size.interval[0] <= size.estimate <= size.interval[1] for size in sizes.values())
+    rows = [row for row in [*sizes.records().rows, *sizes.report().rows] if "lower" in row]
+    assert all(sample.j <= row["lower"] <= row["estimate"] <= row["upper"] for row in rows)
 
 
-def test_the_plug_in_matches_its_reference_and_claims_no_interval():
-    size = eb.population_size(eb.datasets.load("traffic"), "pitman-yor")
-    assert (size.estimate, *size.heuristic_range) == pytest.approx((4643, 4479, 4819), abs=1)
+def test_the_plug_in_matches_a_plain_maximisation_and_claims_no_interval():
+    traffic = eb.datasets.load("traffic")
+    n, j = traffic.n, traffic.j
+
+    def misfit(point):
+        alpha, theta = point[0], np.exp(point[1])
+        blocks = sum(f * (special.gammaln(k - alpha) - special.gammaln(1 - alpha)) for k, f in traffic.counts)
+        return np.log(theta + np.arange(1, n)).sum() - np.log(theta + alpha * np.arange(1, j)).sum() - blocks
+
+    alpha, log_theta = optimize.minimize(misfit, [0.2, 8], method="Nelder-Mead", tol=1e-9).x
+    seen_mass = stats.beta(n - j * alpha, np.exp(log_theta) + j * alpha)
+    size = eb.population_size(traffic, "pitman-yor")
+    expected = j / np.array([seen_mass.mean(), *seen_mass.ppf([0.975, 0.025])])
+    assert (size.estimate, *size.heuristic_range) == pytest.approx(tuple(expected), rel=1e-4)
     assert (size.kind, size.interval, size.level) == ("heuristic", None, None)
-    assert "95" not in repr(size) + repr(eb.compare_population_sizes(eb.datasets.load("traffic"), ["pitman-yor"]))
+    assert "95" not in repr(size) + repr(eb.compare_population_sizes(traffic, ["pitman-yor"]))
+    low, high = eb.population_size(traffic, "pitman-yor", level=0.0001).heuristic_range
+    assert low <= size.estimate <= high

@@ -5,6 +5,7 @@ import math
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import exactbnp as eb
@@ -32,8 +33,41 @@ def test_awkward_tables_get_a_sound_answer_or_a_cause(name):
     assert all(words in sizes.failures[method] for method, words in refusals.items())
     for size in sizes.values():
         low, high = size.interval or size.heuristic_range
-        assert sample.j <= low <= high < math.inf
-        assert sample.j <= size.estimate <= high * (1 + 1e-6)
+        assert sample.j <= low < math.inf
+        assert high < math.inf or name == "all singletons"
+        assert low <= size.estimate <= high
+
+
+def test_without_its_rare_counts_a_table_gets_only_a_lower_bound(cli, tmp_path):
+    filtered = eb.Sample(eb.datasets.load("tomato_flower").counts[1:])
+    sizes = eb.compare_population_sizes(filtered)
+    assert list(sizes) == list(METHODS)
+    for size in sizes.values():
+        assert (size.kind, size.interval) == ("lower-bound", (filtered.j, math.inf))
+        assert "no singletons" in repr(size)
+    path = tmp_path / "denoised.csv"
+    path.write_text("frequency,count\n" + "".join(f"{k},{species}\n" for k, species in filtered.counts))
+    for form in ("table", "json", "csv", "latex"):
+        out = cli("population", path, "--format", form, "--plot", tmp_path / "n.svg").out
+        assert "no singletons" in out
+        assert "inf" in out
+    assert "frequentist" in cli("population", path, "--method", "chao1", "--unfiltered").out
+
+
+def test_a_saturated_sample_gets_its_narrow_interval():
+    sample = eb.Sample.from_abundances(np.random.default_rng(1).poisson(15, 300))
+    for size in eb.compare_population_sizes(sample, ["dp-mixture", "chao1", "ace", "jackknife"], seed=1).values():
+        assert 300 == size.interval[0] <= size.interval[1] < 305
+
+
+@pytest.mark.parametrize("repeats", [2, 3])
+def test_one_repeated_species_among_many_singletons_gives_wide_intervals(repeats):
+    """With equal abundances the number of repeats is Poisson with mean n^2 / (2 N), and one event hardly fixes that."""
+    methods = [name for name in METHODS if name not in ("moment", "pitman-yor")]
+    sizes = eb.compare_population_sizes(eb.Sample.from_frequencies({1: 100_000, repeats: 1}), methods, seed=1, alpha=-1)
+    intervals = [size.interval for size in sizes.values()]
+    assert len(intervals) == 7
+    assert all(high > 5 * low and high > 100_002**2 / 2 for low, high in intervals)
 
 
 @pytest.mark.parametrize(

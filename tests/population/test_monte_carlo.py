@@ -1,3 +1,4 @@
+import importlib
 import os
 import pickle
 import subprocess
@@ -7,9 +8,11 @@ import warnings
 import numpy as np
 import pytest
 from numpy.random import default_rng
+from scipy.stats import poisson
 
 import exactbnp as eb
-from exactbnp.population.sampled.chains import Stopping, run_until_stable
+from exactbnp.population.sampled.chains import Precision, run_until_stable
+from exactbnp.population.sampled.compilation import entry_point
 from exactbnp.population.sampled.diagnostics import effective_size_and_r_hat, quantile_and_error
 from exactbnp.population.sampled.dp_chains import DirichletChains
 from exactbnp.population.sampled.size_update import SizeTarget
@@ -47,11 +50,60 @@ def test_freshly_compiled_and_cached_code_give_the_same_draws(tmp_path):
     assert fresh == cached
 
 
+@pytest.fixture
+def compiled_double(tmp_path, monkeypatch):
+    """Compile a small function anew, as another process would, with its cache in tmp_path / "cache"."""
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "doubling.py").write_text("def double(x):\n    return 2 * x\n")
+    yield lambda: entry_point(importlib.import_module("doubling").double)
+    del sys.modules["doubling"]
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc", "sha256"])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[: len(data) // 2], lambda data: data.replace(b"\x7fELF", b"oops")]
+)
+def test_a_damaged_cache_is_rebuilt_and_a_sound_one_is_kept(compiled_double, tmp_path, suffix, damage):
+    assert compiled_double()(2) == 4
+    (file,) = (tmp_path / "cache").rglob(f"*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert compiled_double()(3) == 6
+    written = file.stat().st_mtime_ns
+    assert compiled_double()(4) == 8
+    assert file.stat().st_mtime_ns == written
+
+
+def test_no_cache_is_needed(compiled_double, tmp_path, monkeypatch):
+    """A file stands where each of numba's folders would be, which stops even root."""
+    for name in ("cache", "__pycache__", "home"):
+        (tmp_path / name).write_text("")
+    for variable in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    assert compiled_double()(2) == 4
+
+
+def test_a_dear_run_settles_for_less_unless_more_is_asked_for(monkeypatch):
+    monkeypatch.setattr("exactbnp.population.sampled.chains._USUAL_SECONDS", 0.01)
+    assert 400 <= eb.population_size(COTTONTAIL, seed=1).ess < 2000
+    size = eb.population_size(COTTONTAIL, seed=1, min_ess=2000, tolerance=0.03)
+    assert size.ess >= 2000
+    assert size.monte_carlo_errors[2] <= 0.03 * (size.interval[1] - 76)
+
+
+def test_a_huge_sample_is_coarsened_and_says_so():
+    """A billion species with Poisson(1) counts."""
+    counts = default_rng(1).multinomial(10**9, poisson.pmf(range(20), 1))
+    size = eb.population_size(eb.Sample.from_frequencies(dict(enumerate(counts))), seed=1, min_ess=200, tolerance=1)
+    assert "coarsened" in repr(size)
+    assert 0.99e9 < size.interval[0] < 1e9 < size.estimate < 1.03e9
+
+
 def test_no_chain_starts_with_weight_on_the_atom_that_cannot_move():
     """With a heavy last atom, a chain kept its first base rate and sat 2,000 species above the others."""
     counts = [1685, 826, 480, 328, 268, 198, 149, 93, 104, 79, 59, 59, 47, 51, 29, 49, 38, 26, 27, 19]
     for seed in range(25):
-        chains = DirichletChains(counts, SizeTarget(5022.0, 1.0, True, np.inf), 1.0, 1.0, None, default_rng(seed))
+        chains = DirichletChains(counts, 1.0, 1.0, None, 1.0, SizeTarget(5022.0, 1.0, True, np.inf), default_rng(seed))
         assert chains._weights[:, -1].max() < 1 / 5022
 
 
@@ -84,7 +136,10 @@ def test_a_run_that_is_cut_short_fails_with_the_reason(method, draws, reason):
 
 def test_chains_that_never_meet_give_no_number():
     class Apart:
-        rng = np.random.default_rng(0)
+        rng, most_seconds = np.random.default_rng(0), 40
+
+        def seconds_a_draw(self):
+            return 0.001
 
         def tune(self, effort):
             pass
@@ -92,8 +147,9 @@ def test_chains_that_never_meet_give_no_number():
         def draw(self, count):
             return self.rng.poisson([[100], [100], [100], [108]], (4, count)).astype(float)
 
+    wanted, needed = Precision(1, 1000, 1.01), Precision(1, 100, 1.02)
     with pytest.raises(eb.UndecidedError, match=r"did not converge"):
-        run_until_stable(Apart(), [0.025, 0.5, 0.975], Stopping(1, 100, 1.01, 40_000, False), 10, np.inf)
+        run_until_stable(Apart(), [0.025, 0.5, 0.975], wanted, needed, None, SizeTarget(10, 1, True, np.inf))
 
 
 @pytest.mark.parametrize("method", SAMPLERS)

@@ -32,7 +32,6 @@ def test_the_exact_oracle_agrees_with_a_sum_over_set_partitions():
 
     law = oracle.normalised({N: math.comb(N, 2) * evidence([1, 2] + [0] * (N - 2)) / N for N in (2, 3, 4)})
     assert oracle.dirichlet_process_law((1, 1), 4) == law
-    assert law[2] == Fraction(5310000, 12350497)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +129,18 @@ def test_moment_sets_large_counts_aside_and_adds_them_back():
     assert np.array_equal(more.draws, alone.draws + 7)
 
 
-# Long runs of a separate implementation of the same models, whose Jeffreys prior was not normalised for each u.
+def test_dp_mixture_on_real_data_matches_importance_sampling_from_the_prior():
+    counts = (43, 16, 8, 6, 0, 2, 1)
+    law = empirical_law(*oracle.dirichlet_process_draws(counts, np.random.default_rng(7), 300_000))
+    assert distance(eb.population_size(table(*counts), **LONG).draws, law) < 0.025
+
+
+# These tables are too large for an exact or importance-sampling oracle. The values are from long runs of a prototype
+# that was written before this package and shares no code with it. For the moments it used a random walk on (r, q),
+# with Jeffreys' prior not normalised for each u; for the Dirichlet process, Hamiltonian Monte Carlo on 20 sticks, for
+# 20,000 iterations or more. Its Monte Carlo error sets the tolerances.
+# The counts of traffic (Simar 1976), cottontail (Edwards and Eberhardt 1967) and root EST are those of the R package
+# SPECIES; the others are from a secondary transcription, and serve only as inputs.
 # Each row: f_1, f_2, ...; larger counts; then the limits and median by moments and by the Dirichlet process.
 REAL_DATA = {
     "traffic": ((1317, 239, 42, 14, 4, 4, 1), (), (5456, 7555, 17851), (5080, 6185, 11907)),

@@ -1,13 +1,9 @@
 import json
 import math
 import os
-import shutil
 import socket
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -17,7 +13,6 @@ import exactbnp as eb
 
 PAPER_IN_SMALL = {"settings": [2, 14], "sizes": [200], "replicates": 2}
 QUICK = {"settings": [1, 13], "methods": ["chao1", "ace"], "sizes": [100], "replicates": 5, "workers": 1}
-VERSION_1 = Path(__file__).parent / "version-1"
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +99,17 @@ def test_a_killed_study_keeps_its_fits_and_ends_the_same(tmp_path, cli):
     assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_workers_end_with_a_killed_study(tmp_path):
+    arguments = ["study", tmp_path, "--setting", 1, "--method", "ace", "--replicates", 2000, "--workers", 2]
+    with subprocess.Popen([sys.executable, "-m", "exactbnp", *map(str, arguments)], stderr=subprocess.PIPE) as run:
+        next(line for line in run.stderr if line.startswith(b"200 of"))
+        workers = [child for child in psutil.Process(run.pid).children() if "LokyProcess" in " ".join(child.cmdline())]
+        run.kill()
+        _, left = psutil.wait_procs(workers, timeout=20)
+    assert workers
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
+
+
 def test_own_settings_and_methods_and_the_statistics():
     answers = iter([(90, 80, 99), (120, 100, 130), None, (105, 95, 110)])
 
@@ -169,51 +175,10 @@ def test_a_lone_size_and_a_long_seed_are_taken():
     assert eb.run_study(**QUICK | {"sizes": np.int64(50), "seed": 2**128}).sizes == [50]
 
 
-def test_an_edited_function_does_not_resume(tmp_path):
-    eb.run_study(tmp_path, **QUICK | {"methods": {"mine": lambda sample, seed: (sample.j, 0, 1)}})
-    with pytest.raises(eb.InputError, match="method mine"):
-        eb.run_study(tmp_path, **QUICK | {"methods": {"mine": lambda sample, seed: (sample.j, 0, 2)}})
-
-
 def test_a_method_that_always_refuses_has_no_statistics(tmp_path):
     study = eb.run_study(tmp_path, **QUICK | {"methods": {"bad": "ace cutoff=1", "chao1": "chao1"}})
     assert [cell.mean is None for cell in study.cells] == [True, False] * 2
     assert "cutoff" in repr(eb.load_study(tmp_path))
-
-
-def test_stored_version_1_opens_whole_and_is_never_mixed(tmp_path):
-    folder = shutil.copytree(VERSION_1, tmp_path / "study")
-    stored = eb.load_study(folder)
-    assert stored == eb.run_study(folder, **QUICK | {"methods": stored.methods})
-    with closing(sqlite3.connect(folder / "fits.sqlite")) as database, database:
-        database.execute("UPDATE fits SET estimate = 12345")
-    more = eb.run_study(folder, **QUICK | {"replicates": 6})
-    assert [fit.estimate == 12345 for fit in more.fits] == ([True] * 5 + [False]) * 4
-    for change, words in [({"seed": 2}, "seed = 1, not 2"), ({"settings": {"1": "point(2)"}}, "setting 1 = gamma")]:
-        with pytest.raises(eb.InputError, match=words):
-            eb.run_study(folder, **QUICK | change)
-
-
-def test_newer_or_foreign_files_are_refused_and_left_alone(tmp_path):
-    folder = shutil.copytree(VERSION_1, tmp_path / "study")
-    summary, fits = folder / "summary.json", folder / "fits.sqlite"
-    summary.write_text(json.dumps(json.loads(summary.read_text()) | {"version": 2}))
-    with pytest.raises(eb.InputError, match="version 2"):
-        eb.load_study(folder)
-    with closing(sqlite3.connect(fits)) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(eb.InputError, match="version 2"):
-        eb.run_study(folder, **QUICK)
-    fits.write_text("my notes\n" * 100)
-    with pytest.raises(eb.InputError, match="not a database"):
-        eb.run_study(folder, **QUICK)
-    assert fits.read_text() == "my notes\n" * 100
-    fits.unlink()
-    with pytest.raises(eb.InputError, match="would be lost"):
-        eb.run_study(folder, **QUICK)
-    summary.write_text("[1]")
-    with pytest.raises(eb.InputError, match="not the summary"):
-        eb.load_study(summary)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -12,7 +12,7 @@ from exactbnp.errors import InputError
 from exactbnp.output.report import Format
 
 
-def _repeated(name: str, metavar: str, help: str) -> Any:
+def _repeated(name: str, metavar: str, help: str) -> object:
     return typer.Option(name, metavar=metavar, help=f"{help} Repeat it for several.", show_default=False)
 
 

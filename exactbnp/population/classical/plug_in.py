@@ -28,6 +28,7 @@ def pitman_yor(sample: Sample, level: mpq) -> PopulationSize:
     lower, _, upper = summary_probabilities(level)
     low, high = (sample.j / float(betaincinv(float(seen), float(unseen), float(p))) for p in (upper, lower))
     estimate = float(sample.j * (seen + unseen) / seen)
+    ends = min(low, estimate), max(high, estimate)  # a skewed law can have its mean outside a central range
     return PopulationSize(
-        "pitman-yor", "heuristic", sample.j, estimate, heuristic_range=(low, high), notes=(f"{fitted}.", _NOTE)
+        "pitman-yor", "heuristic", sample.j, estimate, heuristic_range=ends, notes=(f"{fitted}.", _NOTE)
     )

@@ -12,126 +12,67 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactbnp.population.sampled.size_update import Floats, SizeTarget, accepts_size, compiled, compiled_lean, draw_size
+from exactbnp.population.sampled.compilation import compiled, entry_point
+from exactbnp.population.sampled.diagnostics import Floats
+from exactbnp.population.sampled.size_update import SizeTarget, accepts_size, draw_size
 
 _TARGET_ACCEPTANCE = 0.75
 TRAJECTORY_LENGTH = 3.0
+MAX_LEAPFROGS = 30_000
 # Terms of P(count > K) summed for a rate under (K + 1) / 5. The rest is under 2e-8 of the sum.
-TAIL_TERMS = 10
+_TAIL_TERMS = 10
+_INVERSES = 1 / np.arange(40.0).clip(1)  # 1 / k, since a division would cost more than all the rest
 # Positions in a chain's `scalars`.
 SIZE, STEP, BASE_RATE = range(3)
-# Rows of the Hamiltonian move's scratch array, which has a column for each leading atom.
-_STICK, _WEIGHT, _RATE, _UNSEEN, _SEEN, _AT_CUT, _BEYOND = range(7)
 
 
-class Model(NamedTuple):
-    counts: Floats  # 0, f_1, ..., f_K
-    pooled: float  # species seen more than K times
-    exponent: float  # the likelihood is divided by P(count > 0) to this power
-    inverse_factorials: Floats  # of 0..K + TAIL_TERMS
+class DirichletModel(NamedTuple):
+    exponents: Floats  # the likelihood is the product of the cells to these powers
     mass: float
     shape: float
     learns_base_rate: bool
     leading: int  # atoms that the Hamiltonian move handles
-    max_leapfrogs: int
+    mobility: Floats  # of each coordinate: one over the root of its Hamiltonian mass
 
 
-@compiled_lean
-def _add_atom(model: Model, weight: float, rate: float, cells: Floats) -> tuple[float, float, float, float]:
-    """Add one atom to the cells; return its chances of a count of 0, above 0, of K, and above K."""
-    if rate < 0.01:
-        seen = -math.expm1(-rate)
-        unseen = 1 - seen
-    else:
-        unseen = math.exp(-rate)
-        seen = 1 - unseen
-    size = len(model.counts)
-    power, chance, beyond = unseen, unseen, 1.0
-    for k in range(size):
-        chance = power * model.inverse_factorials[k]
-        cells[k] += weight * chance
-        beyond -= chance
-        power *= rate
-    if model.pooled > 0 and rate < size / 5:  # the subtraction has cancelled: sum the tail itself
-        beyond = 0.0
-        for k in range(size + TAIL_TERMS - 1, size - 1, -1):
-            beyond = beyond * rate + model.inverse_factorials[k]
-        beyond *= power
-    cells[size] += weight * beyond
-    cells[size + 1] += weight * seen
-    return unseen, seen, chance, beyond
+@compiled
+def _add_atoms(weights: Floats, rates: Floats, atom_cells: Floats, cells: Floats) -> None:
+    """Add the atoms to `cells`, and keep the cells of each in a row of `atom_cells`."""
+    above = len(cells) - 2  # K + 1
+    for h in range(len(rates)):
+        weight, rate = weights[h], rates[h]
+        chance = math.exp(-rate)
+        seen = beyond = -math.expm1(-rate) if rate < 0.01 else 1 - chance
+        atom_cells[h, 0] = chance
+        cells[0] += weight * chance
+        for k in range(1, above):
+            chance *= rate * _INVERSES[k]
+            beyond -= chance
+            atom_cells[h, k] = chance
+            cells[k] += weight * chance
+        if rate < above / 5:  # the subtraction has cancelled: sum the tail itself
+            beyond = 0.0
+            for k in range(above, above + _TAIL_TERMS):
+                chance *= rate * _INVERSES[k]
+                beyond += chance
+        atom_cells[h, above], atom_cells[h, above + 1] = beyond, seen
+        cells[above] += weight * beyond
+        cells[above + 1] += weight * seen
 
 
-@compiled_lean
-def _log_likelihood(model: Model, cells: Floats) -> float:
-    total = -model.exponent * math.log(cells[-1])
-    for k in range(1, len(model.counts)):
-        if model.counts[k] > 0:
-            total += model.counts[k] * math.log(cells[k])
-    if model.pooled > 0:
-        total += model.pooled * math.log(cells[-2])
-    return total
+@compiled
+def _mixture_cells(model: DirichletModel, weights: Floats, rates: Floats) -> Floats:
+    cells = np.zeros(len(model.exponents))
+    _add_atoms(weights, rates, np.empty((len(rates), len(cells))), cells)
+    return cells
 
 
-@compiled_lean
-def _gradient(
-    model: Model,
-    base_rate: float,
-    position: Floats,
-    rest: Floats,
-    cells: Floats,
-    atoms: Floats,
-    scores: Floats,
-    gradient: Floats,
-) -> float:
-    """Fill `cells`, `atoms` and the log posterior's `gradient`; return the weight left for the light atoms.
-
-    `rest` holds the cells of the light atoms, scaled to weight 1.
-    """
-    leading, size = model.leading, len(model.counts)
-    left = 1.0
-    for h in range(leading):
-        odds = math.exp(position[h])
-        left /= 1 + odds
-        atoms[_STICK, h] = odds / (1 + odds)
-        atoms[_WEIGHT, h] = left * odds
-        atoms[_RATE, h] = math.exp(position[leading + h])
-    for k in range(size + 2):
-        cells[k] = left * rest[k]
-    for h in range(leading):
-        chances = _add_atom(model, atoms[_WEIGHT, h], atoms[_RATE, h], cells)
-        atoms[_UNSEEN, h], atoms[_SEEN, h], atoms[_AT_CUT, h], atoms[_BEYOND, h] = chances
-
-    # A score is the derivative of the log likelihood by a cell.
-    pooled_score = model.pooled / cells[size] if model.pooled > 0 else 0.0
-    seen_score = -model.exponent / cells[size + 1]
-    later = pooled_score * rest[size] + seen_score * rest[size + 1]
-    for k in range(1, size):
-        score = model.counts[k] / (cells[k] + 1e-300)
-        later += score * rest[k]
-        scores[k] = score * model.inverse_factorials[k]
-    later *= left
-    for h in range(leading - 1, -1, -1):
-        rate, unseen, weight, stick = atoms[_RATE, h], atoms[_UNSEEN, h], atoms[_WEIGHT, h], atoms[_STICK, h]
-        value = slope = 0.0
-        for k in range(size - 1, 0, -1):  # Horner's rule for sum_k scores[k] rate^(k-1), and its derivative
-            slope = slope * rate + value
-            value = value * rate + scores[k]
-        share = weight * (unseen * rate * value + pooled_score * atoms[_BEYOND, h] + seen_score * atoms[_SEEN, h])
-        gradient[h] = (1 - stick) * (1 + share) - stick * (model.mass + later)
-        by_rate = unseen * (value * (1 - rate) + rate * slope + seen_score) + pooled_score * atoms[_AT_CUT, h]
-        gradient[leading + h] = model.shape + rate * (weight * by_rate - base_rate)
-        later += share
-    return left
-
-
-@compiled_lean
-def _log_prior(model: Model, base_rate: float, position: Floats, atoms: Floats, left: float) -> float:
-    """Sticks are Beta(1, mass) and rates are Gamma(shape, base rate), here in the coordinates of the move."""
-    total = model.mass * math.log(left)
-    for h in range(model.leading):
-        total += math.log(atoms[_STICK, h]) + model.shape * position[model.leading + h]
-        total -= base_rate * atoms[_RATE, h]
+@compiled
+def _log_likelihood(model: DirichletModel, cells: Floats) -> float:
+    total = 0.0
+    for k, exponent in enumerate(model.exponents):
+        if exponent:
+            total += exponent * math.log(cells[k])
     return total
 
 
@@ -160,65 +101,91 @@ def _accepts(rng: np.random.Generator, target: SizeTarget, log_ratio: float, cel
 
 @compiled
 def _redraw_light_atoms(
-    rng: np.random.Generator,
-    model: Model,
-    target: SizeTarget,
-    weights: Floats,
-    rates: Floats,
-    scalars: Floats,
-    rest: Floats,
-) -> float:
-    """Propose the base rate and the light atoms from the prior; fill `rest` and return their total weight."""
-    leading, atoms = model.leading, len(weights)
-    current, proposed, new_rest = np.zeros(len(rest)), np.zeros(len(rest)), np.zeros(len(rest))
-    new_weights, new_rates = np.empty(atoms), np.empty(atoms)
-    total_rate = light = 0.0
-    for h in range(leading):
-        total_rate += rates[h]
-        _add_atom(model, weights[h], rates[h], current)
-    for h in range(leading, atoms):
-        light += weights[h]
-    base_rate = scalars[BASE_RATE]
+    rng: np.random.Generator, model: DirichletModel, target: SizeTarget, weights: Floats, rates: Floats, scalars: Floats
+) -> None:
+    """Propose the base rate and the light atoms from the prior, keeping their total weight."""
+    base_rate, left = scalars[BASE_RATE], weights[model.leading :].sum()
     if model.learns_base_rate:
-        base_rate = rng.standard_gamma(1 + leading * model.shape) / (1 + total_rate)
-
-    for k in range(len(rest)):
-        rest[k] = 0.0
-    left = 1.0
-    for h in range(leading, atoms):
-        kept = math.exp(-rng.standard_exponential() / model.mass) if h < atoms - 1 else 0.0
+        base_rate = rng.standard_gamma(1 + model.leading * model.shape) / (1 + rates[: model.leading].sum())
+    new_weights, new_rates = weights.copy(), rates.copy()
+    for h in range(model.leading, len(weights)):
+        kept = math.exp(-rng.standard_exponential() / model.mass) if h < len(weights) - 1 else 0.0
         new_weights[h], new_rates[h] = left * (1 - kept), rng.standard_gamma(model.shape) / base_rate
         left *= kept
-        _add_atom(model, new_weights[h], new_rates[h], new_rest)
-        _add_atom(model, weights[h] / light, rates[h], rest)
-    for k in range(len(rest)):
-        proposed[k] = current[k] + light * new_rest[k]
-        current[k] += light * rest[k]
 
+    current, proposed = _mixture_cells(model, weights, rates), _mixture_cells(model, new_weights, new_rates)
     if _accepts(rng, target, _log_likelihood(model, proposed) - _log_likelihood(model, current), proposed, scalars):
         scalars[BASE_RATE] = base_rate
-        for h in range(leading, atoms):
-            weights[h], rates[h] = light * new_weights[h], new_rates[h]
-        for k in range(len(rest)):
-            rest[k] = new_rest[k]
-    return light
+        for h in range(model.leading, len(weights)):
+            weights[h], rates[h] = new_weights[h], new_rates[h]
+
+
+class _Point(NamedTuple):
+    """A point of a Hamiltonian trajectory, and all that `_evaluate` works out from its position."""
+
+    position: Floats  # the logits of the sticks, then the logs of the rates
+    gradient: Floats  # of the log posterior
+    sticks: Floats
+    weights: Floats
+    rates: Floats
+    cells: Floats
+    atom_cells: Floats
+    scores: Floats  # the derivatives of the log likelihood by the cells
+
+
+@compiled
+def _evaluate(model: DirichletModel, base_rate: float, light_cells: Floats, point: _Point) -> float:
+    """Fill the point from its position; return the weight left for the light atoms, with `light_cells` at weight 1."""
+    position, gradient, sticks, weights, rates, cells, atom_cells, scores = point
+    leading, exponents = model.leading, model.exponents
+    left = 1.0
+    for h in range(leading):
+        odds = math.exp(position[h])
+        left /= 1 + odds
+        sticks[h], weights[h], rates[h] = odds / (1 + odds), left * odds, math.exp(position[leading + h])
+    for k in range(len(cells)):
+        cells[k] = left * light_cells[k]
+    _add_atoms(weights, rates, atom_cells, cells)
+
+    later = 0.0
+    for k in range(len(cells)):
+        scores[k] = exponents[k] / (cells[k] + 1e-300)
+        later += left * scores[k] * light_cells[k]
+    seen = len(cells) - 1
+    for h in range(leading - 1, -1, -1):
+        # By the rate, P(count = k) has the derivative P(count = k - 1) - P(count = k); P(count > k) has P(count = k).
+        by_weight, by_rate = scores[seen] * atom_cells[h, seen], scores[seen] * atom_cells[h, 0]
+        for k in range(1, seen):
+            by_weight += scores[k] * atom_cells[h, k]
+            by_rate += (scores[k] - scores[k - 1]) * atom_cells[h, k - 1]
+        share = weights[h] * by_weight
+        gradient[h] = (1 - sticks[h]) * (1 + share) - sticks[h] * (model.mass + later)
+        gradient[leading + h] = model.shape + rates[h] * (weights[h] * by_rate - base_rate)
+        later += share
+    return left
+
+
+@compiled
+def _log_posterior(model: DirichletModel, base_rate: float, point: _Point, left: float) -> float:
+    """Sticks are Beta(1, mass) and rates are Gamma(shape, base rate), here in the coordinates of the move."""
+    total = _log_likelihood(model, point.cells) + model.mass * math.log(left)
+    for h in range(model.leading):
+        total += math.log(point.sticks[h]) + model.shape * math.log(point.rates[h]) - base_rate * point.rates[h]
+    return total
 
 
 @compiled
 def _move_leading_atoms(
-    rng: np.random.Generator,
-    model: Model,
-    target: SizeTarget,
-    weights: Floats,
-    rates: Floats,
-    scalars: Floats,
-    rest: Floats,
-    light: float,
+    rng: np.random.Generator, model: DirichletModel, target: SizeTarget, weights: Floats, rates: Floats, scalars: Floats
 ) -> float:
     """One Hamiltonian trajectory; return its chance of acceptance."""
-    leading, base_rate = model.leading, scalars[BASE_RATE]
-    position, momentum, gradient = np.empty(2 * leading), np.empty(2 * leading), np.empty(2 * leading)
-    cells, scores, atoms = np.empty(len(rest)), np.empty(len(rest)), np.empty((7, leading))
+    leading, base_rate, size = model.leading, scalars[BASE_RATE], len(model.exponents)
+    light = weights[leading:].sum()
+    light_cells = _mixture_cells(model, weights[leading:] / light, rates[leading:])
+    position, gradient, momentum = np.empty(2 * leading), np.empty(2 * leading), np.empty(2 * leading)
+    sticks, new_weights, new_rates = np.empty(leading), np.empty(leading), np.empty(leading)
+    cells, atom_cells, scores = np.empty(size), np.empty((leading, size)), np.empty(size)
+    point = _Point(position, gradient, sticks, new_weights, new_rates, cells, atom_cells, scores)
     behind = light
     for h in range(leading - 1, -1, -1):
         position[h], position[leading + h] = math.log(weights[h] / behind), math.log(rates[h])
@@ -226,38 +193,37 @@ def _move_leading_atoms(
 
     # The stiffness varies with the mixture, so some trajectories take much shorter steps.
     step = scalars[STEP] * math.exp(0.4 - 1.4 * rng.random())
-    leapfrogs = int(min(TRAJECTORY_LENGTH * (0.5 + rng.random()) / scalars[STEP], model.max_leapfrogs)) + 1
+    leapfrogs = int(min(TRAJECTORY_LENGTH * (0.5 + rng.random()) / scalars[STEP], MAX_LEAPFROGS)) + 1
     log_ratio = 0.0
     for i in range(2 * leading):
         momentum[i] = rng.standard_normal()
         log_ratio += momentum[i] ** 2 / 2
     for leap in range(leapfrogs + 1):
-        left = _gradient(model, base_rate, position, rest, cells, atoms, scores, gradient)
-        at_end = leap == 0 or leap == leapfrogs
-        if at_end:
-            log_density = _log_likelihood(model, cells) + _log_prior(model, base_rate, position, atoms, left)
-            log_ratio += log_density if leap else -log_density
-        kick = step / 2 if at_end else step
-        for i in range(2 * leading):
-            momentum[i] += kick * gradient[i]
-            position[i] += step * momentum[i]
+        left = _evaluate(model, base_rate, light_cells, point)
         if not math.isfinite(gradient[0]):
             return 0.0
+        if leap == 0:
+            log_ratio -= _log_posterior(model, base_rate, point, left)
+        kick = step / 2 if leap in (0, leapfrogs) else step
+        for i in range(2 * leading):
+            momentum[i] += kick * gradient[i] * model.mobility[i]
+            position[i] += step * momentum[i] * model.mobility[i]
+    log_ratio += _log_posterior(model, base_rate, point, left)
     for i in range(2 * leading):
         log_ratio -= momentum[i] ** 2 / 2
 
     if _accepts(rng, target, log_ratio, cells, scalars):
         for h in range(leading):
-            weights[h], rates[h] = atoms[_WEIGHT, h], atoms[_RATE, h]
+            weights[h], rates[h] = new_weights[h], new_rates[h]
         for h in range(leading, len(weights)):
             weights[h] *= left / light
     return math.exp(min(log_ratio, 0.0)) if math.isfinite(log_ratio) else 0.0
 
 
-@compiled
+@entry_point
 def advance(
     rng: np.random.Generator,
-    model: Model,
+    model: DirichletModel,
     target: SizeTarget,
     weights: Floats,
     rates: Floats,
@@ -266,10 +232,9 @@ def advance(
     sizes: Floats,
 ) -> None:
     """Run one chain in place, an iteration for each entry of `sizes`. A positive gain tunes the step."""
-    rest = np.empty(len(model.counts) + 2)
     for iteration in range(len(sizes)):
         _reorder(rng, weights, rates)
-        light = _redraw_light_atoms(rng, model, target, weights, rates, scalars, rest)
-        chance = _move_leading_atoms(rng, model, target, weights, rates, scalars, rest, light)
+        _redraw_light_atoms(rng, model, target, weights, rates, scalars)
+        chance = _move_leading_atoms(rng, model, target, weights, rates, scalars)
         scalars[STEP] *= math.exp(tuning_gain * (chance - _TARGET_ACCEPTANCE))
         sizes[iteration] = scalars[SIZE]

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 from numpy.typing import NDArray
 
+from exactbnp.population.sampled.diagnostics import Floats
 from exactbnp.population.sampled.moment_space import jeffreys_log_densities
-from exactbnp.population.sampled.size_update import Floats
 
 # The prior on u is cut to this range. Its own mass outside is about 1e-6.
 LOG_RATE_GRID = np.linspace(-12.0, 7.0, 1901)

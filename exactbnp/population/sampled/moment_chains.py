@@ -7,13 +7,14 @@ import numpy as np
 
 from exactbnp.population.sampled import moment_kernel as kernel
 from exactbnp.population.sampled.chains import CHAINS, annealing
+from exactbnp.population.sampled.diagnostics import Floats
 from exactbnp.population.sampled.jeffreys import LOG_RATE_GRID, log_normalisers
 from exactbnp.population.sampled.moment_space import cells_from_logits, least_inverse_moment
-from exactbnp.population.sampled.size_update import Floats, SizeTarget
+from exactbnp.population.sampled.size_update import SizeTarget
 
 _TARGET_ACCEPTANCE = np.array([0.2, 0.2, 0.35])
 _ROUND = 100
-_DEFAULT_SWEEPS = 10**7
+_SECONDS_A_SWEEP = 2e-6
 
 
 def _covariance_root(points: Floats) -> Floats:
@@ -22,12 +23,14 @@ def _covariance_root(points: Floats) -> Floats:
 
 
 class MomentChains:
+    most_seconds = 20.0
+
     def __init__(
         self,
         counts: Sequence[int],
-        target: SizeTarget,
         max_rate: float | None,
         normalised: bool,
+        target: SizeTarget,
         rng: np.random.Generator,
     ) -> None:
         """`counts` is f_1..f_M. With `max_rate` None, u is exponential with mean 3 M."""
@@ -48,19 +51,20 @@ class MomentChains:
             cells_from_logits(logits, u, 1, z, cells, np.empty((2, order)))
             odds = 2 * cells[0] * least_inverse_moment(z, u)
             scalars[:] = math.inf, odds, math.log(u)
-        self._roots = [np.zeros((order - 1, order - 1)), 0.1 * np.eye(order), np.array(float(self._learns_rate))]
-        self._roots[kernel.CANONICAL_WALK][-1] *= self._learns_rate
+        self._roots = [np.zeros((order - 1, order - 1)), 0.1 * np.eye(order), np.ones(())]
         self._scales = np.array([0.5, 1.0, 0.5])
 
         for power in annealing(sum(counts)):
             exponents = power * np.array(counts, dtype=float) - 0.5
-            self._model = kernel.Model(exponents, order / 2 - 1 + target.power, log_rates, log_prior)
+            self._model = kernel.MomentModel(exponents, order / 2 - 1 + target.power, log_rates, log_prior)
             self._adapt(_ROUND)
         self.tune(4 * _ROUND)
 
     def _advance(self, count: int, sweeps: int) -> tuple[Floats, Floats]:
         """The traces of the chains, and the share of steps that each walk had accepted."""
         cells, canonical, rate = (scale * root for scale, root in zip(self._scales, self._roots, strict=True))
+        if not self._learns_rate:
+            canonical[-1], rate = 0, np.zeros(())
         proposals = kernel.Proposals(np.ascontiguousarray(cells), np.ascontiguousarray(canonical), float(rate))
         traces, accepted = np.empty((CHAINS, count, 2 * self._cells.shape[1])), np.zeros(3)
         for chain in range(CHAINS):
@@ -76,7 +80,6 @@ class MomentChains:
         points = traces[:, count // 4 :].reshape(-1, 2 * order)
         self._roots[kernel.CELL_WALK] = _covariance_root(points[:, 1:order])
         self._roots[kernel.CANONICAL_WALK] = _covariance_root(points[:, order:])
-        self._roots[kernel.CANONICAL_WALK][-1] *= self._learns_rate
 
     def tune(self, effort: int) -> None:
         for _ in range(6):
@@ -85,5 +88,5 @@ class MomentChains:
     def draw(self, count: int) -> Floats:
         return self._advance(count, self._sweeps)[0][:, :, 0]
 
-    def affordable(self) -> int:
-        return _DEFAULT_SWEEPS // (CHAINS * self._sweeps)
+    def seconds_a_draw(self) -> float:
+        return _SECONDS_A_SWEEP * self._sweeps

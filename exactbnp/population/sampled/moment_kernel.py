@@ -11,13 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactbnp.population.sampled.compilation import compiled, entry_point
+from exactbnp.population.sampled.diagnostics import Floats
 from exactbnp.population.sampled.moment_space import (
     cells_from_logits,
     coefficients_from_cells,
     least_inverse_moment,
     logits_from_coefficients,
 )
-from exactbnp.population.sampled.size_update import Floats, SizeTarget, accepts_size, compiled, compiled_lean, draw_size
+from exactbnp.population.sampled.size_update import SizeTarget, accepts_size, draw_size
 
 # Positions in a chain's `scalars`.
 SIZE, ODDS, LOG_RATE = range(3)
@@ -26,7 +28,7 @@ CELL_WALK, CANONICAL_WALK, RATE_WALK = range(3)
 _CELL_STEPS = 3
 
 
-class Model(NamedTuple):
+class MomentModel(NamedTuple):
     exponents: Floats  # f_k - 1/2
     seen_power: float  # with N summed out, x = 1 - p_0 has density x^(seen_power - 1) (1 - x)^(-1/2)
     log_rates: Floats  # an even grid; a single point if u is fixed
@@ -41,8 +43,8 @@ class Proposals(NamedTuple):
     rate: float
 
 
-@compiled_lean
-def _log_rate_prior(model: Model, log_rate: float) -> float:
+@compiled
+def _log_rate_prior(model: MomentModel, log_rate: float) -> float:
     grid = model.log_rates
     if len(grid) == 1:
         return 0.0
@@ -53,8 +55,8 @@ def _log_rate_prior(model: Model, log_rate: float) -> float:
     return float(model.log_rate_prior[i] * (i + 1 - place) + model.log_rate_prior[i + 1] * (place - i))
 
 
-@compiled_lean
-def _log_dirichlet(model: Model, cells: Floats) -> float:
+@compiled
+def _log_dirichlet(model: MomentModel, cells: Floats) -> float:
     total = 0.0
     for k in range(len(cells)):
         if not cells[k] > 0:
@@ -63,7 +65,7 @@ def _log_dirichlet(model: Model, cells: Floats) -> float:
     return total
 
 
-@compiled_lean
+@compiled
 def _copy(source: Floats, destination: Floats) -> None:
     for k in range(len(source)):
         destination[k] = source[k]
@@ -80,7 +82,9 @@ def _step(rng: np.random.Generator, root: Floats, point: Floats) -> None:
 
 
 @compiled
-def _redraw_odds(rng: np.random.Generator, model: Model, target: SizeTarget, floor: float, scalars: Floats) -> None:
+def _redraw_odds(
+    rng: np.random.Generator, model: MomentModel, target: SizeTarget, floor: float, scalars: Floats
+) -> None:
     """Propose x = 1 / (1 + r) from the power law below its ceiling, and N with it."""
     odds = (1 + floor) * math.exp(rng.standard_exponential() / model.seen_power) - 1
     if rng.random() ** 2 * (1 + 1 / scalars[ODDS]) < 1 + 1 / odds:
@@ -89,10 +93,10 @@ def _redraw_odds(rng: np.random.Generator, model: Model, target: SizeTarget, flo
             scalars[SIZE], scalars[ODDS] = size, odds
 
 
-@compiled
+@entry_point
 def advance(
     rng: np.random.Generator,
-    model: Model,
+    model: MomentModel,
     target: SizeTarget,
     proposals: Proposals,
     cells: Floats,

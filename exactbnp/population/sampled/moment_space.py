@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 
-from exactbnp.population.sampled.size_update import Floats, compiled, compiled_lean
+from exactbnp.population.sampled.compilation import compiled, entry_point
+from exactbnp.population.sampled.diagnostics import Floats
 
 
-@compiled_lean
+@compiled
 def coefficients_from_cells(cells: Floats, offset: int, z: Floats, scratch: Floats) -> bool:
     """Fill `z` from cells[k], proportional to m_k / (k + offset)!, by the quotient-difference rule.
 
@@ -34,7 +35,7 @@ def coefficients_from_cells(cells: Floats, offset: int, z: Floats, scratch: Floa
     return bool(z[0] > 0)
 
 
-@compiled_lean
+@compiled
 def cells_from_logits(logits: Floats, u: float, offset: int, z: Floats, cells: Floats, scratch: Floats) -> float:
     """Fill `z`, and `cells` proportional to m_k / (k + offset)! with sum 1, from the logits of c.
 
@@ -64,7 +65,7 @@ def cells_from_logits(logits: Floats, u: float, offset: int, z: Floats, cells: F
     return log_jacobian - (n + 1) * math.log(total)
 
 
-@compiled_lean
+@compiled
 def logits_from_coefficients(z: Floats, u: float, logits: Floats) -> None:
     room = u
     for k in range(len(z)):
@@ -72,7 +73,7 @@ def logits_from_coefficients(z: Floats, u: float, logits: Floats) -> None:
         room = u * (1 - z[k] / room)
 
 
-@compiled_lean
+@compiled
 def least_inverse_moment(z: Floats, u: float) -> float:
     """The least mean of 1 / rate among the measures on [0, u] with these coefficients; infinite if none.
 
@@ -92,7 +93,7 @@ def least_inverse_moment(z: Floats, u: float) -> float:
     return total if len(z) % 2 else total + term / room
 
 
-@compiled
+@entry_point
 def jeffreys_log_densities(logits: Floats, u: float) -> Floats:
     """Jeffreys' density prod p_k^(-1/2) of the cells p_0..p_M, carried to each row of canonical logits."""
     order = logits.shape[1]

@@ -6,31 +6,15 @@ and accept the pair by the ratio of N^d pi(N), which makes them exact for the pr
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
 
 from exactbnp.population.rissanen import rissanen_divisor
-
-Floats = NDArray[np.float64]
-Function = TypeVar("Function", bound=Callable[..., object])
+from exactbnp.population.sampled.compilation import compiled
 
 # Above this mean, a Poisson draw differs from its mean by under 1e-6 of it, and numpy's rule for it loses its digits.
 _LARGEST_POISSON_MEAN = 1e13
-# No fastmath: with it, fresh and cached code round differently, and the same seed gives other draws.
-_OPTIONS = {"cache": True, "error_model": "numpy"}
-
-
-def compiled(function: Function) -> Function:
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=True)(function))
-
-
-def compiled_lean(function: Function) -> Function:
-    """For a function that makes no array and draws nothing. Reference counts would double its time."""
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=False)(function))
 
 
 class SizeTarget(NamedTuple):

@@ -1,6 +1,7 @@
 """The posterior of N under the Gibbs prior with alpha < 0: symmetric Dirichlet(-alpha) abundances on N species."""
 
 import bisect
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,21 +12,20 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.certify import enclose
 from exactbnp.arithmetic.convert import describe, rational
-from exactbnp.arithmetic.protocol import Result
+from exactbnp.arithmetic.enclosure import Enclosure
 from exactbnp.errors import InputError, NotRationalError, UndecidedError
 from exactbnp.limits import USE_DIGITS
 from exactbnp.population.options import (
     SizePrior,
     check_units,
     checked_flag,
+    count_between,
     number_between,
-    singleton_notes,
     summary_probabilities,
-    summed_digits,
 )
 from exactbnp.population.result import PopulationSize
 from exactbnp.population.summed.law import SummedLaw, Totals, widened
-from exactbnp.population.summed.summation import Terms
+from exactbnp.population.summed.summation import PosteriorTerms
 from exactbnp.population.summed.terms import HORIZON, PowerLawTerms
 from exactbnp.priors.pitman_yor import SymmetricDirichlet
 from exactbnp.sample import Sample
@@ -41,7 +41,7 @@ _FLOAT_DIGITS = 4
 class GibbsLaw(SummedLaw):
     def __init__(self, sample: Sample, shapes: Sequence[mpq], prior: SizePrior, with_mean: bool) -> None:
         super().__init__(sample, shapes, PowerLawTerms(prior), prior.largest, with_mean)
-        self._moments = 1 + with_mean
+        self._moments = 2 if with_mean else 1
 
     def scale(self) -> tuple[float, float]:
         likelihood, modes = self._guide.likelihood, self._guide.modes
@@ -52,10 +52,10 @@ class GibbsLaw(SummedLaw):
         return float(np.logaddexp.reduce(masses)), float(modes[masses.argmax()])
 
     def log_total(self) -> float:
-        totals = self.in_floats(3)
-        return float(np.log(totals.total) + totals.terms.log_scale)
+        sums = self.in_floats(3)
+        return float(np.log(float(sums.total))) + sums.terms.log_scale
 
-    def last(self, guide: Terms, tolerance: float, typical: float) -> int:
+    def last(self, guide: PosteriorTerms, tolerance: float, typical: float) -> int:
         last = int(guide.modes.max())
         while (last := 4 * last) < HORIZON:
             tails = guide.tails(last, self._moments)
@@ -66,12 +66,17 @@ class GibbsLaw(SummedLaw):
     def completed(self, totals: Totals) -> Totals:
         if self.largest is not None:
             return totals
-        tails = totals.terms.tails(totals.last, self._moments)
+        tails = totals.sums.terms.tails(totals.sums.last, self._moments)
         if tails is None:
             raise UndecidedError("the posterior's tail could not be bounded; give max_species")
         # Without a bound on its tail, the first moment is unknown.
-        moment = widened(totals.first_moment, tails[1]) if len(tails) > 1 else totals.total * np.nan
+        moment = widened(totals.first_moment, tails[1]) if len(tails) > 1 else totals.total * math.nan
         return replace(totals, total=widened(totals.total, tails[0]), first_moment=moment)
+
+
+def _summed_digits(digits: object) -> int:
+    """The digits of a sum over N, which get dear much sooner than those of a closed form."""
+    return count_between(digits, "digits", 1, 30)
 
 
 def _mean_note(sample: Sample, prior: SizePrior) -> str | None:
@@ -89,15 +94,15 @@ def _mean_note(sample: Sample, prior: SizePrior) -> str | None:
     return "The posterior mean is finite, but its series converges too slowly to certify without max_species."
 
 
-def _exact_probability(law: dict[int, mpq], size: int, digits: int | None) -> Result:
+def _exact_probability(law: dict[int, mpq], size: int, digits: int | None) -> mpq | Enclosure:
     value = law.get(size, mpq(0))
-    return value if digits is None else enclose(value, summed_digits(digits))
+    return value if digits is None else enclose(value, _summed_digits(digits))
 
 
-def _certified_probability(law: SummedLaw, size: int, digits: int | None) -> Result:
+def _certified_probability(law: SummedLaw, size: int, digits: int | None) -> mpq | Enclosure:
     if digits is None:
         raise NotRationalError(f"P(N = {size}) is irrational, or too long a fraction; {USE_DIGITS}")
-    return law.probability(size, summed_digits(digits))
+    return law.probability(size, _summed_digits(digits))
 
 
 def _exact_law(sample: Sample, alpha: mpq, prior: SizePrior) -> dict[int, mpq] | None:
@@ -139,26 +144,18 @@ def finite_gibbs(
     check_units(sample.n, "n")
     certify = checked_flag(certify, "certify")
     size_prior = SizePrior.checked(prior, max_species, sample)
-    wanted = _DEFAULT_DIGITS if digits is None else summed_digits(digits)
+    wanted = _DEFAULT_DIGITS if digits is None else _summed_digits(digits)
     known = None if alpha is None else rational(alpha, "alpha")
     if known is not None:
         if known >= 0:
             raise InputError(f"alpha = {describe(alpha)} must be negative: only then are there finitely many species")
         number_between(known, "alpha", -1e6, -1e-6)
     no_mean = _mean_note(sample, size_prior)
-    notes = (*filter(None, [no_mean]), *singleton_notes(sample))
+    notes: tuple[str, ...] = (no_mean,) if no_mean else ()
     probabilities = summary_probabilities(level)
     law = GibbsLaw(sample, _SHAPE_GRID if known is None else [-known], size_prior, certify and not no_mean)
     result = PopulationSize(
-        "finite-gibbs",
-        "exact",
-        sample.j,
-        None,
-        level=level,
-        prior=str(size_prior),
-        largest=size_prior.largest,
-        notes=notes,
-        curve=law.curve,
+        "finite-gibbs", "exact", sample.j, sample.j, None, level, str(size_prior), size_prior.largest
     )
 
     if known is not None and (exact := _exact_law(sample, known, size_prior)) is not None:
@@ -170,15 +167,16 @@ def finite_gibbs(
     elif certify:
         summary = law.summary(probabilities, wanted)
         quantiles, notes = summary.quantiles, (*notes, *summary.notes)
-        notes += _shape_notes(sample, size_prior, law) if known is None else ()
+        if known is None:
+            notes += _shape_notes(sample, size_prior, law)
         probability = partial(_certified_probability, law)
-        result = replace(result, kind="certified", mean=summary.mean, notes=notes, _probability=probability)
+        result = replace(result, kind="certified", mean=summary.mean, _probability=probability)
     else:
-        totals = law.in_floats(_FLOAT_DIGITS)
-        quantiles = [totals.least_size(float(p).__le__) for p in probabilities]
+        sums = law.in_floats(_FLOAT_DIGITS)
+        quantiles = [sums.quantile(float(p)) for p in probabilities]
         result = replace(result, kind="floating-point")
 
     low, median, high = quantiles
     if size_prior.largest is not None and high > 0.9 * size_prior.largest:
-        result = replace(result, notes=(*result.notes, "The upper limit comes from the prior's bound, max_species."))
-    return replace(result, estimate=median, interval=(low, high))
+        notes += ("The upper limit comes from the prior's bound, max_species.",)
+    return replace(result, estimate=median, interval=(low, high), notes=notes, curve=law.curve)

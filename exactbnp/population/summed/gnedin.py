@@ -14,17 +14,17 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.certify import checked_digits, enclose
 from exactbnp.arithmetic.convert import rational, to_ball
-from exactbnp.arithmetic.enclosure import precision
+from exactbnp.arithmetic.enclosure import Enclosure, precision
 from exactbnp.arithmetic.evaluate import evaluate
-from exactbnp.arithmetic.protocol import Arithmetic, Result, Value
+from exactbnp.arithmetic.protocol import Arithmetic, Value
 from exactbnp.errors import NotRationalError, UndecidedError
 from exactbnp.limits import USE_DIGITS
-from exactbnp.population.options import check_units, number_between, singleton_notes, summary_probabilities
+from exactbnp.population.options import check_units, number_between, summary_probabilities
 from exactbnp.population.result import PopulationSize
 from exactbnp.population.summed.law import SummedLaw, Totals
-from exactbnp.population.summed.summation import Terms
+from exactbnp.population.summed.summation import PosteriorTerms
 from exactbnp.population.summed.terms import HORIZON
-from exactbnp.population.summed.vectors import BALLS, Array, Vectors
+from exactbnp.population.summed.vectors import BALLS, Array, Entry, VectorArithmetic
 from exactbnp.priors.gnedin import Gnedin
 from exactbnp.sample import Sample
 
@@ -54,7 +54,7 @@ class GnedinTerms:
         self.peak = max(int(model.zeta // (1 + model.gamma)) + 1, 1)
         self._root_bound = int(model.gamma) + math.isqrt(int(abs(model.zeta))) + 2
 
-    def log_mass(self, ar: Vectors, sizes: Array) -> Array:
+    def log_mass(self, ar: VectorArithmetic, sizes: Array) -> Array:
         with precision(_BITS):
             shift = to_ball(self._model.gamma / 2)
             return ar.array(
@@ -62,7 +62,7 @@ class GnedinTerms:
                 for size in BALLS.array(sizes)
             )
 
-    def log_ceiling(self, ar: Vectors, low: int, high: int, reach: int) -> Array:
+    def log_ceiling(self, ar: VectorArithmetic, low: int, high: int, reach: int) -> Array | Entry:
         """By Euler's product, |d log pi / dz| <= (2 X + 1) / (Re z - X - 1) if X bounds the roots."""
         clearance = low - reach - self._root_bound - 1
         if clearance <= 0:
@@ -78,12 +78,13 @@ class GnedinLaw(SummedLaw):
         super().__init__(sample, [mpq(1)], GnedinTerms(model), None, with_mean=False)
         self._model, self._tail = model, float(1 - highest_probability)
 
-    def _log_total(self, terms: Terms) -> Array:
+    def _log_total(self, terms: PosteriorTerms) -> Entry:
         ar = terms.likelihood.ar
         first = ar.array([self._sample.j])
         log_first = terms.likelihood.log(np.arange(1), first) + terms.prior.log_mass(ar, first)
         with precision(_BITS):
-            return log_first[0] - ar.number(_log_none_unseen(self._model, self._sample))
+            first_term: Entry = log_first[0]
+            return first_term - ar.number(_log_none_unseen(self._model, self._sample))
 
     def log_total(self) -> float:
         return float(self._log_total(self._guide))
@@ -92,7 +93,7 @@ class GnedinLaw(SummedLaw):
         n, j = self._sample.n, self._sample.j
         return self.log_total(), float(j + (j * j + self._model.zeta) / (n - j + 1))
 
-    def last(self, guide: Terms, tolerance: float, typical: float) -> int:
+    def last(self, guide: PosteriorTerms, tolerance: float, typical: float) -> int:
         """Far out the terms fall like N^-(1 + decay), which tells roughly what is left. Balls check it later."""
         decay = float(self._sample.n - self._sample.j + self._model.gamma)
         last = self._sample.j**2 + guide.prior.peak + int(self._model.gamma)
@@ -102,10 +103,11 @@ class GnedinLaw(SummedLaw):
         raise UndecidedError(f"the upper limit lies beyond {HORIZON:.0e}; use a larger gamma or a lower level")
 
     def completed(self, totals: Totals) -> Totals:
-        return replace(totals, total=(self._log_total(totals.terms) - totals.terms.log_scale).exp())
+        terms = totals.sums.terms
+        return replace(totals, total=arb(self._log_total(terms) - terms.log_scale).exp())
 
 
-def _probability(model: Gnedin, sample: Sample, size: int, digits: int | None) -> Result:
+def _probability(model: Gnedin, sample: Sample, size: int, digits: int | None) -> mpq | Enclosure:
     """P(N + 1) / P(N) = h(N) / ((N + 1 - j) (N + n)), starting from N = j."""
     n, j, unseen = sample.n, sample.j, size - sample.j
     if digits is None and model.zeta != 0:
@@ -155,7 +157,7 @@ def gnedin(
         level,
         prior=f"Gnedin's, with gamma = {model.gamma} and zeta = {model.zeta}",
         mean=mean,
-        notes=(*notes, *summary.notes, *singleton_notes(sample)),
+        notes=(*notes, *summary.notes),
         _probability=partial(_probability, model, sample),
         curve=law.curve,
     )

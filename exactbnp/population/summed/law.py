@@ -10,13 +10,12 @@ import numpy as np
 from flint import arb
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.certify import enclose, refine
+from exactbnp.arithmetic.certify import enclose, escalate, refine
 from exactbnp.arithmetic.enclosure import Enclosure, precision, required_bits
-from exactbnp.errors import UndecidedError
 from exactbnp.limits import check_work
-from exactbnp.population.summed.summation import Sums, Terms, plan
-from exactbnp.population.summed.terms import HORIZON, Likelihood, PriorTerms, likelihood_modes
-from exactbnp.population.summed.vectors import BALLS, FLOATS, Array
+from exactbnp.population.summed.summation import BlockSums, PosteriorTerms, SizeBlock, plan
+from exactbnp.population.summed.terms import HORIZON, PriorTerms, SizeLikelihood, likelihood_modes
+from exactbnp.population.summed.vectors import BALLS, FLOATS, Array, Entry
 from exactbnp.sample import Sample
 
 Answer = TypeVar("Answer")
@@ -29,30 +28,24 @@ TIE_NOTE = "A quantile is too near a tie between two neighbours to call; the int
 
 @dataclass(frozen=True)
 class Totals:
-    """Sums of the terms up to `last`, in floats or in balls that contain the true values."""
+    """Balls that contain the sum of the terms, and of N times the terms. `error` bounds that of the partial sums."""
 
-    terms: Terms
-    last: int
-    up_to: Callable[[int], Array]
-    total: Array
-    first_moment: Array
+    sums: BlockSums
+    error: Entry
+    total: arb
+    first_moment: arb
 
-    def least_size(self, holds: Callable[[Array], bool]) -> int:
-        """By bisection, an N whose distribution function satisfies `holds` while that of N - 1 does not."""
-        low, high = self.terms.likelihood.j - 1, self.last
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (low, middle) if holds(self.up_to(middle) / self.total) else (middle, high)
-        return high
+    def share(self, partial_sum: Entry) -> arb:
+        return widened(partial_sum, self.error) / self.total
 
     def quantile_bracket(self, probability: mpq) -> tuple[int, int]:
         """Bounds on the least N whose distribution function reaches `probability`. Balls compare as "certainly"."""
-        bar = self.terms.likelihood.ar.number(probability)
-        return self.least_size(lambda share: not share < bar), self.least_size(lambda share: share >= bar)
+        bar, least_size = BALLS.number(probability), self.sums.least_size
+        return least_size(lambda part: not self.share(part) < bar), least_size(lambda part: self.share(part) >= bar)
 
 
 @dataclass(frozen=True)
-class Summary:
+class CertifiedSummary:
     quantiles: list[int]
     mean: Enclosure | None
     notes: tuple[str, ...]
@@ -66,8 +59,8 @@ class SummedLaw(ABC):
     ) -> None:
         self._sample, self._shapes, self.largest, self._with_mean = sample, shapes, largest, with_mean
         self._totals: dict[int, Enclosure] = {}
-        likelihood = Likelihood(FLOATS, sample, shapes)
-        self._guide = Terms(likelihood, prior, likelihood_modes(likelihood, largest or HORIZON), 0.0, 0)
+        likelihood = SizeLikelihood(FLOATS, sample, shapes)
+        self._guide = PosteriorTerms(likelihood, prior, likelihood_modes(likelihood, largest or HORIZON), 0.0, 0)
 
     @abstractmethod
     def scale(self) -> tuple[float, float]:
@@ -78,52 +71,50 @@ class SummedLaw(ABC):
         """The log of the sum of all terms, to about three digits."""
 
     @abstractmethod
-    def last(self, guide: Terms, tolerance: float, typical: float) -> int: ...
+    def last(self, guide: PosteriorTerms, tolerance: float, typical: float) -> int: ...
 
     @abstractmethod
     def completed(self, totals: Totals) -> Totals:
-        """In balls: the totals with all that lies beyond `last`."""
+        """In balls: the totals with all that lies beyond the last N of their sums."""
 
-    def _guided(self, digits: int) -> tuple[Terms, int, list[Array]]:
+    def _guided(self, digits: int) -> tuple[PosteriorTerms, list[SizeBlock]]:
         log_scale, typical = self.scale()
         tolerance = 10.0**-digits
         nodes = 4 + math.ceil(math.log(len(self._shapes) / tolerance) / 1.5)
         guide = replace(self._guide, log_scale=log_scale, nodes=nodes)
         last = self.largest or self.last(guide, tolerance, typical)
-        return guide, last, plan(guide, last, tolerance, typical if self._with_mean else math.inf)
+        return guide, plan(guide, last, tolerance, typical if self._with_mean else math.inf)
 
-    def in_floats(self, digits: int) -> Totals:
-        guide, last, blocks = self._guided(digits)
-        sums = Sums(guide, blocks)
-        return Totals(guide, last, sums.up_to, sums.total, sums.first_moment)
+    def in_floats(self, digits: int) -> BlockSums:
+        return BlockSums(*self._guided(digits))
 
     def _certified(self, digits: int, attempt: Callable[[Totals, bool], Answer | None]) -> Answer:
-        for extra in _EXTRA_DIGITS:
-            guide, last, blocks = self._guided(digits + extra)
+        def in_balls(extra: int) -> Answer | None:
+            guide, blocks = self._guided(digits + extra)
             evaluated = sum(len(block.kept) * min(guide.nodes, block.high - block.low + 1) for block in blocks)
             check_work(evaluated * _NANOSECONDS_A_TERM, "give alpha or a lower max_species, or use certify=False")
-            # Log gammas as large as `last` cancel, and so do the coefficients of the interpolants.
-            size = (last + self._sample.n) * (1 + max(self._shapes))
+            # Log gammas as large as the last N cancel, and so do the coefficients of the interpolants.
+            size = (blocks[-1].high + self._sample.n) * (1 + max(self._shapes))
             with precision(4 * (digits + extra) + 2 * guide.nodes + int(size).bit_length() + 20):
-                terms = replace(guide, likelihood=Likelihood(BALLS, self._sample, self._shapes))
-                answer = attempt(
-                    self.completed(_enclosed(terms, last, Sums(terms, blocks))), extra == _EXTRA_DIGITS[-1]
-                )
-            if answer is not None:
-                return answer
-        raise UndecidedError(f"the sum over N is still not certain with {_EXTRA_DIGITS[-1]} extra digits, the cap")
+                terms = replace(guide, likelihood=SizeLikelihood(BALLS, self._sample, self._shapes))
+                sums = BlockSums(terms, blocks)
+                of_mass, of_moment = sums.errors()
+                totals = Totals(sums, of_mass, widened(sums.total, of_mass), widened(sums.first_moment, of_moment))
+                return attempt(self.completed(totals), extra == _EXTRA_DIGITS[-1])
 
-    def summary(self, probabilities: Sequence[mpq], digits: int) -> Summary:
+        return escalate(in_balls, _EXTRA_DIGITS, unit="digits", what="the sum over N")
+
+    def summary(self, probabilities: Sequence[mpq], digits: int) -> CertifiedSummary:
         """The lower limit, the median and the upper limit, at these probabilities, and the mean."""
 
-        def attempt(totals: Totals, final: bool) -> Summary | None:
+        def attempt(totals: Totals, final: bool) -> CertifiedSummary | None:
             lower, median, upper = brackets = [totals.quantile_bracket(p) for p in probabilities]
             mean = Enclosure.from_ball(totals.first_moment / totals.total, digits) if self._with_mean else None
             doubt = max(high - low for low, high in brackets)
-            reached = totals.up_to(totals.last) / totals.total >= BALLS.number(probabilities[-1])
-            if (self._with_mean and mean is None) or doubt > final or not reached:
+            reached = totals.share(totals.sums.total) >= BALLS.number(probabilities[-1])
+            if (self._with_mean and mean is None) or doubt > (1 if final else 0) or not reached:
                 return None
-            return Summary([lower[0], median[0], upper[1]], mean, (TIE_NOTE,) if doubt else ())
+            return CertifiedSummary([lower[0], median[0], upper[1]], mean, (TIE_NOTE,) if doubt else ())
 
         # A step of the distribution function is about one over the posterior's width.
         resolving = 2 + round(math.log10(self.scale()[1]))
@@ -139,7 +130,7 @@ class SummedLaw(ABC):
 
         def attempt(_: object) -> Enclosure | None:
             terms = replace(
-                self._guide, likelihood=Likelihood(BALLS, self._sample, self._shapes), log_scale=self.scale()[0]
+                self._guide, likelihood=SizeLikelihood(BALLS, self._sample, self._shapes), log_scale=self.scale()[0]
             )
             term = terms.at(np.arange(len(self._shapes)), BALLS.array([size]))[0]
             return Enclosure.from_ball(term / self._totals[digits].ball(), digits)
@@ -151,16 +142,5 @@ class SummedLaw(ABC):
         return replace(self._guide, log_scale=self.log_total()).at(np.arange(len(self._shapes)), FLOATS.array(sizes))
 
 
-def widened(value: arb, error: arb) -> arb:
-    return value + arb(0, error.abs_upper())
-
-
-def _enclosed(terms: Terms, last: int, sums: Sums) -> Totals:
-    of_mass, of_moment = sums.errors()
-    return Totals(
-        terms,
-        last,
-        lambda size: widened(sums.up_to(size), of_mass),
-        widened(sums.total, of_mass),
-        widened(sums.first_moment, of_moment),
-    )
+def widened(value: Entry, error: Entry) -> arb:
+    return arb(value) + arb(0, arb(error).abs_upper())

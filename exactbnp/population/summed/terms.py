@@ -4,6 +4,8 @@ L(N) = N! / (N - j)! / (N a)_n times prod_k ((a)_k)^f_k. With several values of 
 log L is concave in log N for real N > j - 1, so each of its tangents bounds it everywhere.
 """
 
+# numpy types its functions of an array of objects as Any.
+# mypy: warn-return-any=False
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ from gmpy2 import mpq
 
 from exactbnp.population.options import SizePrior
 from exactbnp.population.rissanen import LAST_KINK, rissanen_divisor
-from exactbnp.population.summed.vectors import Array, Vectors
+from exactbnp.population.summed.vectors import Array, Entry, VectorArithmetic
 from exactbnp.sample import Sample
 
 # No sum goes beyond this N.
@@ -30,9 +32,9 @@ class PriorTerms(Protocol):
     def kinks(self) -> tuple[int, ...]:
         """From N = 32 on, the prior is analytic except between each of these and the next integer."""
 
-    def log_mass(self, ar: Vectors, sizes: Array) -> Array: ...
+    def log_mass(self, ar: VectorArithmetic, sizes: Array) -> Array: ...
 
-    def log_ceiling(self, ar: Vectors, low: int, high: int, reach: int) -> Array:
+    def log_ceiling(self, ar: VectorArithmetic, low: int, high: int, reach: int) -> Array | Entry:
         """A bound on the modulus of the prior's continuation within `reach` of [low, high]; reach <= low / 2."""
 
 
@@ -44,21 +46,21 @@ class PowerLawTerms:
     peak: int = 1
     kinks: tuple[int, ...] = (LAST_KINK,)
 
-    def log_mass(self, ar: Vectors, sizes: Array) -> Array:
+    def log_mass(self, ar: VectorArithmetic, sizes: Array) -> Array:
         if self.prior.name == "rissanen":
             return -np.log(sizes * rissanen_divisor(sizes))
         return -self.prior.power * np.log(sizes)
 
-    def log_ceiling(self, ar: Vectors, low: int, high: int, reach: int) -> Array:
+    def log_ceiling(self, ar: VectorArithmetic, low: int, high: int, reach: int) -> Array | Entry:
         # Re log z >= log Re z, so each iterated logarithm is least on the real axis, at the left. Continued
         # below its kink, the last one stays above 0.97, which the added 1/16 covers.
         return self.log_mass(ar, ar.array([low - reach])) + 1 / 16
 
 
-class Likelihood:
+class SizeLikelihood:
     """L for several values of a, in one number system. `which` is an array of their positions."""
 
-    def __init__(self, ar: Vectors, sample: Sample, shapes: Sequence[mpq]) -> None:
+    def __init__(self, ar: VectorArithmetic, sample: Sample, shapes: Sequence[mpq]) -> None:
         self.ar, self.j, self.n = ar, sample.j, sample.n
         self.shapes = ar.array(shapes)
         self._offsets = self.shapes * 0
@@ -83,7 +85,7 @@ class Likelihood:
         """Bounds on log L over the real interval [low, high], by the tangents nearest to the modes."""
         points = self.ar.array(np.clip(modes[which], float(low), float(high)))
         slopes = self.slope(which, points)
-        left, right = (slopes * np.log(np.divide(self.ar.number(end), points)) for end in (low, high))
+        left, right = (slopes * np.log(self.ar.array([end]) / points) for end in (low, high))
         return self.log(which, points) + (left + right + abs(left - right)) / 2
 
     def curvature(self, which: Array, size: Array) -> Array:
@@ -97,7 +99,7 @@ class Likelihood:
         return excess * self.j / (gap * (size + 0.5)) / (size * (size + spread))
 
 
-def likelihood_modes(likelihood: Likelihood, last: int) -> Array:
+def likelihood_modes(likelihood: SizeLikelihood, last: int) -> Array:
     """Where each L peaks on [j, last], found in floats by bisection on log(N - j + 1)."""
     j, which = likelihood.j, np.arange(len(likelihood.shapes))
     # Past j^2 (1 + 1/a) the slope is negative, unless n = j.
