@@ -1,14 +1,14 @@
 """DATA on the command line: a path, `-` or the name of a bundled data set."""
 
 import os
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from exactbnp.cli.groups import Group
 from exactbnp.errors import InputError
-from exactbnp.reading.layout import Layout
+from exactbnp.reading.options import Layout
 
 if TYPE_CHECKING:
     from exactbnp.sample import Sample
@@ -24,25 +24,40 @@ DataArgument = Annotated[
 ]
 
 
+def _option(flag: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help, show_default=False, rich_help_panel="Reading DATA")
+
+
 @dataclass(frozen=True)
 class DataOptions(Group):
-    """How to read DATA."""
+    """How to read DATA. Each is the argument of `read_data` that has the same name."""
 
-    layout: Annotated[
-        Layout | None,
-        typer.Option(
-            "--layout",
-            case_sensitive=False,
-            metavar="NAME",
-            show_default=False,
-            help=f"How to read DATA, where it could be read in two ways: {', '.join(Layout)}.",
-        ),
+    site: Annotated[list[str] | None, _option("--site", "NAME", "Use only this site; repeat it for several.")] = None
+    pool: Annotated[bool, _option("--pool", None, "Add the sites together into one sample.")] = False
+    layout: Annotated[str | None, _option("--layout", "NAME", f"One of {', '.join(Layout)}.")] = None
+    species_column: Annotated[
+        list[str] | None, _option("--species-column", "COLUMN", "The title or number of the column of species.")
     ] = None
-    site: Annotated[
-        list[str] | None,
-        typer.Option("--site", metavar="NAME", show_default=False, help="Use only this site; repeat it for several."),
+    count_column: Annotated[
+        list[str] | None, _option("--count-column", "COLUMN", "The counts; repeat it, or use *, for a wide table.")
     ] = None
-    pool: Annotated[bool, typer.Option("--pool", help="Add the sites together into one sample.")] = False
+    site_column: Annotated[list[str] | None, _option("--site-column", "COLUMN", "The column of sites.")] = None
+    frequency_column: Annotated[
+        str | None, _option("--frequency-column", "COLUMN", "In a frequency table, the column that says how often.")
+    ] = None
+    where: Annotated[
+        list[str] | None, _option("--where", "COLUMN=VALUE", "Read only such rows or, with !=, only the others.")
+    ] = None
+    ignore: Annotated[list[str] | None, _option("--ignore", "NAME", "Leave out this row or column.")] = None
+    keep: Annotated[list[str] | None, _option("--keep", "NAME", "Count this row or column, though in doubt.")] = None
+    blank_is_zero: Annotated[bool, _option("--blank-is-zero", None, "Read an empty cell as 0.")] = False
+    zero: Annotated[list[str] | None, _option("--zero", "MARK", "Read this mark, such as NA, as 0.")] = None
+    fill_down: Annotated[bool, _option("--fill-down", None, "Read an empty name as the one above it.")] = False
+    merge_spellings: Annotated[bool, _option("--merge-spellings", None, "Take Poa, poa and Poa. as one.")] = False
+    header_line: Annotated[int | None, _option("--header-line", "N", "The line of the header; 0 for none.")] = None
+    separator: Annotated[str | None, _option("--separator", "MARK", "One character, tab, space or none.")] = None
+    decimal_mark: Annotated[str | None, _option("--decimal-mark", "MARK", "A point or a comma.")] = None
+    encoding: Annotated[str | None, _option("--encoding", "NAME", "Such as cp1252 or utf-16, if not UTF-8.")] = None
 
 
 @dataclass(frozen=True)
@@ -64,8 +79,10 @@ def load(data: str, options: DataOptions) -> Loaded:
     if data in datasets.names():
         if os.path.isfile(data):
             raise InputError(f"{data} is both a file and a bundled data set; write ./{data} for the file, or rename it")
-        if options.site or options.layout not in (None, Layout.FREQUENCIES):
-            raise InputError(f"{data} is a bundled frequency table of one site, so --site and --layout do not apply")
+        moot = {"pool": True, "layout": Layout.FREQUENCIES}
+        if given := [name for name, value in asdict(options).items() if value and value != moot.get(name)]:
+            flag = given[0].replace("_", "-")
+            raise InputError(f"{data} is a bundled frequency table of one site, so --{flag} does not apply")
         sample = datasets.load(data)
         return Loaded({data: sample}, [f"Data: the bundled frequency table {data}; n = {sample.n}, j = {sample.j}."])
 
@@ -74,5 +91,5 @@ def load(data: str, options: DataOptions) -> Loaded:
 
     from exactbnp.reading.read import read_data
 
-    reading = read_data(data, layout=options.layout, site=options.site, pool=options.pool)
+    reading = read_data(data, **asdict(options))
     return Loaded(reading.samples, reading.notes, reading.by_site)

@@ -1,161 +1,109 @@
 """The rows of data in blocks, so that memory does not grow with the size of a table."""
 
-import io
-import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
-from operator import itemgetter
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, compress, islice, repeat
 
 from exactbnp.errors import InputError
-from exactbnp.reading.cells import Counts, NotACountError
-from exactbnp.reading.grid import FENCE, NO_SEPARATOR, Grid, Row
-from exactbnp.reading.table import Table
+from exactbnp.reading.grid import FENCE, Row
+from exactbnp.reading.options import as_patterns
+from exactbnp.reading.table import Table, is_comment
 
-LARGE_BYTES = 2**18  # below this, reading takes less time than importing numpy
-_PIECE_BYTES = 2**21
 _BLOCK_CELLS = 200_000
+_FEW_ROWS = 50_000
 
 
+@dataclass(frozen=True)
 class Block:
-    """Some rows, with their counts. Only this class refuses a cell."""
+    cells: list[str]  # row after row
+    stride: int
+    lines: Sequence[int]
+    times: Sequence[int] = ()  # if equal rows were merged, how often each came; `lines` are then not those of the file
 
-    def __init__(self, table: Table, rows: list[Row], columns: Sequence[int], counts: Counts) -> None:
-        self.table, self._rows = table, rows
-        pick = itemgetter(*columns) if len(columns) > 1 else lambda cells: [cells[i] for i in columns]
-        self._counts: list[list[int]] = []
-        for row in rows if columns else ():
-            try:
-                self._counts.append(list(map(counts.__getitem__, pick(row.cells))))
-            except NotACountError as problem:
-                column = next(i for i in columns if row.cells[i] == problem.text)
-                alone = problem.text == "" and not any(row.cells[1:]) and table.width > 1
-                hint = ", or start the line with '# ' if it is a note" if alone else ""
-                raise table.error(row.line, column, f"{problem}{hint}") from None
+    def column(self, column: int) -> list[str]:
+        return self.cells[column :: self.stride]
 
-    def __len__(self) -> int:
-        return len(self._rows)
+    def row(self, index: int) -> Row:
+        return Row(self.lines[index], self.cells[index * self.stride : (index + 1) * self.stride])
 
-    def texts(self, column: int) -> list[str]:
-        return [row.cells[column] for row in self._rows]
+    def only(self, wanted: Iterable[bool]) -> "Block":
+        wanted = list(wanted)
+        cells = compress(self.cells, chain.from_iterable(map(repeat, wanted, repeat(self.stride))))
+        return Block(list(cells), self.stride, list(compress(self.lines, wanted)), list(compress(self.times, wanted)))
 
-    def error(self, index: int, column: int, problem: str) -> InputError:
-        return self.table.error(self._rows[index].line, column, problem)
-
-    def rows(self) -> list[list[int]]:
-        return self._counts
-
-    def row(self, index: int) -> list[int]:
-        return self._counts[index]
-
-    def row_totals(self) -> list[int]:
-        return list(map(sum, self._counts))
-
-    def column_totals(self) -> list[int]:
-        return list(map(sum, zip(*self._counts, strict=True)))
-
-    def tallies(self, by_row: bool) -> Iterable[Mapping[int, int]]:
-        """How often each count occurs, in each row or each column."""
-        return map(Counter, self._counts if by_row else zip(*self._counts, strict=True))
+    def without(self, column: int, cells: Collection[str]) -> "Block":
+        return self.only(cell not in cells for cell in self.column(column)) if cells else self
 
 
-class _PlainBlock(Block):
-    """A piece of a large file that numpy could parse, because it has nothing but plain rows."""
+def blocks(table: Table, is_ignored: Callable[[str], bool], merge: bool = False) -> Iterator[Block]:
+    """All the data. A row that is too long is refused, unless its first cell is ignored."""
+    grid, start = table.grid, table.head[0].line
+    if table.whole or grid.records:
+        yield from _of_rows(table, table.head if table.whole else grid.rows(), is_ignored)
+        return
 
-    def __init__(self, table: Table, piece: Grid, texts: dict[int, list[str]], matrix: Any) -> None:
-        self.table, self._piece, self._texts, self._matrix = table, piece, texts, matrix
+    def split(line: int, text: str) -> Iterable[Block]:
+        block = _of_plain_text(text, line, grid.separator, table.width)
+        return [block] if block else _of_rows(table, replace(grid, pieces=((line, text),)).rows(), is_ignored)
 
-    def __len__(self) -> int:
-        return len(self._matrix)
-
-    def texts(self, column: int) -> list[str]:
-        return self._texts[column]
-
-    def error(self, index: int, column: int, problem: str) -> InputError:
-        return self.table.error(next(islice(self.table.rows(self._piece), index, None)).line, column, problem)
-
-    def rows(self) -> list[list[int]]:
-        return list(self._matrix.tolist())
-
-    def row(self, index: int) -> list[int]:
-        return list(self._matrix[index].tolist())
-
-    def row_totals(self) -> list[int]:
-        return list(self._matrix.sum(axis=1).tolist())
-
-    def column_totals(self) -> list[int]:
-        return list(self._matrix.sum(axis=0).tolist())
-
-    def tallies(self, by_row: bool) -> Iterable[Mapping[int, int]]:
-        from exactbnp.sample import tally_array
-
-        return map(tally_array, self._matrix if by_row else self._matrix.T)
+    pieces = (
+        (line, text) if line >= start else (start, "".join(text.split("\n", start - line)[start - line :]))
+        for line, text in grid.pieces
+    )
+    times, rows = Counter[str](), 0
+    for _, text in pieces if merge else ():
+        times.update(lines := text.split("\n"))
+        if len(times) > _FEW_ROWS + (rows := rows + len(lines)) / 5:  # merging pays only while most rows repeat
+            break
+    if any(line.count('"') % 2 for line in times if '"' in line):
+        raise InputError("a row that runs over several lines cannot be merged")
+    times.pop("", None)
+    counts = list(times.values())
+    for block in split(start, "\n".join(times)) if times else ():
+        yield replace(block, times=[counts[line - start] for line in block.lines])
+    for line, text in pieces:
+        yield from split(line, text)
 
 
-def blocks(table: Table, texts: Sequence[int], columns: Sequence[int]) -> Iterator[Block]:
-    """All the data, with the cells of the columns `texts` as text and those of `columns` as counts."""
-    wanted = set(columns)
-    examples = (cell for row in table.head for i, cell in enumerate(row.cells) if i in wanted)
-    counts = Counts(examples, table.grid.separator)
-    large = len(table.grid.text) > LARGE_BYTES and not table.whole
-    for piece in table.grid.pieces(table.head[0].line, _PIECE_BYTES) if large else [None]:
-        if piece and (plain := _plain(table, piece, texts, columns, counts.decimal_mark == ".")):
-            yield plain
-            continue
-        rows = table.rows(piece)
-        while some := list(islice(rows, _BLOCK_CELLS // table.width + 1)):
-            yield Block(table, some, columns, counts)
+def _of_rows(table: Table, rows: Iterable[Row], is_ignored: Callable[[str], bool]) -> Iterator[Block]:
+    width, start = table.width, table.head[0].line
+    data = (row for row in rows if row.line >= start and not (row.cells[0][:1] == "#" and is_comment(row, width)))
+    while some := list(islice(data, _BLOCK_CELLS // width + 32)):
+        cells: list[str] = []
+        for line, row, _ in some:
+            if len(row) > width and not is_ignored(row[0]):
+                problem = f"the row has {len(row)} cells, and the table has {width}; do its names need quotes?"
+                without = ("leave it out", {"ignore": as_patterns(row[:1])})
+                raise table.error(line, width, problem, *table.grid.other_splits(), without)
+            cells += row if len(row) == width else row[:width] + [""] * (width - len(row))
+        yield Block(cells, width, [row.line for row in some])
 
 
-def _plain(table: Table, piece: Grid, texts: Sequence[int], columns: Sequence[int], decimals: bool) -> Block | None:
-    """The piece as numpy.loadtxt reads it, or None if anything in it needs a closer look."""
-    import numpy as np
-
-    text, separator = piece.text, piece.separator
-    if b"#" in text or FENCE.encode() in text or (separator != " " and b' "' in text):
+def _of_plain_text(text: str, line: int, mark: str, width: int) -> Block | None:
+    """Split all the rows at once, which is several times quicker. None if any of them needs a closer look."""
+    text = "\n" + text.rstrip("\n") + "\n"
+    if ("#" in text and "\n#" in text.replace("\n ", "\n").replace('\n"', "\n")) or ("`" in text and FENCE in text):
         return None
-    try:
-        first = next(piece.records())[1]
-        width = max(table.width, len(first)) if separator != " " else table.width
-        kinds = ["U1"] * width
-        for column in texts:
-            kinds[column] = "O"
-        for column in columns:
-            kinds[column] = "f8" if decimals else "i8"
-        starts = [i for i in range(width) if i == 0 or kinds[i] != kinds[i - 1]]
-        runs = [(str(i), kinds[i], (end - i,)) for i, end in zip(starts, [*starts[1:], width], strict=True)]
-        with warnings.catch_warnings(action="error"):  # some versions only warn as they cut 1.5 down to 1
-            loaded = np.loadtxt(
-                io.TextIOWrapper(io.BytesIO(text), encoding="utf-8"),
-                dtype=runs,
-                delimiter=None if separator == " " else separator or NO_SEPARATOR,
-                comments=None,
-                quotechar='"' if b'"' in text else None,
-                ndmin=1,
-            )
-    except (ValueError, Warning):
-        return None
-
-    def gathered(kind: str, first: int = 0) -> Any:
-        parts = [loaded[name][:, max(first - int(name), 0) :] for name, each, _ in runs if each == kind]
-        return np.hstack(parts) if parts else np.zeros((len(loaded), 0), "i8")
-
-    matrix = gathered("f8" if decimals else "i8")
-    if (gathered("U1", table.width).astype("U1") != "").any() or (b'"' in text and _spans_lines(text, len(loaded))):
-        return None
-    # The bound keeps sums within 64 bits, and floats exact.
-    if matrix.size and not (matrix.min() >= 0 and matrix.max() < 10**10):
-        return None
-    whole = matrix.astype("i8", copy=False)
-    if decimals and (whole != matrix).any():
-        return None
-    cells = {
-        i: list(map(str.strip, each.tolist())) for i, each in zip(sorted(set(texts)), gathered("O").T, strict=True)
-    }
-    return None if any("" in each for each in cells.values()) else _PlainBlock(table, piece, cells, whole)
-
-
-def _spans_lines(text: bytes, rows: int) -> bool:
-    """Whether a quote may have swallowed a line end."""
-    return rows != text.rstrip().count(b"\n") + 1 or text.count(b'"') % 2 == 1
+    if '"' in text:
+        parts, edges = text.split('"'), text.replace(mark or "\n", "\n")
+        quoted = "".join(parts[1::2])
+        whole_cells = edges.count('\n"') == edges.count('"\n') == (len(parts) - 1) / 2
+        if not whole_cells or "\n" in quoted or (mark and mark in quoted) or (mark == " " and '""' in text):
+            return None
+        text = "".join(parts)
+    height = text.count("\n") - 1
+    if not mark:
+        cells, stride = text[1:-1].split("\n"), 1
+    else:
+        # Each row ends in a cell that no text can hold, which shows whether the rows are all of one length.
+        ended = text[1:].replace("\n", f"{mark}\0{mark}")[:-1]
+        cells = list(filter(None, ended.replace("\t", " ").split(" "))) if mark == " " else ended.split(mark)
+        stride = cells.index("\0") + 1
+        if stride <= width or len(cells) != height * stride or cells[stride - 1 :: stride].count("\0") != height:
+            return None
+    if not text.isascii() or any(space in text for space in " \t\v\f\x1c\x1d\x1e\x1f".replace(mark, "")):
+        cells = list(map(str.strip, cells))
+    block = Block(cells, stride, range(line, line + height))
+    too_long = any(any(block.column(i)) for i in range(width, stride - 1))
+    return None if too_long or not all(block.column(0)) else block

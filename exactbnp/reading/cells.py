@@ -1,36 +1,44 @@
 """What the text of one cell stands for."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from exactbnp import limits
+from exactbnp.reading.options import Choice
 
-MISSING = r"|NA|N/A|n/a|NaN|nan|NAN|<NA>|NULL|null|None|\?|-|\.|#N/A|#[A-Z/0]+[!?]"
+MISSING = frozenset(["", *"- \u2013 \u2014 . ? NA N/A n/a NaN nan NAN <NA> NULL null None".split()])  # noqa: SIM905
+UNCALCULATED = "=uncalculated"  # stands for a formula that was saved without its value
 
 _SPACES = " '\u2019\u00a0\u2009\u202f"
 # Generous on purpose: a cell such as 12% or -3 must be refused as a count, and not taken for a name.
 _NUMBER = re.compile(rf"[-+\u2212]?(?:\d+|[.,]\d+)(?:[.,]\d*|[{_SPACES}]\d{{3}})*(?:[eE][-+]?\d+)? ?%?", re.ASCII)
 _DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,4})?", re.ASCII)
 _GROUPED = re.compile(rf"[1-9]\d{{0,2}}([.,{_SPACES}])\d{{3}}(\1\d{{3}})*((?!\1)[.,]0+)?", re.ASCII)
-_ROUNDED = re.compile(r"\d\.\d{2,5}[eE]\+(1\d|2\d)", re.ASCII)
-_MISSING = re.compile(MISSING)
+_ROUND_NUMBER = re.compile(r"\d[eE]\+?\d+|\d\.\de\+(0[7-9]|[12]\d)")  # R writes 1e+05 and 1.2e+07, with no loss
+_SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 
 
 class NotACountError(Exception):
-    """Says what is wrong with a cell; whoever knows its place turns this into an InputError."""
+    """What is wrong with a cell, and the options that would read it. Whoever knows its place raises the InputError."""
 
-    def __init__(self, text: str, reason: str) -> None:
-        super().__init__(f"{quoted(text)} {reason}" if text else "the cell is empty; write 0 if none was seen")
-        self.text = text
+    def __init__(self, text: str, reason: str, *choices: Choice, lost: bool = False) -> None:
+        super().__init__(f"{'the cell' if text in ('', UNCALCULATED) else quoted(text)} {reason}")
+        self.text, self.choices, self.lost = text, choices, lost  # lost: a count whose value the file does not give
 
 
 def is_number(text: str) -> bool:
-    return len(text) < 100 and _NUMBER.fullmatch(text) is not None
+    return (len(text) < 100 and _NUMBER.fullmatch(text) is not None) or text == UNCALCULATED
 
 
 def is_missing(text: str) -> bool:
-    return _MISSING.fullmatch(text) is not None
+    return text in MISSING or _SPREADSHEET_ERROR.fullmatch(text) is not None
+
+
+def is_numeric(cells: Sequence[str]) -> bool:
+    """Whether most cells are numbers, those that are missing aside."""
+    cells = [] if all(map(str.isdigit, cells)) else [cell for cell in cells if not is_missing(cell)]
+    return 2 * sum(map(is_number, cells)) >= len(cells)
 
 
 def starts_with_hash(text: str) -> bool:
@@ -49,16 +57,17 @@ def quoted(text: str) -> str:
 class Counts(dict[str, int]):
     """The count that each text stands for, worked out once for each distinct text."""
 
-    def __init__(self, examples: Iterable[str], separator: str) -> None:
+    def __init__(self, examples: Iterable[str], separator: str, decimal_mark: str | None, zero: Iterable[str]) -> None:
+        super().__init__(dict.fromkeys(zero, 0))
         numbers = [text for text in set(examples) if is_number(text)]
         # 1.000 is one only if every count has decimals, and one of them, like 0.000 or 34.0, shows it.
-        plain = [text for text in numbers if not _GROUPED.fullmatch(text)]
-        marks = [mark for mark in ".," if any(mark in text for text in plain)]
+        marks = [mark for mark in ".," if any(mark in text and not _GROUPED.fullmatch(text) for text in numbers)]
         if not marks and separator != ";" and len(numbers) > 2 and all(text.endswith(".000") for text in numbers):
             marks = ["."]
-        self.decimal_mark = "" if any(text.isdigit() and text.strip("0") for text in numbers) else "".join(marks)
+        shown = "" if any(text.isdigit() and text.strip("0") for text in numbers) else "".join(marks)
+        self._decimal_mark = decimal_mark or shown
         # 1,234 is whole where commas part cells, since a decimal comma is not used there.
-        self._comma_groups = separator == ","
+        self._thousands_mark = ".,".replace(decimal_mark, "") if decimal_mark else "," if separator == "," else ""
 
     def __missing__(self, text: str) -> int:
         self[text] = value = int(text) if len(text) < 19 and text.isascii() and text.isdigit() else self._parse(text)
@@ -70,10 +79,20 @@ class Counts(dict[str, int]):
         except NotACountError:
             return None
 
+    def plain(self, text: str) -> str:
+        """A number with no marks for thousands, and with a decimal point."""
+        return self._without_groups(text).replace(",", ".").replace("\u2212", "-")
+
     def _parse(self, text: str) -> int:
+        if not text:
+            raise NotACountError(text, "is empty", ("an empty cell means that none was seen", {"blank_is_zero": True}))
         if is_missing(text):
-            raise NotACountError(text, "marks a missing count; write 0 if none was seen")
-        plain = self._without_groups(text).replace(",", ".").replace("\u2212", "-")
+            raise NotACountError(text, "marks a missing count", ("it means that none was seen", {"zero": text}))
+        if text == UNCALCULATED:
+            raise NotACountError(
+                text, "is a formula that was never calculated; recalculate the workbook and save it", lost=True
+            )
+        plain = self.plain(text)
         if len(plain) > 100 or not _DECIMAL.fullmatch(plain):
             raise NotACountError(text, "is a percentage, not a count" if text.endswith("%") else "is not a count")
         value = Decimal(plain)
@@ -83,21 +102,19 @@ class Counts(dict[str, int]):
             raise NotACountError(text, f"is past the limit of {limits.MAX_COUNT:.0e}")
         if value != int(value):
             raise NotACountError(text, "is not a whole number; counts are needed, not proportions or scaled values")
-        if _ROUNDED.fullmatch(plain):
-            raise NotACountError(text, "looks rounded by a spreadsheet; write all its digits")
+        if value and int(value.as_tuple().exponent) > 0 and not _ROUND_NUMBER.fullmatch(plain):
+            raise NotACountError(text, "is rounded, and has lost its last digits; save the counts in full", lost=True)
         return int(value)
 
     def _without_groups(self, text: str) -> str:
-        match = _GROUPED.fullmatch(text)
-        if match is None:
+        if (match := _GROUPED.fullmatch(text)) is None:
             return text
         mark, more_groups, decimals = match.groups()
-        if mark in _SPACES or more_groups or decimals:
-            return text.replace(mark, "")
-        if mark == self.decimal_mark:
+        if mark == self._decimal_mark and not (more_groups or decimals):
             return text
-        if mark == "," and self._comma_groups:
+        if mark in _SPACES or more_groups or decimals or mark == self._thousands_mark:
             return text.replace(mark, "")
-        raise NotACountError(
-            text, f"is not a whole number, unless {mark!r} marks thousands; if so, write {text.replace(mark, '')}"
-        )
+        thousands: Choice = (f"it is {text.replace(mark, '')}", {"decimal_mark": ".,".replace(mark, "")})
+        decimal: list[Choice] = [(f"it is {text[:-4]}", {"decimal_mark": mark})] if text.endswith("000") else []
+        reason = f"is not a whole number, unless {mark!r} marks thousands"
+        raise NotACountError(text, reason, thousands, *decimal, lost=True)

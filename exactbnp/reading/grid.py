@@ -2,25 +2,27 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, NamedTuple
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 from exactbnp.errors import InputError, LimitError
-from exactbnp.reading import vocabulary
-from exactbnp.reading.cells import is_number
+from exactbnp.reading.cells import is_number, starts_with_hash
+from exactbnp.reading.options import Choice, Layout, Options
 from exactbnp.reading.source import SMALLER, Source
+from exactbnp.reading.vocabulary import Role, kind_of_names, role
 
 MAX_CELLS = 200_000_000
 MAX_LINES = 50_000_000
 MAX_COLUMNS = 500_000
 MAX_LINE_BYTES = 2**27
-MAX_IDLE_LINES = 2_000_000  # a spreadsheet may save a million empty rows
-NO_SEPARATOR = "\x1f"  # parsers want a delimiter even for one column
 FENCE = "```"  # Markdown puts it around a pasted table
+SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " ", "none": ""}
 
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+Records = Iterator[tuple[int, list[str]]]
 
 
 class Row(NamedTuple):
@@ -32,63 +34,90 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Grid:
     name: str
-    separator: str  # empty for a single column or a sheet
-    records: Callable[[], Iterator[tuple[int, list[str]]]]
-    text: bytes = b""  # empty for a sheet
+    separator: str = ""  # empty for a single column, or if there are `records`
+    pieces: tuple[tuple[int, str], ...] = ()  # runs of whole rows of text, each with the number of its first line
+    records: Callable[[], Records] | None = None  # the rows, where they are not just the text split at the separator
     part: str | None = None  # the NAME of FILE::NAME, unless it chose the sheet
 
     def rows(self) -> Iterator[Row]:
         """The rows that are not blank, with each cell stripped, and without trailing empty cells."""
-        idle = 0
-        for line, record in self.records():
+        for line, record in self.records() if self.records else self._split():
             cells = list(map(str.strip, record))
             while cells and not cells[-1]:
                 cells.pop()
-            if (not cells or cells[0].startswith(("#", FENCE))) and (idle := idle + 1) > MAX_IDLE_LINES:
-                raise LimitError(f"{self.name} has more than the limit of {MAX_IDLE_LINES:,} blank or comment lines")
             if cells and not (len(cells) == 1 and cells[0].startswith(FENCE)):
                 yield Row(line, cells, len(cells) < len(record))
 
-    def unsplit(self) -> "Grid":
-        """The same text with each line as one cell."""
-        return text_grid(Source(self.name, self.text, self.part), "")
+    def other_splits(self) -> list[Choice]:
+        if not self.separator and self.pieces and " " in self.pieces[0][1]:
+            return [("spaces part its columns", {"separator": "space"})]
+        one_name = ("the words of a line are one name, beside its count", {"layout": "species-counts"})
+        return [one_name, ("each line is one label", {"separator": "none"})] if self.separator == " " else []
 
-    def offset(self, line: int) -> int:
-        """Where a line starts in the text."""
-        return next(islice(re.finditer(rb"\A|\r\n?|\n", self.text), line - 1, None)).end()
-
-    def pieces(self, line: int, size: int) -> Iterator["Grid"]:
-        """The text from a line on, cut between rows into parts of about `size` bytes."""
-        start = end = self.offset(line)
-        while start < len(self.text):
-            quotes = 0
-            while end < len(self.text) and (end == start or quotes % 2):
-                cut = self.text.find(b"\n", end + size) + 1 or len(self.text)
-                quotes += self.text.count(b'"', end, cut)
-                end = cut
-            text = self.text[start:end]
-            yield text_grid(Source(self.name, text), self.separator, line)
-            line += text.count(b"\n") + (text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0)
-            start = end
+    def _split(self) -> Records:
+        mark = self.separator
+        for first, text in self.pieces:
+            lines, at = (text.replace("\t", " ") if mark == " " else text).split("\n"), 0
+            while at < len(lines):
+                try:
+                    cells, used = _quoted_cells(lines, at, mark) if '"' in lines[at] else (_cells(lines[at], mark), 1)
+                except csv.Error:
+                    problem = f"has an unmatched quote, or quotes more than {csv.field_size_limit():,} characters"
+                    raise InputError(f"{self.name}: line {first + at} {problem}") from None
+                yield first + at, cells
+                at += used
 
 
-def read_grid(loaded: Source, separator: str | None = None) -> Grid:
+def _cells(line: str, mark: str) -> list[str]:
+    return list(filter(None, line.split(" "))) if mark == " " else line.split(mark) if mark else [line]
+
+
+def _quoted_cells(lines: list[str], at: int, mark: str) -> tuple[list[str], int]:
+    """The cells of the row that starts at a line, and how many lines it takes."""
+    line, following = lines[at], "".join(lines[at + 1 : at + 2])
+    if line == '""' and not mark:  # pandas writes a missing value so, and it must not pass for a blank row
+        return ["NA"], 1
+    # In lists of words, and in the TSV of eBird and GBIF, a quote that stays open is just a character.
+    whole = mark in ("", " ") or (mark == "\t" and (not following or following.count(mark) == line.count(mark)))
+    rest = [line] if whole else (lines[i] + "\n" for i in range(at, len(lines)))
+    reader = csv.reader(rest, delimiter=mark or "\x1f", skipinitialspace=True, strict=True)
+    try:
+        return next(reader), reader.line_num
+    except csv.Error:
+        if whole:
+            return _cells(line, mark), 1
+        raise
+
+
+def read_grid(source: Source, separator: str | None = None) -> Grid:
     """The cells of delimited text or of an xlsx workbook."""
-    if loaded.is_json():
-        raise InputError(f"{loaded.name} is JSON; give a table (for BIOM, run `biom convert --to-tsv`)")
-    if loaded.data.startswith(b"PK\x03\x04"):
-        from exactbnp.reading import workbook
+    if source.is_json():
+        raise InputError(f"{source.name} is JSON, and no BIOM table; give a table")
+    if source.data.startswith(b"PK\x03\x04"):
+        from exactbnp.reading.workbook import read_sheet
 
-        sheet = workbook.sheet_of(loaded)
-        return Grid(f"{loaded.name}::{sheet.name}", "", lambda: workbook.rows_of(sheet))
-    if b"\0" in loaded.data:
-        raise loaded.not_text()
-    _check_lines(loaded)
-    separator = _separator(islice(loaded.lines(), MAX_IDLE_LINES)) if separator is None else separator
-    data = loaded.data
-    if len(data) > MAX_CELLS and data.count(b"\n") + data.count((separator or NO_SEPARATOR).encode()) > MAX_CELLS:
-        raise LimitError(f"{loaded.name} has more than the limit of {MAX_CELLS:,} cells; {SMALLER}")
-    return text_grid(loaded, separator)
+        sheet, records = read_sheet(source)
+        return Grid(f"{source.name}::{sheet}", records=records)
+    _check_lines(source)
+    pieces = tuple(_pieces(source))
+    if separator is None:
+        separator = _separator(line for _, text in pieces[:100] for line in text.split("\n"))
+    if len(source.data) > MAX_CELLS and sum(map(source.data.count, {b"\n", separator.encode() or b"\n"})) > MAX_CELLS:
+        raise LimitError(f"{source.name} has more than the limit of {MAX_CELLS:,} cells; {SMALLER}")
+    return Grid(source.name, separator, pieces, part=source.part)
+
+
+def _pieces(source: Source) -> Iterator[tuple[int, str]]:
+    """The text, cut only where no quote is open."""
+    line, quotes, run = 1, 0, []
+    for piece in source.pieces():
+        run.append(piece if piece.isascii() else unicodedata.normalize("NFC", piece.removeprefix("\ufeff")))
+        quotes += piece.count('"') if '"' in piece else 0
+        if quotes % 2 == 0:
+            yield line, (text := "".join(run))
+            line, run = line + text.count("\n"), []
+    if run:
+        yield line, "".join(run)
 
 
 def _check_lines(source: Source) -> None:
@@ -101,40 +130,11 @@ def _check_lines(source: Source) -> None:
         end = data.rfind(ending, start, start + MAX_COLUMNS) + 1  # lines as short as these need no look
         if not end:
             end = data.find(ending, start) + 1 or len(data)
-            cells = 1 + max(data.count(mark.encode(), start, end) for mark in _SEPARATORS)
-            if cells > MAX_COLUMNS or end - start > min(MAX_LINE_BYTES, cells * csv.field_size_limit()):
-                raise LimitError(
-                    f"{source.name} has a line past the limits of {MAX_COLUMNS:,} cells, {MAX_LINE_BYTES // 2**20} MiB "
-                    f"and {csv.field_size_limit():,} characters in a cell; give each species a line"
-                )
+            cells = 1 + max(data.count(mark, start, end) for mark in b"\t;,| ")
+            if cells > MAX_COLUMNS or end - start > MAX_LINE_BYTES:
+                limits = f"{MAX_COLUMNS:,} cells and {MAX_LINE_BYTES // 2**20} MiB"
+                raise LimitError(f"{source.name} has a line past the limits of {limits}; give each species a line")
         start = end
-
-
-def text_grid(source: Source, separator: str, first_line: int = 1) -> Grid:
-    def records() -> Iterator[tuple[int, list[str]]]:
-        lines: Iterable[str] = source.lines()
-        if not separator:
-            # pandas writes a missing value in one column as "", which must not pass for a blank row.
-            lines = ("NA" if text == '""\n' else text for text in lines)
-        reader = _reader(lines, separator, strict=True)
-        line = first_line
-        try:
-            for record in reader:
-                yield line, record
-                line = reader.line_num + first_line
-        except csv.Error as error:
-            raise InputError(
-                f"{source.name}: line {line} cannot be split at {_SEPARATORS.get(separator, 'line ends')}; "
-                "look for an unmatched quote, or a cell of more than 131,072 characters"
-            ) from error
-
-    return Grid(source.name, separator, records, source.data, source.part)
-
-
-def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
-    if separator == " ":
-        lines = (line.replace("\t", " ") for line in lines)
-    return csv.reader(lines, delimiter=separator or NO_SEPARATOR, skipinitialspace=True, strict=strict)
 
 
 def _separator(lines: Iterator[str]) -> str:
@@ -142,12 +142,13 @@ def _separator(lines: Iterator[str]) -> str:
 
     csv.Sniffer does not suit: titles, and the semicolons of a lineage, mislead it.
     """
-    starts = (line[:2000].strip("\n ") for line in lines)
-    head = list(
-        islice((start for start in starts if re.search(r"\w", start) and not start.startswith(("#", FENCE))), 60)
-    )
+    starts = (line[:2000].strip(" ") for line in lines)
+    head = list(islice((line for line in starts if re.search(r"\w", line) and not line.startswith(("#", FENCE))), 60))
     body = head[len(head) // 2 :]  # clear of titles
-    split = {mark: [next(_reader([line], mark)) for line in body] for mark in _SEPARATORS}
+    split = {
+        mark: [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in body] for mark in "\t;,|"
+    }
+    split[" "] = [re.findall(r'"[^"]*"|\S+', line) for line in body]
 
     def mostly(mark: str, test: Callable[[list[str]], bool] = bool) -> bool:
         return 2 * sum(len(cells) > 1 and test(cells) for cells in split[mark]) >= max(len(body), 1)
@@ -157,17 +158,46 @@ def _separator(lines: Iterator[str]) -> str:
             # A few lines typed with spaces among lines with tabs.
             mixed = mark == "\t" and any("\t" not in line and is_number(line.split()[-1]) for line in body)
             return " " if mixed and len({len(cells) for cells in split[" "]}) == 1 else mark
-    for mark in "\t,":
-        if mostly(mark):
-            return mark
-    if mostly(" ", lambda cells: is_number(cells[0]) or is_number(cells[-1])) or has_spaced_columns(head):
+    if head and all(re.match(r"\d+ \S", line) for line in head):  # uniq -c, whose labels may hold any mark
         return " "
-    return next((mark for mark in ";|" if mostly(mark)), "")
+    spaced = mostly(" ", lambda cells: is_number(cells[0]) or is_number(cells[-1])) or _has_spaced_columns(head)
+    return next((mark for mark in "\t, ;|" if (spaced if mark == " " else mostly(mark))), "")
 
 
-def has_spaced_columns(head: list[str]) -> bool:
+def _has_spaced_columns(head: list[str]) -> bool:
     """Whether words parted by spaces are columns, and not names such as Homo sapiens."""
-    return any(
-        '" "' in line or {vocabulary.Role.SITE, vocabulary.Role.SPECIES} <= set(map(vocabulary.role, line.split()))
-        for line in head[:3]
-    )
+    roles = ({role(word) for word in line.split()[:50]} for line in head[:3] if not re.search("[;|]", line))
+    return any('" "' in line for line in head[:3]) or any({Role.SITE, Role.SPECIES} <= each for each in roles)
+
+
+def with_whole_names(grid: Grid, options: Options) -> Grid:
+    """Spaced text with each name in one cell, as in `Poa annua 5`, if its words are not, say, a site and a species."""
+    top = [row.cells for row in islice(grid.rows(), 1000) if not starts_with_hash(row.cells[0])]
+    body = top[len(top) // 2 :]  # clear of titles
+    if not top or _has_spaced_columns(grid.pieces[0][1].split("\n", 3)[:3]):
+        return grid
+    lone_title = len(top[0]) == 1 < len(top[-1]) and role(top[0][0]) is Role.SPECIES
+    if (lone_title or options.layout is Layout.LABELS) and len(top) > 1 and not options.columns:
+        return grid if '"' in grid.pieces[0][1] else replace(grid, separator="")
+    if options.columns or options.layout not in (None, Layout.SPECIES_COUNTS, Layout.SPECIES_IN_ROWS):
+        return grid
+    counts = Counter(len(list(takewhile(is_number, reversed(cells)))) for cells in body).most_common(1)[0][0]
+    count_first = all(is_number(cells[0]) for cells in body)
+
+    def join(cells: list[str]) -> list[str]:
+        name = cells[1:] if count_first else cells[:-counts]
+        if len(name) < 2 or starts_with_hash(cells[0]):
+            return cells
+        if count_first:
+            return [cells[0], " ".join(name)]
+        # A number at the end of a name may be a count too many, so that row stays too long, and is refused.
+        return cells if is_number(name[-1]) and name[-2] not in ("sp", "sp.") else [" ".join(name), *cells[-counts:]]
+
+    if count_first == bool(counts) or all(join(cells) == cells for cells in top if any(map(is_number, cells))):
+        return grid
+    side = -1 if count_first else 0
+    titled = len(top[0]) == max(counts, 1) + 1 and role(top[0][side]) is Role.SPECIES
+    uniq_c = count_first and re.match(r" +\d", grid.pieces[0][1])
+    if options.layout or titled or uniq_c or kind_of_names([join(cells)[side] for cells in body]) is Role.SPECIES:
+        return replace(grid, records=lambda: ((row.line, join(row.cells)) for row in grid.rows()))
+    return grid

@@ -3,71 +3,68 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from exactbnp.arithmetic.convert import is_a
 from exactbnp.errors import InputError
 from exactbnp.reading.cells import is_number
 from exactbnp.reading.grid import Grid, read_grid
-from exactbnp.reading.layout import MATRICES, Layout, ambiguity
+from exactbnp.reading.options import MATRICES, Layout, Options, refusal
 from exactbnp.reading.source import Source
 
 
-def grid_of_object(source: Any, layout: Layout | None) -> tuple[Grid, bool] | None:
-    """The cells, and whether their first row is a header. None for any other source."""
+def grid_of_object(source: Any, options: Options) -> tuple[Grid, Options] | None:
+    """The cells, and the options with what the object itself says. None for any other source."""
+    layout, headed = options.layout, replace(options, header_line=1)
+    if is_a(source, "pandas", "Series"):
+        cells = source.astype(object).where(source.notna(), None)
+        if source.index.nlevels > 1:
+            return _frame(source.to_frame("count"), options)
+        if _is_titled(source.index) and source.dtype.kind in "iuf" and layout is not Layout.LABELS:
+            return _pairs("the Series", list(cells.items()), layout), headed
+        return _column("the Series", cells.tolist(), layout), headed
     if is_a(source, "pandas", "DataFrame"):
         bare = layout in MATRICES and not any(map(_is_titled, source.axes))
-        return _matrix("the DataFrame", source.to_numpy(object), layout) if bare else _frame(source)
-    if is_a(source, "pandas", "Series"):
-        if source.index.nlevels > 1:
-            return _frame(source.to_frame("count"))
-        cells = source.astype(object).where(source.notna(), None)
-        if _is_titled(source.index) and source.dtype.kind in "iuf" and layout is not Layout.LABELS:
-            return _pairs("the Series", list(cells.items()), layout)
-        return _column("the Series", cells.tolist(), layout)
+        return _matrix("the DataFrame", source.to_numpy(object), options) if bare else _frame(source, options)
     if isinstance(source, Mapping):
-        return _pairs("the mapping", list(source.items()), layout)
+        return _pairs("the mapping", list(source.items()), layout), headed
     if is_a(source, "numpy", "ndarray") and source.ndim == 1:
-        return _column("the array", source.tolist(), layout)
-    if is_a(source, "numpy", "ndarray") and source.ndim == 2:
-        return _matrix("the array", source, layout)
-    return None
+        return _column("the array", source.tolist(), layout), headed
+    return _matrix("the array", source, options) if is_a(source, "numpy", "ndarray") and source.ndim == 2 else None
 
 
 def _is_titled(axis: Any) -> bool:
     return not is_a(axis, "pandas", "RangeIndex") or axis.name is not None
 
 
-def _frame(frame: Any) -> tuple[Grid, bool]:
+def _frame(frame: Any, options: Options) -> tuple[Grid, Options]:
     if frame.columns.nlevels > 1:
         raise InputError("the DataFrame has several levels of column names; flatten them first")
     index = _is_titled(frame.index)
     titles = _is_titled(frame.columns) or index  # without a header, numbers in the index would pass for counts
-    text = frame.to_csv(sep="\t", index=index, header=titles, na_rep="NA")
-    return _grid("the DataFrame", text, "\t" if index or frame.shape[1] > 1 else ""), titles
+    text = frame.to_csv(sep="\t", index=index, header=titles, na_rep="" if "" in options.zero else "NA")
+    grid = _grid("the DataFrame", text, "\t" if index or frame.shape[1] > 1 else "")
+    return grid, replace(options, header_line=int(titles))
 
 
-def _matrix(name: str, array: Any, layout: Layout | None) -> tuple[Grid, bool]:
-    if layout is None:
-        raise ambiguity(f"{name} has no titles", *MATRICES, Layout.FREQUENCIES)
-    if layout not in MATRICES:
-        return _saved(name, array.tolist(), "\t"), False
-    # The rows get names, so that no column of counts can pass for them.
-    header = ["species" if layout is Layout.SPECIES_IN_ROWS else "site", *range(1, array.shape[1] + 1)]
-    return _saved(name, [header, *([number, *row] for number, row in enumerate(array.tolist(), 1))], "\t"), True
+def _matrix(name: str, array: Any, options: Options) -> tuple[Grid, Options]:
+    if options.layout is None and not options.columns:
+        raise refusal(f"{name} has no titles", *MATRICES, Layout.FREQUENCIES)
+    counts = options.count_column or (("*",) if options.layout in MATRICES else ())
+    return _saved(name, array.tolist(), "\t"), replace(options, header_line=0, count_column=counts)
 
 
-def _pairs(name: str, pairs: list[tuple[Any, Any]], layout: Layout | None) -> tuple[Grid, bool]:
+def _pairs(name: str, pairs: list[tuple[Any, Any]], layout: Layout | None) -> Grid:
     if layout is None and any(is_number(str(key)) for key, _ in pairs[:1]):
-        raise ambiguity(f"the keys of {name} are numbers", Layout.FREQUENCIES, Layout.SPECIES_COUNTS)
-    header = ("frequency" if layout is Layout.FREQUENCIES else "species", "count")
-    return _saved(name, [header, *pairs], "\t"), True
+        raise refusal(f"the keys of {name} are numbers", Layout.FREQUENCIES, Layout.SPECIES_COUNTS)
+    return _saved(name, [("frequency" if layout is Layout.FREQUENCIES else "species", "count"), *pairs], "\t")
 
 
-def _column(name: str, values: list[Any], layout: Layout | None) -> tuple[Grid, bool]:
+def _column(name: str, values: list[Any], layout: Layout | None) -> Grid:
     if layout is None and any(is_number(str(value)) for value in values[:1000]):
-        raise ambiguity(f"the numbers in {name} may be counts or codes of species", Layout.ABUNDANCES, Layout.LABELS)
-    return _saved(name, zip(["species" if layout in (None, Layout.LABELS) else "count", *values]), ""), True
+        raise refusal(f"the numbers in {name} may be counts or codes of species", Layout.ABUNDANCES, Layout.LABELS)
+    return _saved(name, zip(["species" if layout in (None, Layout.LABELS) else "count", *values]), "")
 
 
 def _saved(name: str, rows: Iterable[Iterable[Any]], separator: str) -> Grid:

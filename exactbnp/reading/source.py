@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from exactbnp.errors import InputError, LimitError
+from exactbnp.reading.options import refusal
 
 MAX_BYTES = 2**30
+PIECE_SIZE = 2**18
 SMALLER = "count the species with another tool, and give their abundances or a frequency table"
 
 _GZIP = b"\x1f\x8b"
@@ -32,27 +34,41 @@ class Source:
     name: str
     data: bytes
     part: str | None = None  # the NAME of FILE::NAME
+    encoding: str | None = None
 
     def is_json(self) -> bool:
         return _JSON.match(self.data[:1000]) is not None
 
     def lines(self) -> Iterator[str]:
+        return (line for piece in self.pieces() for line in io.StringIO(piece))
+
+    def pieces(self) -> Iterator[str]:
+        """The text in runs of whole lines."""
         try:
-            yield from io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise self.not_text() from error
+            file = io.TextIOWrapper(io.BytesIO(self.data), encoding=self.encoding or "utf-8-sig")
+            last = ""
+            while piece := file.read(max(PIECE_SIZE, 32 * len(last))) + (last := file.readline()):
+                if "\0" in piece:
+                    raise UnicodeError
+                yield piece
+        except LookupError:
+            raise InputError(f"there is no text encoding {self.encoding!r}") from None
+        except UnicodeError:
+            raise refusal(
+                f"{self.name} is not {self.encoding or 'UTF-8'} text",
+                ("Excel's plain CSV, in western Europe and the Americas", {"encoding": "cp1252"}),
+                ("Excel's Unicode text, or the output of PowerShell", {"encoding": "utf-16"}),
+            ) from None
 
-    def not_text(self) -> InputError:
-        return InputError(f"{self.name} is not UTF-8 text; save it as UTF-8 (in Excel: CSV UTF-8, or xlsx)")
 
-
-def load(source: Any) -> Source:
+def load(source: Any, encoding: str | None = None) -> Source:
     """Read a source whole, unpacking gzip."""
     name, part = "the data", None
     try:
         if hasattr(source, "read"):
             name = source.name if isinstance(getattr(source, "name", None), str) else name
             data = _read(source, name)
+            encoding = None if isinstance(source, io.TextIOBase) else encoding  # it has decoded its bytes already
         elif isinstance(source, str | os.PathLike):
             name = os.fsdecode(source)
             if "::" in name and not os.path.exists(name):
@@ -76,7 +92,7 @@ def load(source: Any) -> Source:
     for magic, what in _OTHER_FORMATS.items():
         if re.match(magic, data[:10_000]):
             raise InputError(f"{name} is {what}")
-    return Source(name, data, part)
+    return Source(name, data, part, encoding)
 
 
 def _read_path(name: str) -> bytes:

@@ -1,10 +1,12 @@
-"""What the words of a header say about a column, and whether names are those of species or of sites."""
+"""What titles and names say. These words can only settle a plain case or raise a doubt; options overrule them."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from enum import Enum, auto
 from functools import lru_cache
+
+from exactbnp.reading.cells import MISSING
 
 
 class Role(Enum):
@@ -25,7 +27,7 @@ def _set(text: str) -> frozenset[str]:
 _SPECIES = _set(
     "species spp sp taxon taxa morphospecies organism otu otus zotu asv asvs feature gene genes transcript word words "
     "token hashtag clone clonotype barcode haplotype allele kmer sequence cluster label labels scientific binomial "
-    "espece especes especie especies specie"
+    "espece especes especie especies specie lemma ngram bigram umi"
 )
 _SITE = _set("site sites sample samples plot plots station quadrat transect location locality group library assemblage")
 _COUNT = _set(
@@ -39,7 +41,7 @@ _DERIVED = _set(
 _NOTE = _set(
     "taxonomy lineage domain kingdom phylum class order family genus note notes comment comments remarks description "
     "date time year month day lat latitude lon longitude elevation altitude depth ph temperature area length weight "
-    "dbh diameter girth height age confidence taxid observer elev temp salinity"
+    "dbh diameter girth height age confidence taxid observer elev temp salinity week"
 )
 _TOTAL = _set("total totals sum subtotal")
 _ROW_NAME = _set("id ids index row rownames no rank tag unnamed")
@@ -58,13 +60,40 @@ _ROLES = (
 )
 _KNOWN = _FILLER.union(*(known for known, _ in _ROLES))
 _RUN_TOGETHER = re.compile(r"(otu|asv|feature|sample|site|plot|gene|species|taxon|scientific)(id|name|code)")
-_UNIT = re.compile(r"[ _.(\[]+([cmk]?m|m2|ha|kg|\u00b0C)[.)\]]*$")
-# What spreadsheets, HTSeq and STAR call the rows that count whatever has no species.
-_UNASSIGNED = re.compile(r"\(blank\)|__(no_feature|ambiguous|alignment_not_unique)|N_(unmapped|noFeature)")
+_INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")  # the last is the byte-order mark of a file joined to another
+_UNIT = re.compile(r"[ _.(\[]+([cmk]?m|m2|ha|[mk]g|(?<=[(\[_])g|ml|bp|\u00b0C)[.)\]]*$")
+# One of these in the title of a column of numbers makes it doubtful that they are counts.
+_MEASURES = _set(
+    "size mass width len wingspan score level value code key bmi days months years hours minutes duration effort "
+    "distance dist slope aspect moisture humidity rainfall rain precipitation conductivity oxygen nitrogen carbon "
+    "canopy volume dose batch run lane replicate rep block visit round treatment subject patient sex start end pos "
+    "position gc coverage identity quality bootstrap evalue pvalue min max median sd se std index shannon simpson "
+    "chao chao1 diversity easting northing long alt zone status trophic lifespan prevalence present presence incidence "
+    "occupied occupancy plots quadrats sites samples docfreq df range input filtered denoised merged nonchim mapped "
+    "assigned added est estimated unique uniq duplicate forward reverse"
+).union(_NOTE, _DERIVED, _TOTAL, _ROW_NAME)
+_LUMPS = _set(
+    "unassigned unclassified unidentified unknown unmapped undetermined other others indet unid total subtotal"
+)
+_LUMP_NAME = re.compile(r"(?i:no.?(hits?|match|feature)|not.(assigned|found)|ambiguous)|__\w+|N_(multi|no|ambig)\w+")
+_SHORT_LUMPS = _set(
+    "* (blank) NA's <unk> Rest misc Misc Misc. Miscellaneous Remainder Sonstige Andere Autres Otros Outros"
+)
+_SHORT_TOTALS = _set("All Summe Gesamt Somme Totale Totaal Suma Summa")  # pandas calls its margins All
+_SHORT_SUSPECTS = MISSING | _SHORT_LUMPS | _SHORT_TOTALS | {"sum", "Sum", "SUM"}
+_STEMS = ["\nno", "\nn_", "\n#", *_set("total other unass unclass unid unk unmap undet indet ambig __")]
+_SAMPLING_UNITS = re.compile(
+    r"(?i:(.*[^a-z])?(plot|unit|quadrat|trap|sample|site|occasion|visit)s?([^a-z\d]\D*)?)|n?[TU]"
+)
+_STATISTICS = _set("median sd stdev min max shannon simpson chao1 evenness diversity effort")
+FUNCTION_WORDS = _set("the of and to is der die und das le les et el los que il di het een och")
+WORD_TITLES = _set("word words token tokens lemma ngram bigram wordform term")
 
 _FREQUENCY = _set("frequency frequencies freq abundance times occurrences captures multiplicity individuals reads")
 _FREQUENCY_SYMBOLS = _set("i j k m r")
-_SITE_NAME = re.compile(rf"(?<![a-z])({'|'.join(sorted(_SITE - {'group'}))})(?![a-z])|^[sed]rr\d+$|^(site|plot)\w$")
+_SITE_NAME = re.compile(
+    rf"(?<![a-z])({'|'.join(sorted(_SITE - {'group'}))})(?![a-z])|^[sed]rr\d+$|^(site|plot)\w$|^sample\d"
+)
 _SPECIES_NAME = re.compile(
     r"(?i:(z?otu|asv|spp?|species|taxon|denovo|gene)[ ._-]*(\d+|(?<=[ ._-])[a-z]))$|[ACGT]{20,}$|[dk]__|[0-9a-f]{32}$"
 )
@@ -115,15 +144,47 @@ def names_number_of_species(cell: str) -> bool:
 
 
 def is_total(cell: str) -> bool:
-    return len(cell) < 40 and (role(cell) is Role.TOTAL or cell == "All")  # pandas calls its margins All
+    return len(cell) < 40 and (role(cell) is Role.TOTAL or cell in _SHORT_TOTALS)
+
+
+def is_measure(title: str) -> bool:
+    """Whether a title has a word or a unit of something that is measured, and not counted."""
+    said = set(words(title))
+    if said & _COUNT and said <= _KNOWN | {"raw", "obs"}:
+        return role(title) is not Role.COUNT
+    return bool(said & _MEASURES or _UNIT.search(title)) and kind_of_name(title) is not Role.SPECIES
+
+
+def is_lump(name: str) -> bool:
+    """Whether a name, such as Other or k__Bacteria;__, holds what was put in no species. Unknown sp. 2 does not."""
+    said = words(name[:40]) + words(name[-40:])
+    numbered = re.search(r"(?i:(otu|asv)\D?\d)|(\d|[ _.][A-Z])$", name)
+    worded = not numbered and (_LUMPS.intersection(said) or name.endswith("__"))
+    return bool(worded or name in _SHORT_LUMPS or _LUMP_NAME.fullmatch(name))
+
+
+def suspects(names: list[str], title: str = "") -> list[str]:
+    """Those of some names that may be missing, a total, a lump or the title. It spares a long list a closer look."""
+    text, found = "\n" + "\n".join(names).lower(), {*_SHORT_SUSPECTS, title}.intersection(names)
+    for stem in (stem for stem in _STEMS if all(letter in text for letter in stem) and stem in text):
+        found.update(name for name in set(names) if stem in "\n" + name.lower())
+    found.update(name for name in (names if text.count("\n") > len(names) else ()) if "\n" in name)
+    return sorted(found)
 
 
 def is_summary(name: str) -> bool:
     """Whether the name of a row is that of a measurement or a summary, like Depth (m) or Number of taxa."""
-    # One word in lower case is more likely an entry in a list of words.
-    if len(name) == 1 or (name.isalpha() and name.islower()):
-        return False
-    return role(name) in (Role.NOTE, Role.DERIVED, Role.COUNT) or _UNASSIGNED.fullmatch(name) is not None
+    return len(name) > 1 and (role(name) in (Role.NOTE, Role.DERIVED, Role.COUNT) or name.lower() in _STATISTICS)
+
+
+def counts_sampling_units(name: str) -> bool:
+    return _SAMPLING_UNITS.fullmatch(name) is not None
+
+
+def kind_of_name(name: str) -> Role:
+    if _SITE_NAME.search(" ".join(words(name))):
+        return Role.SITE
+    return Role.SPECIES if _SPECIES_NAME.match(name) or _BINOMIAL.match(name) else Role.UNKNOWN
 
 
 def kind_of_names(names: Sequence[str]) -> Role:
@@ -135,3 +196,10 @@ def kind_of_names(names: Sequence[str]) -> Role:
     binomials = sum(bool(_BINOMIAL.match(name.capitalize())) for name in some)
     coded = sum(bool(_SPECIES_NAME.match(name)) for name in some)
     return Role.SPECIES if 3 * (coded + (binomials if binomials > 2 else 0)) > 2 * len(some) else Role.UNKNOWN
+
+
+def folded(names: str) -> str:
+    """A name, or one on each line, without what typists vary: case, a final full stop, spacing and letter forms."""
+    lower = names.lower() if names.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", names).casefold())
+    lower = re.sub("  +", " ", lower) if " " in lower and "  " in lower else lower
+    return lower.replace(".\n", "\n").removesuffix(".") if "." in lower else lower

@@ -76,6 +76,12 @@ ONE_SAMPLE = [
     "word,count / time,5 / of,2 / the,1 / a,1 / year,1",
     "gbifID,species,individualCount,decimalLatitude / 70,a,5,1 / 81,b,2,1 / 92,c,1,1 / 93,d,1,1 / 99,e,1,1",
     "a / b / a / c / a / b / a / d / a / e",
+    "word,count / other,5 / total,2 / null,1 / #,1 / -,1",
+    'the\t5 / "\t2 / of\t1 / unknown\t1 / The\t1',
+    "      5 the /       2 , /       1 of /       1 other /       1 a;b",
+    "Taxon,Count / a,5 / b,2 / Unknown sp. 1,1 / Unknown sp. 2,1 / Motherwort,1",
+    "Art;Anzahl / a;5 / b;2 / c;1 / d;1 / e;1 / Summe;10",
+    "r,Nr / 1,3 / 2,1 / 5,1",
     "c / b / a / a / a / b / a / d / a / e",
     "Species name / a / b / a / c / a / b / a / d / a / e",
     "sep=, / species / a / b / a / c / a / b / a / d / a / e",
@@ -109,6 +115,8 @@ TWO_SITES = [
     "#OTU ID\tA\tB\tConsensus Lineage / 1\t5\t1\tk__B;p__F / 2\t0\t2\tk__B;p__ / 3\t1\t3\t",
     "id,A,B,Phylum,Genus,Species / a,5,1,P,G,NA / b,0,2,P,G,NA / c,1,3,P,NA,s",
     "site,x,y,z / A,5,0,1 / B,1,2,3",
+    "site,Poa alba,Acer rubra,Quercus robur / A,5,0,1 / B,1,2,3",
+    "Sample ID;species / A;x / A;x / A;x / A;x / A;x / A;z / B;x / B;y / B;y / B;z / B;z / B;z",
     "site,Elevation (m),temp,x,y,z / A,300,12,5,0,1 / B,420,9,1,2,3",
     "species,AphiaID,A,B / x,1071,5,1 / y,1288,0,2 / z,1904,1,3",
     "species,Code,A,B / x,1071,5,1 / y,1288,0,2 / z,1904,1,3",
@@ -191,64 +199,6 @@ def test_resaved_files_read_like_clean_ones(text, expected, change):
     assert read(RESAVED[change](text)) == expected
 
 
-AMBIGUOUS = [
-    ("1 / 3 / 2 / 1 / 5 / 1", {"alternating": ONE, "abundances": [5, 3, 2, 1, 1, 1]}),
-    (
-        ",A,B / x,5,1 / y,0,2",
-        {"species-in-rows": {"A": [5], "B": [2, 1]}, "sites-in-rows": {"x": [5, 1], "y": [2]}},
-    ),
-    (
-        "5,1,0 / 0,2,4 / 3,3,1",
-        {
-            "species-in-rows": {"1": [5, 3], "2": [3, 2, 1], "3": [4, 1]},
-            "sites-in-rows": {"1": [5, 1], "2": [4, 2], "3": [3, 3, 1]},
-        },
-    ),
-    ("1,2 / 2,1 / 3,3", {"frequencies": [3, 3, 3, 2, 1, 1], "species-counts": [3, 2, 1]}),
-    ("3 1 / 1 2 / 1 5", {"frequencies-swapped": ONE, "species-counts": [5, 2, 1]}),
-    ("count,frequency / 3,1 / 1,2", {"frequencies": [3, 1, 1], "frequencies-swapped": [2, 1, 1, 1]}),
-    ("species,count / a,2 / b,1 / a,3", {"species-counts": [3, 2, 1], "records": [5, 1], "labels": [2, 1]}),
-    ("sp 1 / sp 2 / sp 1", {"species-counts": [2, 1, 1], "labels": [2, 1]}),
-    ("site,species,size / A,x,2 / A,x,3", {"records": {"A": [5]}, "labels": {"A": [2]}}),
-    (" / ".join(["40", "41", "40"] * 4), {"abundances": [41] * 4 + [40] * 8, "labels": [8, 4]}),
-    ("species,count,B / x,5,1 / y,2,2", {"species-counts": [5, 2], "species-in-rows": {"count": [5, 2], "B": [2, 1]}}),
-    ("species,total,B / x,5,1 / y,2,2", {"species-counts": [5, 2], "species-in-rows": {"B": [2, 1]}}),
-    ("site,the,year,of / A,9,2,4", {"sites-in-rows": {"A": [9, 4, 2]}}),
-    ("site,slope,sp1,sp2,sp3 / A,9,2,4,1", {"sites-in-rows": {"A": [9, 4, 2, 1]}}),
-    ("a / b / c", {"labels": [1, 1, 1]}),
-    ("a b / a  b / a b", {"labels": [2, 1]}),
-    ("ab / \ufeffab / ab", {"labels": [2, 1]}),
-    ("a / A / a", {"labels": [2, 1]}),
-    ("Inga sp. / Inga sp / Inga sp.", {"labels": [2, 1]}),
-    ("a / NA / a", {"labels": [2, 1]}),
-    ("Vogel / sp1 / sp2 / sp1 / sp1", {"labels": [3, 1, 1]}),
-    ("word,count / the,9 / total,2 / of,4", {"species-counts": [9, 4, 2]}),
-    ("a,60 / b,30 / c,20 / Gesamt,110", {"species-counts": [110, 60, 30, 20]}),
-    ("count / 60 / 30 / 20 / 110", {"abundances": [110, 60, 30, 20]}),
-    ("species,count / a,60 / b,30 / c,20 / N,110 / S,3", {"species-counts": [110, 60, 30, 20, 3]}),
-    ("species,count / a,6 / b,3 / Total,9 / Species richness,2", {"species-counts": [9, 6, 3, 2]}),
-    ("species,A,B / Depth (m),10,20 / x,5,1", {"species-in-rows": {"A": [10, 5], "B": [20, 1]}}),
-    ("g1\t5 / g2\t1 / __no_feature\t7", {"species-counts": [7, 5, 1]}),
-    ("Row Labels,Count / a,5 / (blank),2", {"species-counts": [5, 2]}),
-    ("token,count / a,5 / #,3 / ##ing,2", {"species-counts": [5, 3, 2]}),
-    ("read1\t7 / read2\t9 / read3\t7", {"labels": [2, 1], "species-counts": [9, 7, 7]}),
-    ("count,species / 1,3 / 2,1", {"frequencies": [2, 1, 1, 1], "species-counts": [2, 1]}),
-    ("01,3 / 10,2 / 11,1", {"species-counts": [3, 2, 1]}),
-    ("Blue tit 5 / Blue jay 2", {"species-counts": [5, 2]}),
-    ("hashtag,count / #a,2 / #b,1", {"species-counts": [2, 1]}),
-    ("site,species,cover / A,x,20 / A,y,5", {"labels": {"A": [1, 1]}}),
-]
-
-
-@pytest.mark.parametrize(("text", "readings"), AMBIGUOUS)
-def test_doubt_names_each_reading_and_the_option(text, readings):
-    with pytest.raises(eb.InputError, match="--layout") as refusal:
-        read(text)
-    for layout, expected in readings.items():
-        assert layout in str(refusal.value)
-        assert read(text, layout=layout) == expected
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -281,9 +231,11 @@ def test_doubt_names_each_reading_and_the_option(text, readings):
         ("1,9 / 2-5,3 / 6-10,4 / >10,1", "classes of frequencies"),
         ("frequency,count / 1,5 / 1,3", "line 3, column 1 .*second time"),
         ("frequency,count / 1,5 / 2,3 / Total,9", "line 4, column 1"),
-        ("species;count / a;1.000 / b;7", "line 2, column 2 .*write 1000"),
-        ("species\tcount / a\t1,234 / b\t7", "line 2, column 2 .*write 1234"),
+        ("species;count / a;1.000 / b;7", "line 2, column 2 .*thousands"),
+        ("species\tcount / a\t1,234 / b\t7", "line 2, column 2 .*thousands"),
         ("species,count / a,1.23457E+11", "rounded"),
+        ("species,count / a,1.23457e+06", "rounded"),
+        ("species,count / a,1.20E+07", "rounded"),
         ("species,count / a,1e999", "past the limit"),
         ('species,count / "a,1 / b,2', "line 2 .*unmatched quote"),
         ('species,count / "a,1 / b",2', "line 2, column 1 .*several lines"),
@@ -310,6 +262,7 @@ def test_refusals_say_where_and_why(text, message):
         ("species;count / a;1 234 / b;1.000.000 / c;1'000", 1_002_234),
         ("species,count / a,1.000 / b,0.000", 1),
         ("species,count / a,1e+05 / b,9007199254740993", 2**53 + 100_001),
+        ("species,count / a,1.2e+07 / b,1.234567e+06", 13_234_567),
     ],
 )
 def test_ways_to_write_a_count(text, n):
@@ -321,8 +274,6 @@ def test_a_layout_that_does_not_fit_is_refused():
         read("species,count / a,5 / b,1", layout="frequencies")
     with pytest.raises(eb.InputError, match="needs pairs"):
         read("1 / 3 / 2", layout="alternating")
-    with pytest.raises(eb.InputError, match="no layout 'wide'"):
-        read("5 / 1", layout="wide")
 
 
 def test_choosing_sites():
@@ -344,8 +295,6 @@ def test_a_first_column_of_totals_is_no_site():
 @pytest.mark.parametrize(
     ("text", "layout", "note"),
     [
-        ("a,60\nb,30\nc,20\nGesamt,110", "species-counts", "Kept, though it is the sum of the rows above: 'Gesamt'"),
-        ("1,3,3\n2,1,0\n3,1,4\n4,7,2", "species-in-rows", "Column 1 was read as row numbers"),
         ("Poa annua\nPoa alba 2\nSalix alba 1\nPinus nigra 1\nSalix nigra 3\nAcer alba 1", None, "read as a header"),
         ("site,x,y,z\nA,5,0,1", None, "columns from 'x' to 'z'"),
     ],

@@ -1,26 +1,24 @@
-"""Large files go through numpy. They must give what the lists that they were written from give."""
+"""Large files are split a piece at a time. They must give what the lists that they were written from give."""
 
 import io
 import random
 from collections import Counter
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import exactbnp as eb
-from exactbnp.reading import blocks, labels, lines, table
+from exactbnp.reading import blocks, labels, source, table
 
 
-@pytest.fixture(autouse=True)
-def _small_is_large(monkeypatch):
+@pytest.fixture(autouse=True, params=[5, 1000], ids=["filed", "merged"])
+def _small_is_large(monkeypatch, request):
     for module, name, value in [
-        (blocks, "LARGE_BYTES", 100),
-        (labels, "LARGE_BYTES", 100),
-        (blocks, "_PIECE_BYTES", 200),
-        (table, "_HEAD_ROWS", 20),
-        (lines, "_STEP", 16),
+        (source, "PIECE_SIZE", 200),
+        (table, "HEAD_ROWS", 20),
+        (blocks, "_FEW_ROWS", request.param),
+        (labels, "MOST_IN_ONE_COUNTER", request.param),
     ]:
         monkeypatch.setattr(module, name, value)
 
@@ -74,8 +72,8 @@ def test_sites_in_rows():
     assert read(text, pool=True) == {"pooled": spectrum(map(sum, zip(*MATRIX, strict=True)))}
 
 
-def test_plain_rows_are_left_to_numpy(monkeypatch):
-    monkeypatch.setattr(blocks.Block, "__init__", None)
+def test_plain_rows_are_split_at_once(monkeypatch):
+    monkeypatch.setattr(blocks, "_of_rows", None)
     assert len(read("\n".join(table_lines("\t", "{}.0", '"otu {}"')))) == 4
 
 
@@ -147,16 +145,20 @@ def test_a_late_doubt_among_labels(label, message):
         read("\n".join(["species", *NAMES, label, ""]))
 
 
-@given(st.lists(st.text("ab", max_size=3).map(lambda text: text * 7) | st.text("ab", max_size=9)), st.booleans())
-def test_distinct_lines(written, colliding):
-    with pytest.MonkeyPatch.context() as patch:
-        if colliding:
-            patch.setattr(lines, "_MIX", np.uint64(0))
-        found = [
-            pair
-            for text, counts in lines.distinct_lines("\n".join(["a header", *written]).encode(), 9)
-            for pair in zip(text.decode().split(), counts, strict=True)
-        ]
-    expected = Counter(filter(None, written))
-    assert Counter(line for line, count in found for _ in range(count)) == expected
-    assert colliding or len(found) == len(expected)
+@given(st.lists(st.lists(st.tuples(st.text("abAB", min_size=1, max_size=3), st.sampled_from("st")), min_size=1)))
+def test_each_species_is_in_one_part_with_its_count(batches):
+    found = labels.Labels()
+    for batch in batches:
+        found.add(list(map(labels.AT.join, batch)), [species for species, _ in batch])
+    parts = list(found.parts())
+    assert sum(parts, Counter()) == Counter(labels.AT.join(pair) for batch in batches for pair in batch)
+    species = [{label.split(labels.AT)[0].lower() for label in part} for part in parts]
+    assert sum(map(len, species)) == len(set().union(*species))
+
+
+def test_options_and_formats_reach_past_the_head():
+    text = "\n".join([*table_lines("\t"), "__no_feature\t9\t9\t9\t9", "__ambiguous\t1\t1\t1\t1"])
+    assert read(text, ignore="otu119", where="A!=7")["B"] == spectrum(row[1] for row in MATRIX[:-1] if row[0] != 7)
+    assert read("\n".join(["species", *NAMES, "Other", "Other"]), ignore="Other") == read(
+        "\n".join(["species", *NAMES])
+    )

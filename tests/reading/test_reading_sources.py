@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import io
+import re
 import subprocess
 import sys
 import zipfile
@@ -15,7 +16,7 @@ import pytest
 
 import exactbnp as eb
 from exactbnp.cli.data import DataOptions, load
-from exactbnp.reading import grid, source, tally, workbook
+from exactbnp.reading import grid, source, table, tally, workbook
 
 TEXT = b"species,A,B\nx,5,1\ny,0,2\nz,1,3\n"
 ROWS = [["species", "A", "B"], ["x", 5, 1], ["y", 0, 2], ["z", 1, 3]]
@@ -63,7 +64,7 @@ def test_a_single_sample_is_named_after_its_file(tmp_path):
         (b">1\nACGT\n>2\nACGT\n", "FASTA"),
         (b"@1\nACGT\n+\nIIII\n@2\nACGT\n+\nIIII\n", "FASTQ"),
         (b'// by hand\n{"a": 2}', "JSON"),
-        (b"species\n" + b"a\n" * 2000 + b"b" * 10**6, "characters in a cell"),
+        (b"a,1\n" * 9 + b'"' + b"b" * 10**6 + b'",1', "131,072 characters"),
     ],
     ids=range(11),
 )
@@ -88,7 +89,7 @@ def test_limits(tmp_path, monkeypatch):
             eb.read_sample(saved(tmp_path, data))
     monkeypatch.setattr(workbook, "MAX_BYTES", 10_000)
     with pytest.raises(eb.LimitError, match="unpacks"):
-        workbook.sheet_of(source.Source("book", book(tmp_path, one=ROWS).read_bytes()))
+        workbook.read_sheet(source.Source("book", book(tmp_path, one=ROWS).read_bytes()))
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def test_limits(tmp_path, monkeypatch):
         (grid, {"MAX_LINES": 4}, TEXT, b"w,1,1\n", "4 lines"),
         (grid, {"MAX_COLUMNS": 3}, TEXT, b"w,1,1,1\n", "3 cells"),
         (grid, {"MAX_COLUMNS": 3, "MAX_LINE_BYTES": 12}, TEXT.replace(b"\n", b"\r"), b"w" * 9 + b",1,1", "MiB"),
-        (grid, {"MAX_IDLE_LINES": 4}, TEXT + b"\n,,\n# a\n\n", b"# b\n", "blank or comment"),
+        (table, {"MAX_COMMENTS": 5}, TEXT + b"\n,,\n# a\n\n", b"# b\n", "comment lines"),
         (tally, {"MAX_SITES": 2}, b"site,x,y,z\nA,5,0,1\nB,1,2,3\n", b"C,1,1,1\n", "2 sites"),
         (tally, {"MAX_SITES": 2}, b"site,species,n\nA,x,5\nA,y,1\nB,x,1\nB,y,2\nB,z,3\n", b"C,x,1\n", "2 sites"),
     ],
@@ -128,6 +129,34 @@ def test_bad_cells_of_a_workbook_have_their_place(tmp_path, cell):
     rows = [[], *([None, *row] for row in [*ROWS, ["w", cell, 1]])]
     with pytest.raises(eb.InputError, match="line 6, column 3"):
         eb.read_samples(book(tmp_path, one=rows))
+
+
+def with_saved_value(path, value, stale):
+    """openpyxl saves a formula with no value, and asks for a calculation on loading."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, xml in members.items():
+            xml = re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>%b</v>" % value, xml)
+            archive.writestr(name, xml if stale else xml.replace(b'fullCalcOnLoad="1"', b""))
+    return path
+
+
+@pytest.mark.parametrize("value", [b"", b"0"])
+def test_formulas_that_were_never_calculated(tmp_path, value):
+    def made(rows):
+        return with_saved_value(book(tmp_path, one=rows), value, stale=True)
+
+    for rows, place in [([*ROWS, ["w", 1, "=3+4"]], "5, column 3"), ([["species", "n"], ["x", "=3+4"]], "2, column 2")]:
+        with pytest.raises(eb.InputError, match=f"line {place}.*never calculated"):
+            eb.read_samples(made(rows), blank_is_zero=True)
+    assert eb.read_samples(made([[*ROWS[0], "Total"], *([*row, "=B2+C2"] for row in ROWS[1:])])) == SAMPLES
+
+
+def test_a_formula_that_gave_zero(tmp_path):
+    assert (
+        eb.read_samples(with_saved_value(book(tmp_path, one=[*ROWS, ["w", "=1-1", 0]]), b"0", stale=False)) == SAMPLES
+    )
 
 
 def test_a_stray_cell_in_the_far_corner_is_refused(tmp_path):

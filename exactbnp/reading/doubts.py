@@ -1,0 +1,188 @@
+"""Signs that a column is not what it would be taken for. Each leads to a refusal, never to another guess."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from itertools import accumulate, groupby, pairwise, takewhile
+
+from exactbnp.reading.cells import is_number, is_year, quoted
+from exactbnp.reading.columns import Column, Columns
+from exactbnp.reading.options import Choice, Layout, as_patterns, listed, refusal
+from exactbnp.reading.plan import Plan
+from exactbnp.reading.vocabulary import Role, is_measure, kind_of_name, kind_of_names, names_number_of_species, role
+
+_EDGE = 100  # metadata stands before or after the counts
+_TWO_WORDS = re.compile(r"[A-Z][a-z]+[ ._][a-z]{2}")
+_Style = Callable[[str], bool]
+_STYLES: list[_Style] = [
+    lambda title: any(map(str.isdigit, title)),
+    lambda title: title[:1].isupper(),
+    lambda title: kind_of_name(title) is not Role.UNKNOWN,
+]
+
+
+def question_count(plan: Plan, count: Column, names: Column | None, by_site: bool) -> None:
+    """The only column of numbers in a table, with or without names."""
+    values, title = count.values, count.title
+    _question_names(plan, names, count) if names else _question_list(plan, count)
+    if count.role in (Role.COUNT, Role.TOTAL):
+        return
+    place = quoted(title) if title else f"column {count.index + 1}"
+    choices = ("they are counts", {"count_column": plan.table.handle(count.index)}), Layout.LABELS
+    if (by_site and title != "0") or (is_measure(title) and title.casefold() != "size"):  # 0 is pandas' size()
+        raise refusal(f"the numbers in {place} may be counts or measurements", *choices)
+    run = len(values) > 3 and all(b == a + 1 for a, b in pairwise(values))
+    large = len(values) > 2 and min(values) >= 100 and values != sorted(values, reverse=True)
+    if run or large or any(re.match(r"0\d", cell) for cell in count.cells):
+        raise refusal(f"the numbers in {place} look like ids or codes, and not like counts", *choices)
+
+
+def _question_list(plan: Plan, count: Column) -> None:
+    values, title = count.values, count.title.casefold()
+    if names_number_of_species(title) and "count" not in title:
+        raise refusal(f"{quoted(count.title)} may count species, and has no frequencies beside it", Layout.ABUNDANCES)
+    lacking = title == "frequency" or (not title and all(row.padded for row in plan.table.head))
+    if lacking and len(values) > 3 and values[0] == 1 and count.rises:
+        raise refusal("these may be frequencies that lack their numbers of species", Layout.ABUNDANCES)
+    if count.role is Role.COUNT:
+        return
+    if _alternates(values):
+        raise refusal("every other number rises, as frequencies do", Layout.ALTERNATING, Layout.ABUNDANCES)
+    if len(values) > 6 and values[1] == 1 and _alternates(values[1:]):
+        raise refusal("it has the form of SpadeR's incidence data, which no model here is for", Layout.ABUNDANCES)
+    # Abundances repeat small values most; codes repeat any value, or come numbered in order of appearance.
+    times = Counter(filter(None, values))
+    if len(values) >= 12 and 0 < 2 * len(times) <= times.total():
+        in_order = all(value <= most + 1 for most, value in zip(accumulate([0, *values], max), values, strict=False))
+        if times.most_common(1)[0][0] > 3 or (in_order and len(times) > 4 and values != sorted(values)):
+            raise refusal("the numbers may be codes of species", Layout.ABUNDANCES, Layout.LABELS)
+
+
+def _alternates(values: list[int]) -> bool:
+    rises = len(values) % 2 == 0 and all(a < b for a, b in pairwise(values[::2])) and values != sorted(values)
+    return rises and (values[0] == 1 or len(values) > 6)
+
+
+def _question_names(plan: Plan, names: Column, count: Column) -> None:
+    cells, table = names.cells, plan.table
+    individuals = all(re.fullmatch(r"(?i)(read|ind|individual|cell|specimen)[\W_]*\d+", cell) for cell in cells)
+    if individuals and count.role is not Role.COUNT:
+        raise refusal("the rows may be individuals, with codes of species", Layout.LABELS, Layout.SPECIES_COUNTS)
+    if names.role is not Role.SPECIES and kind_of_names(cells) is Role.SITE:
+        raise refusal("the rows seem to be sites, so the numbers are not counts of species", Layout.SPECIES_COUNTS)
+    classes = all(re.fullmatch(r"(?i)[fQ]_?\d+|[-+<>=.\d \u2013\u2265]*((or )?more)?", cell) for cell in cells)
+    if classes and re.fullmatch(r"\D{0,2}1", cells[0]) and not all(map(is_number, cells)):
+        raise refusal("the names may be classes of frequencies; if so, list each as a number", Layout.SPECIES_COUNTS)
+    if not table.header and len(cells) > 2 and is_year(count.cells[0]) and max(count.values[1:], default=0) < 1000:
+        header = ("it is one", {"header_line": table.head[0].line})
+        raise refusal(f"line {table.head[0].line} may be a title or a header", header, Layout.SPECIES_COUNTS)
+
+
+def question_first_label(plan: Plan, labels: Column) -> None:
+    table, (first, *others) = plan.table, labels.cells
+    if table.header or plan.options.layout or plan.options.header_line == 0 or len(others) < 3:
+        return
+    later, lines = others[3:] or others, [row.line for row in table.head]
+    styles: list[_Style] = [*_STYLES[:2], str.isupper, str.isalnum, lambda label: len(label) == 1]
+    odd = any(style(first) not in set(map(style, later)) for style in styles)
+    # A title stands apart from the rest, or has many more words.
+    apart = lines[1] > lines[0] + 1 and lines[-1] - lines[1] == len(lines) - 2
+    wordy = len(first.split()) > 1 + max(len(label.split()) for label in later)
+    if role(first) is Role.SPECIES if first in others else (odd or apart or wordy or table.width > 1):
+        tops = takewhile(lambda top: labels.cells.count(top[1]) == 1, zip(lines[:3], labels.cells, strict=False))
+        headers = [(f"the labels start below {quoted(label)}", {"header_line": line}) for line, label in tops]
+        reason = f"line {lines[0]}, {quoted(first)}, may be a header or a label"
+        raise refusal(reason, *headers, ("it is a label", {"header_line": 0}), *table.grid.other_splits())
+
+
+def question_columns(plan: Plan, columns: Columns, counts: list[Column], are_species: bool) -> None:
+    """In a wide table, a column of numbers may be metadata though its title is not known for it, or the reverse."""
+    edges = list(dict.fromkeys(counts[:_EDGE] + counts[-_EDGE:]))
+    series = Counter(re.sub(r"\d+", "0", each.title) for each in edges)  # Day 1 and Day 2 are sites
+    found = {each for each in edges if is_measure(each.title) and series[re.sub(r"\d+", "0", each.title)] == 1}
+    others = columns.notes + columns.derived + columns.totals + columns.texts
+    found |= {c for c in others if counts[0].index < c.index < counts[-1].index and c.numeric and any(c.cells)}
+    letters = {each.title.casefold() for each in edges if len(each.title) == 1}
+    if len(edges) > len(letters) + 1:  # among longer titles, x and y are coordinates, and S, N and H are summaries
+        symbols = ("xyz" if {"x", "y"} <= letters else "") + ("snh" if are_species else "")
+        found |= {
+            each for each in edges if each.title.casefold() in set(symbols) or (are_species and each.role is Role.COUNT)
+        }
+    # Counts stand side by side, with no column of text among them.
+    texts = [each.index for each in others + columns.species + columns.sites if not each.numeric]
+    runs = [list(run) for _, run in groupby(counts, lambda each: sum(i < each.index for i in texts))]
+    found.update(*sorted(runs, key=len)[:-1])
+    odd = _unlike_the_rest(edges, are_species) | found
+    found.update(takewhile(odd.__contains__, counts), takewhile(odd.__contains__, reversed(counts)))
+    names = [each.title or str(each.index + 1) for each in columns.all if each in found]
+    if names := [name for name in names if not plan.keeps(name)]:
+        keep = ("count it", {"keep": as_patterns(names)})
+        reason = f"the numbers in column {listed(map(quoted, names))} may be metadata, and not counts"
+        alone: list[Choice] = [
+            (f"only {name} holds counts", {"count_column": name}) for name in names if len(names) == len(counts)
+        ]
+        raise refusal(reason, *alone[:8] or [("leave it out", {"ignore": as_patterns(names)})], keep)
+
+
+def _unlike_the_rest(columns: list[Column], are_species: bool) -> set[Column]:
+    """The columns whose title is written unlike the others, or whose numbers are not those of a sample."""
+    odd: set[Column] = set()
+    unknown = [c for c in columns if kind_of_name(c.title) is Role.UNKNOWN and not _TWO_WORDS.match(c.title)]
+    for style in _STYLES:
+        plain = [each for each in unknown if not style(each.title)]
+        odd.update(plain if sum(style(each.title) for each in columns) >= max(2, len(plain) / 2) else ())
+    numbered = {each for each in columns if len(each.cells) > 3 and each.counts_rows}
+    if are_species:
+        return odd | numbered
+    # A sample has species that are rare or absent, and others that are not; a measurement or a flag has only one kind.
+    rare = {each for each in columns if min(each.values, default=0) <= 1}
+    flags = {each for each in rare if set(each.values) == {0, 1} and not re.search("(?i)blank|control|neg", each.title)}
+    large = {each for each in columns if len(each.values) > 2 and min(each.values) >= 10}
+    return (odd - (rare - flags)) | numbered | (large if 2 * len(rare) >= len(columns) else set())
+
+
+def question_levels(plan: Plan, columns: Columns, names: Column) -> None:
+    """A table that lists a genus and its species counts individuals twice."""
+    for column in columns.all if not plan.filters else ():
+        ranks = list(dict.fromkeys(column.cells))
+        if (
+            len(ranks) > 1
+            and re.search("(?i)rank|level|lvl", column.title)
+            and any(rank.casefold() in ("s", "species") for rank in ranks)
+        ):
+            title = plan.table.handle(column.index)
+            choices: list[Choice] = [
+                (f"only the rows of rank {rank}", {"where": f"{title}={rank}"}) for rank in ranks[:12]
+            ]
+            raise refusal("its rows are of several ranks", *choices, ("all the rows", {"where": f"{title}=*"}))
+    parents = {re.sub(r"[;|][^;|]*$", "", name) for name in names.cells if re.search(r"[;|].", name)}
+    if nested := [name for name in names.cells if name in parents and not plan.keeps(name)]:
+        choices = [("leave them out", {"ignore": as_patterns(nested)}), ("count them", {"keep": as_patterns(nested)})]
+        raise refusal(f"the rows {listed(map(quoted, nested))} may be the sums of taxa within them", *choices)
+
+
+def question_samples(plan: Plan, samples: list[Counter[int]]) -> None:
+    """Once all is counted: the number of species with each abundance, at each site."""
+    if plan.frequency or plan.layout is Layout.ALTERNATING or "*" in plan.options.keep:
+        return
+    counted, several = ("they are numbers of individuals", {"keep": "*"}), len(samples) > 1
+    if max(max(each, default=0) for each in samples) != 1:
+        return
+    if not (plan.counts or plan.options.layout) and (several or not plan.options.species_column):
+        raise refusal(
+            "there are no counts and no label comes twice, so it may be a list of names",
+            Layout.LABELS,
+            *plan.table.grid.other_splits(),
+        )
+    if plan.counts and (several or (samples[0][0] and role(plan.table.title(plan.counts[0])) is not Role.COUNT)):
+        raise refusal(
+            "every count is 0 or 1, so they may be presences (incidence data), and no model here fits those", counted
+        )
+
+
+def warning_of_cap(table: Counter[int]) -> str | None:
+    """jellyfish and KMC put every k-mer above a cap in the last row of their histograms."""
+    last, *before = sorted(table, reverse=True)[:4]
+    if len(before) == 3 and table[last] >= max(20, 5 * table[before[0]]) and table[last] > table[before[1]]:
+        return f"The last frequency, {last}, stands out, and may hold all those above it; n is then only a lower bound."
+    return None
