@@ -102,7 +102,12 @@ def _count_columns(plan: Plan, columns: Columns) -> list[Column]:
         is_name = first.role is Role.UNKNOWN or numbers[1].role is Role.COUNT
         if layout not in (None, *MATRICES) and is_name and not (names or columns.row_names):
             columns.species.append(numbers.pop(0))
-        elif first.role is Role.UNKNOWN and first.counts_rows and names and not is_number(first.title):
+        elif (
+            first.role is Role.UNKNOWN
+            and first.counts_rows
+            and names
+            and (not first.title or any(c.role is Role.COUNT for c in numbers))
+        ):
             columns.row_names.append(numbers.pop(0))
     counted = [each for each in numbers if each.role is Role.COUNT]
     if layout in MATRICES or (len(numbers) > 1 and all(len(each.title) == 1 for each in numbers)):

@@ -78,7 +78,10 @@ def _quoted_cells(lines: list[str], at: int, mark: str) -> tuple[list[str], int]
     if line == '""' and not mark:  # pandas writes a missing value so, and it must not pass for a blank row
         return ["NA"], 1
     # In lists of words, and in the TSV of eBird and GBIF, a quote that stays open is just a character.
-    whole = mark in ("", " ") or (mark == "\t" and (not following or following.count(mark) == line.count(mark)))
+    closes = len(line) > 1 < len(following) and following.find('"') == len(following) - 1
+    whole = (mark in ("", " ") and not closes) or (
+        mark == "\t" and (not following or following.count(mark) == line.count(mark))
+    )
     rest = [line] if whole else (lines[i] + "\n" for i in range(at, len(lines)))
     reader = csv.reader(rest, delimiter=mark or "\x1f", skipinitialspace=True, strict=True)
     try:

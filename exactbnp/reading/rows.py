@@ -36,7 +36,7 @@ class Rows:
         for block in blocks(self.table, self._is_ignored, self._merge):
             chosen = self._chosen(block)
             self._left_out += (sum(block.times) - sum(chosen.times)) or len(block.lines) - len(chosen.lines)
-            for column in self.plan.names:
+            for column in sorted(self.plan.names):
                 chosen = self._without_doubts(chosen, column)
             if rows := range(len(chosen.lines)):
                 self._size += len(rows)
@@ -62,7 +62,7 @@ class Rows:
         plan, columns = self.plan, sorted(self.plan.frequency + self.plan.counts)
         found = (block.row(i) for block in Rows(plan) if fault.text in block.cells for i in range(len(block.lines)))
         row, column = next((row, i) for row in found for i in columns if row.cells[i] == fault.text)
-        choices, name = list(fault.choices), row.cells[plan.names[0]]
+        choices, name = [] if column in plan.frequency else list(fault.choices), row.cells[plan.names[0]]
         if fault.text and not fault.lost and not (is_number(fault.text) and plan.names[0] == column):
             rule = as_patterns([fault.text], f"{self.table.handle(column)}!=")
             choices.append(("leave out such rows", {"where": rule}))
@@ -72,6 +72,8 @@ class Rows:
             choices.append(("the row is a note", self._without([name], plan.names[0])))
         elif not fault.text and plan.layout is Layout.RECORDS:
             choices.append(("leave out such rows", {"where": f"{self.table.handle(column)}!="}))
+        if not self.table.header and row.line == self.table.head[0].line and not is_number(fault.text):
+            choices.append(("that line is the header", {"header_line": row.line}))
         return self.table.error(row.line, column, str(fault), *choices)
 
     def _without(self, names: list[str], column: int) -> dict[str, object]:

@@ -234,6 +234,8 @@ def _header(rows: list[Row], width: int) -> int:
     last = candidates[-1]
     if numeric and _known(best) < 2 and last.line > best.line + 1 and len(last.cells) >= len(best.cells):
         best = last
+    if width == 2 and not _known(best) and re.fullmatch(r"([a-z]+\.? |\W)?\d+\W?|-?[Ii]nf\w*", best.cells[-1]):
+        return 0  # a first row with a mistyped count, which is then refused
     # A title with a comma in it: words that say nothing of the columns, above a blank line.
     if width == 2 and not _known(best) and " " in best.cells[0] and all(row.line != best.line + 1 for row in top):
         return 0
