@@ -68,7 +68,7 @@ def stirling_triangle(n: Number, alpha: Number, r: Number = 0, *, digits: int | 
     if any_symbols(alpha, r):
         flat = _symbolic_rows(0, n, alpha, r, digits)
     elif digits is not None:
-        flat = evaluate_numbers(lambda ar: _ball_triangle(ar, n, Lattice.of(alpha, r), entries), digits)
+        flat = evaluate_numbers(lambda ar: _ball_triangle(ar, n, ar.lattice(alpha, r), entries), digits)
     else:
         lattice = Lattice.of(alpha, r)
         EXACT.check_room(entries, n * (lattice.factor_bits(n) + lattice.scale.bit_length()) / 3)

@@ -35,7 +35,7 @@ def _hsu_shiue(ar: Arithmetic, n: Size, k: Size, a: Scalar, b: Scalar, r: Scalar
             return ar.rising(-1, k - i, 0) * ar.binomial(k, i) * ar.rising(r + i * b, n, 0)
 
         if not ar.symbolic:
-            bits = n * (abs(r) + k * abs(b) + 2).numerator.bit_length()
+            bits = n * ar.lattice(b, r).factor_bits(k)
             limits.check_work(k * (ar.step_cost(bits, bits) + 20_000))
         total = ar.sum(term, "i", 0, k) if ar.symbolic else ar.total(map(term, range(k + 1)))
         return total / ar.rising(b, k, b)

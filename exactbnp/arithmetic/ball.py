@@ -7,11 +7,12 @@ from flint import acb, arb, arb_poly
 from gmpy2 import mpq
 
 from exactbnp.arithmetic import product
-from exactbnp.arithmetic.convert import to_ball
+from exactbnp.arithmetic.convert import is_fraction, to_ball
 from exactbnp.arithmetic.numeric import Numeric, linear_product
 from exactbnp.arithmetic.protocol import Scalar, Size, Sizes, Value
-from exactbnp.arithmetic.rows import Row
-from exactbnp.recurrences.lattice import Raw, integer_step_cost
+from exactbnp.arithmetic.real import Real
+from exactbnp.arithmetic.rows import Index, Row
+from exactbnp.recurrences.lattice import Lattice, Raw, integer_step_cost
 
 
 class Balls(Numeric):
@@ -26,11 +27,24 @@ class Balls(Numeric):
     def number(self, x: Scalar) -> arb:
         return to_ball(x)
 
+    def lattice(self, alpha: Scalar, r: Scalar) -> Lattice:
+        return Lattice.of(alpha, r) if is_fraction(alpha, r) else Lattice(1, to_ball(alpha), to_ball(r))
+
+    def rising(self, x: Scalar, count: Sizes, step: Scalar = 1) -> Value:
+        if type(x) is not Real and type(step) is not Real:
+            return super().rising(x, count, step)
+        if step != 0 and is_fraction(start := x / step):
+            # One of the factors may be exactly zero.
+            return super().rising(start, count) * self.rising(step, count, 0)
+        if isinstance(count, Index):
+            return super().rising(x, count, step)
+        return _progression_of_balls(to_ball(x), to_ball(step), count)
+
     def _nonzero_rising(self, first: int, step: int, count: int, scale: int) -> Any:
         return self.progression(first, step, count) / arb(scale) ** count
 
     def _irreducible_quadratic_product(self, b: Scalar, c: Scalar, first: int, count: int) -> Any:
-        centre, root = acb(to_ball(first + mpq(b) / 2)), acb(to_ball(mpq(b * b) / 4 - c)).sqrt()
+        centre, root = acb(to_ball(first + b / mpq(2))), acb(to_ball(b * b / mpq(4) - c)).sqrt()
         return ((centre - root).rising(count) * (centre + root).rising(count)).real
 
     def binomial(self, n: Size, k: Sizes) -> Value:
@@ -59,7 +73,9 @@ class Balls(Numeric):
     def divide(self, dividend: Raw, divisor: Raw) -> Raw:
         return dividend / divisor
 
-    def progression(self, first: int, step: int, count: int) -> Raw:
+    def progression(self, first: Raw, step: Raw, count: int) -> Raw:
+        if isinstance(first, arb):
+            return _progression_of_balls(first, arb(step), count)
         if count <= 16:
             return to_ball(product.progression(first, step, count))
         if step == 0:
@@ -91,6 +107,18 @@ class Balls(Numeric):
 
     def step_cost(self, bits: float, factor_bits: float = 1) -> float:
         return 150 + integer_step_cost(self.bits, min(factor_bits, self.bits))
+
+
+def _progression_of_balls(first: arb, step: arb, count: int) -> arb:
+    """As `Balls.progression`. Any split is right; the one at the change of sign keeps away from the poles."""
+    if step.is_zero():
+        return first**count
+    start = first / step
+    if not start.is_finite():
+        return start
+    negative = min(count, max(0, int((-start.mid()).ceil().mid().unique_fmpz() or 0)))
+    below: arb = (1 - start - negative).rising(negative) * (-1) ** (negative % 2)
+    return below * (start + negative).rising(count - negative) * step**count
 
 
 def as_ball(value: Value) -> arb:

@@ -15,6 +15,7 @@ from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.arithmetic.product import as_fraction
 from exactbnp.arithmetic.protocol import Scalar, Value
+from exactbnp.arithmetic.real import Real
 from exactbnp.arithmetic.working_precision import precision
 from exactbnp.errors import LimitError, NotRationalError, UndecidedError
 
@@ -72,8 +73,13 @@ def checked_digits(digits: object) -> int:
 
 
 def enclose(x: Scalar, digits: int) -> Enclosure:
-    """An exact fraction to so many digits."""
+    """An exact fraction, or a Real, to so many digits."""
     return refine(lambda _: Enclosure.from_ball(to_ball(x), digits), required_bits(digits))
+
+
+def nearly(x: Scalar) -> mpq:
+    """A fraction itself, or a Real to 60 digits, for work that is not certified."""
+    return enclose(x, 60).lower if isinstance(x, Real) else x
 
 
 def certify(compute: Callable[[Numeric], Sequence[Value]], digits: object) -> list[Enclosure]:

@@ -14,6 +14,7 @@ from gmpy2 import is_finite, mpfr, mpq, mpz, xmpz
 
 from exactbnp import limits
 from exactbnp.arithmetic.protocol import Scalar, Size
+from exactbnp.arithmetic.real import Real
 from exactbnp.errors import InputError, LimitError
 from exactbnp.names import known_name
 
@@ -87,7 +88,7 @@ def rational(x: object, name: str) -> mpq:
 
 
 def _inexact_type(x: Any, name: str) -> mpq:
-    library = type(x).__module__.partition(".")[0]
+    library = str(type(x).__module__).partition(".")[0]
     if isinstance(x, mpfr):
         if is_finite(x):
             mantissa, exponent = x.as_mantissa_exp()
@@ -130,14 +131,39 @@ def _too_long(name: str) -> LimitError:
 
 
 def parameter(x: Any, name: str) -> Scalar:
-    """An exact fraction, or a sympy expression that has symbols and no Float."""
+    """An exact fraction, a Real such as 1/pi, or a sympy expression that has symbols and no Float."""
+    if isinstance(x, Real):
+        return x
     if is_sympy(x) and x.free_symbols:
         import sympy
 
         if not isinstance(x, sympy.Expr) or x.has(sympy.Float, sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
             raise InputError(f"{name} = {describe(x)} must be a finite expression with no Float in it")
         return x
-    return rational(x, name)
+    return real(x, name)
+
+
+def real(x: object, name: str) -> Scalar:
+    """Any accepted kind of number as an exact fraction, or a constant such as 1/pi or "sqrt(2)" as a Real."""
+    try:
+        return x if isinstance(x, Real) else rational(x, name)
+    except LimitError:
+        raise
+    except InputError as error:
+        if is_sympy(x) or hasattr(x, "_mpf_") or (isinstance(x, str) and re.search(r"[^\W\d]|\^|\*", x)):
+            from exactbnp.arithmetic.constants import real_constant  # it loads sympy
+
+            if (constant := real_constant(x)) is not None:
+                if not isinstance(constant, Real):
+                    return rational(constant, name)
+                if constant.decided(lambda ball: abs(ball).log_base(10).abs_lower()) > limits.MAX_PARAMETER_DIGITS:
+                    raise _too_long(name) from None
+                return constant
+        raise InputError(f"{error}, or a real constant such as '1/pi'") from None
+
+
+def is_fraction(*scalars: object) -> bool:
+    return all(isinstance(x, int | mpz | mpq) for x in scalars)
 
 
 def whole_number(x: object, name: str, least: int = 0) -> int:
@@ -220,7 +246,9 @@ def coprime_fraction(numerator: Any, denominator: Any) -> mpq:
 
 
 def to_ball(x: Any) -> arb:
-    """An int, mpz or mpq at the working precision."""
+    """An int, mpz, mpq or Real at the working precision."""
+    if type(x) is Real:
+        return x.ball()
     if type(x) is int or x.denominator == 1:
         return _integer_ball(x.numerator)
     return _integer_ball(x.numerator) / _integer_ball(x.denominator)
@@ -245,11 +273,11 @@ def to_sympy(x: Any) -> Any:
             if x.denominator > 1
             else sympy.Integer(int(x))
         )
-    if hasattr(x, "_sympy_") and hasattr(x, "radius"):
+    if isinstance(x, Real) or (hasattr(x, "_sympy_") and hasattr(x, "radius")):
         return x._sympy_()
     if isinstance(x, Mapping):
         return {key: to_sympy(value) for key, value in x.items()}
     if is_collection(x):
         return [to_sympy(entry) for entry in x]
     exact = exact_fraction(x)
-    return to_sympy(rational(x, "x") if exact is None else exact)
+    return to_sympy(real(x, "x") if exact is None else exact)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from gmpy2 import is_square, isqrt, mpq
 
 from exactbnp import limits
+from exactbnp.arithmetic.convert import is_fraction
 from exactbnp.arithmetic.protocol import Operations, Scalar, Size, Sizes, Value
 from exactbnp.arithmetic.rows import Index, Row, as_row
 from exactbnp.recurrences import routes
@@ -66,7 +67,7 @@ class Numeric(Operations, Ring, ABC):
             return self.number(math.prod(range(x, x + count * step, step)))
         if isinstance(count, Index):
             head = self.rising(x, count.least, step)
-            lattice = Lattice.of(step, x + count.least * step)
+            lattice = self.lattice(step, x + count.least * step)
             self.check_room(count.length, count.length * lattice.factor_bits(count.length) / 2)
             factors = accumulate(repeat(lattice.step), initial=lattice.shift)
             return self._running_product(head, factors, lattice.scale, count)
@@ -82,13 +83,15 @@ class Numeric(Operations, Ring, ABC):
         return Row(self, integers, head, mpq(1, scale)).along(count)
 
     def quadratic_product(self, b: Scalar, c: Scalar, first: Size, count: Sizes) -> Value:
-        discriminant = mpq(b * b - 4 * c)
-        if is_square(discriminant.numerator) and is_square(discriminant.denominator):
+        if c == 0:
+            return self.rising(first, count) * self.rising(first + b, count)
+        discriminant = b * b - 4 * c
+        if is_fraction(discriminant) and is_square(discriminant.numerator) and is_square(discriminant.denominator):
             root = mpq(isqrt(discriminant.numerator), isqrt(discriminant.denominator))
             return self.rising(first + (b - root) / 2, count) * self.rising(first + (b + root) / 2, count)
         if not isinstance(count, Index):
             return self._irreducible_quadratic_product(b, c, first, count)
-        lattice, start = Lattice.of(b, c), first + count.least
+        lattice, start = self.lattice(b, c), first + count.least
         self.check_room(count.length, count.length * lattice.factor_bits(start + count.length))
         head = self.quadratic_product(b, c, first, count.least)
         return self._running_product(head, quadratic_factors(lattice, start, count.length), lattice.scale, count)
@@ -109,7 +112,7 @@ class Numeric(Operations, Ring, ABC):
             if k == 0:
                 return self.rising(r, n)
             return as_row(self.stirling(n, Index(k, 1, 1), alpha, r))[0] if 0 < k <= n else self.number(0)
-        lattice = Lattice.of(alpha, r)
+        lattice = self.lattice(alpha, r)
         integers: list[Raw] = routes.entries(self, lattice, n, k.least, k.least + k.length - 1)
         return Row(self, integers, self.rising(mpq(1, lattice.scale), n - k.least, 0), lattice.scale).along(k)
 

@@ -21,7 +21,8 @@ Number: TypeAlias = Union[int, float, str, Fraction, Decimal, mpq, "Expr"]
 Statistic: TypeAlias = Union[str, "Expr"]
 # What a user gets: exact, certified or symbolic.
 Result: TypeAlias = Union[mpq, "Enclosure", "Expr"]
-# A parameter, or an affine combination of parameters. Never rounded.
+# A parameter, or an affine combination of parameters. Never rounded: an irrational one is a Real, with the same
+# operators as an mpq.
 Scalar: TypeAlias = Union[mpq, "Expr"]
 Size: TypeAlias = Union[int, "Expr"]
 # With an Index for a size, a formula gives a Row: its values over that whole range.

@@ -22,7 +22,7 @@ class StirlingSums:
         self, ar: Numeric, weight: Callable[[Index], Value], draws: int, alpha: Scalar, usual_r: Scalar
     ) -> None:
         self.ar, self.weight, self.draws, self.alpha = ar, weight, draws, alpha
-        self._usual = Lattice.of(alpha, usual_r)
+        self._usual = ar.lattice(alpha, usual_r)
         self._tabulating = False
         self._tables: dict[int, tuple[Scalar, Row]] = {}
         self._last_row: tuple[tuple[int, Scalar], Row] | None = None
@@ -63,7 +63,7 @@ class StirlingSums:
 
     def _table(self, r: Scalar, first: int) -> Row:
         """The sums for every d. Asking for r in increasing order lets one triangle serve them all."""
-        lattice = Lattice.of(self.alpha, r)
+        lattice = self.ar.lattice(self.alpha, r)
         ratio = mpq(1, lattice.scale)
         if (near := self._near(r, first)) is not None:
             by = int(r - self._tables[first][0])

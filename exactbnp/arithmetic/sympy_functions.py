@@ -104,7 +104,7 @@ class StirlingS(SpecialFunction):
         if isinstance(alpha, mpq):
             return formula_ball(lambda ar: ar.stirling(n, k, alpha, r))
         limits.check_work((k + 1) * (n - k + 1) * (1500 + 4 * integer_step_cost(ctx.prec, ctx.prec)))
-        lattice = Lattice(1, alpha, r)  # type: ignore[arg-type]  # the recurrence works in any ring
+        lattice = Lattice(1, alpha, r)  # the recurrence works in any ring
         return acb(deque(triangle.rows(acb(1), lattice, n, k, k), maxlen=1)[0][0])
 
     def _superscripts(self) -> list[Expr]:

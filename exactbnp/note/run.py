@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from exactbnp.arithmetic.certify import certify
+from exactbnp.arithmetic.certify import certify, nearly
 from exactbnp.arithmetic.convert import count, describe, one_or_more
 from exactbnp.errors import InputError, LimitError
 from exactbnp.note.displays import DISPLAYS, Comparisons, Display
@@ -14,6 +14,7 @@ from exactbnp.oracle.cases import Case
 from exactbnp.oracle.urn import chance_of_new
 from exactbnp.output.report import Report, abridge
 from exactbnp.priors.base import Prior
+from exactbnp.priors.gibbs import Gibbs
 from exactbnp.progress import busy
 from exactbnp.sample import Sample, checked_sample
 
@@ -111,7 +112,7 @@ def verify(
     sizes = f"n <= {DEFAULT_N}" if sample is None else f"n = {sample.n}, j = {sample.j}"
     sizes += f", m <= {DEFAULT_M}" if m is None else f", m = {','.join(map(str, ms))}"
     findings = [_check(display, every, sizes) for display in DISPLAYS]
-    if prior is not None and not cases.is_rational(prior):
+    if prior is not None and not cases.is_rational(prior) and not isinstance(prior, Gibbs):
         findings.append(_check_irrational(prior, samples))
     return Verification((*findings, *(_proofs() if proofs else ())), tuple(labels))
 
@@ -167,7 +168,7 @@ def _check_irrational(prior: Prior, samples: Sequence[Sample]) -> Finding:
     places, digits, wrong = sorted({(sample.n, sample.j) for sample in samples}), cases.STAND_IN_DIGITS // 2, []
     for n, j in places:
         [value] = certify(lambda ar: [prior.ratio(ar, n, j, 1, 1)], digits)  # noqa: B023
-        if abs((truth := chance_of_new(prior, n, j)) - value.lower) > truth / 10**digits:
+        if abs((truth := nearly(chance_of_new(prior, n, j))) - value.lower) > truth / 10**digits:
             wrong.append({"prior": repr(prior), "n": n, "j": j, "value": str(value), "truth": f"{float(truth):.15g}"})
     what, status = f"V against the predictive rule, to {digits} digits", Status.FAILED if wrong else Status.CHECKED
     return Finding("predictive-rule", what, "1 prior", status, len(places), len(wrong), wrong[0] if wrong else None)

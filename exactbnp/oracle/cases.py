@@ -9,7 +9,8 @@ from itertools import islice
 from gmpy2 import double_fac, fac, mpq
 
 from exactbnp.arithmetic.certify import certify
-from exactbnp.errors import NotRationalError
+from exactbnp.arithmetic.real import Real
+from exactbnp.errors import InputError, NotRationalError
 from exactbnp.families import all_families
 from exactbnp.oracle.enumeration import Outcomes, outcomes
 from exactbnp.oracle.urn import Urn
@@ -106,6 +107,8 @@ def rational_prior(prior: Prior, individuals: int) -> Prior:
     """The prior itself, or for irrational coefficients an exact Gibbs prior that agrees to many digits."""
     if is_rational(prior):
         return prior
+    if isinstance(prior.alpha, Real):
+        raise InputError(f"enumeration is exact, so it needs a fraction for alpha, and {prior} has none")
     row = certify(
         lambda ar: [prior.coefficient(ar, individuals, j) for j in range(1, individuals + 1)], STAND_IN_DIGITS
     )

@@ -23,7 +23,6 @@ from exactbnp.names import known_name
 from exactbnp.posterior.draws import Draws
 from exactbnp.posterior.quantiles import LawBounds, increasing_order, quick_law
 from exactbnp.progress import busy
-from exactbnp.recurrences.lattice import Lattice
 from exactbnp.sample import Sample
 
 Rule = Callable[[LawBounds], tuple[int, ...] | None]
@@ -169,7 +168,7 @@ def _check_size(ar: Numeric, sums: GibbsSums, total: SpeciesSum, sample: Sample)
     for _, c, gain in sorted(count_laws.old_gains(total, sample, m), key=lambda origin: origin[1]):
         changing = min(c, m // (gain or 1))
         products, values = products + (3 + values // 2) * (changing + 1), min(values + changing, m + 1)
-    bits = 2 * m * Lattice.of(sums.alpha, sample.n).factor_bits(m)
+    bits = 2 * m * ar.lattice(sums.alpha, sample.n).factor_bits(m)
     advice = "ask for a smaller m, or for the mean and variance, which reach any m"
     limits.check_work((products * m**1.5 / 3 + m**3 / 50) * ar.step_cost(bits, bits / 30), advice)
     limits.check_total(2 * m * m * ar.stored_bits(bits), advice)

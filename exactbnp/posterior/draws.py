@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from exactbnp import limits
-from exactbnp.arithmetic.convert import any_symbols
+from exactbnp.arithmetic.convert import any_symbols, is_fraction
 from exactbnp.arithmetic.evaluate import evaluate
 from exactbnp.arithmetic.fractions import FRACTIONS
 from exactbnp.arithmetic.numeric import Numeric
@@ -93,7 +93,7 @@ class Draws:
     def means(self, ar: Arithmetic, statistics: Sequence[Polynomial]) -> list[Value]:
         """Their expectations, which share the values of the formula in `tagged`."""
         sizes = (total.size or 0 for statistic in statistics for total in statistic.sums)
-        in_fractions = not ar.symbolic and max(sizes, default=0) <= _SHORT_WEIGHTS
+        in_fractions = not ar.symbolic and is_fraction(self.prior.alpha) and max(sizes, default=0) <= _SHORT_WEIGHTS
         expansion = Expansion(FRACTIONS if in_fractions else ar, self.prior.alpha, self.sample, self.m)
         expanded = [expansion.terms(statistic) for statistic in statistics]
         values = self._values(ar, {tags for terms in expanded for tags, _ in terms})

@@ -8,7 +8,7 @@ from flint import arb
 from gmpy2 import context, exp, mpfr, mpq
 
 from exactbnp.arithmetic.ball import Balls
-from exactbnp.arithmetic.certify import refine
+from exactbnp.arithmetic.certify import nearly, refine
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Value
 from exactbnp.errors import NotRationalError
 from exactbnp.families import Family, Parameter, Range, family, parameter
@@ -74,7 +74,7 @@ class NGG(TabulatedPrior):
 
         mp = mpmath.MPContext()
         mp.dps = 40 + len(str(n))
-        alpha, beta = (mp.mpf(int(x.numerator)) / int(x.denominator) for x in (self.alpha, self.beta))
+        alpha, beta = (mp.mpf(int(x.numerator)) / int(x.denominator) for x in map(nearly, (self.alpha, self.beta)))
 
         def log_density(x: Any) -> Any:
             return (j - 1) * mp.log(x) - x + (n - 1) * mp.log1p(-((beta / x) ** (1 / alpha))) if x > beta else -mp.inf
@@ -89,7 +89,7 @@ class NGG(TabulatedPrior):
             return mpq(str(mp.quad(lambda x: factor(x) * mp.exp(log_density(x) - peak), points)))
 
         # From V(n, j), one more individual adds the factor (1 - (beta / x)^(1/alpha)) / n, and a species alpha x.
-        new = self.alpha / n * mean(lambda x: x * (1 - (beta / x) ** (1 / alpha))) / mean(lambda x: 1)
+        new = nearly(self.alpha) / n * mean(lambda x: x * (1 - (beta / x) ** (1 / alpha))) / mean(lambda x: 1)
         return new, (1 - new) / (n - j * self.alpha)
 
 
@@ -101,13 +101,13 @@ def _chances_by_a_clock(prior: NGG, n: int, j: int, random: Random) -> Callable[
     """
     # mpfr has a double's digits with room for any exponent. A context of our own keeps out the caller's precision.
     with context() as doubles:
-        alpha = mpfr(prior.alpha)
-        x = mpfr(prior.beta) * (1 + refine(lambda _: _draw_growth(prior, n, j, random), 64 + n.bit_length()))
+        alpha = mpfr(nearly(prior.alpha))
+        x = mpfr(nearly(prior.beta)) * (1 + refine(lambda _: _draw_growth(prior, n, j, random), 64 + n.bit_length()))
 
     def chance_of_new(n: int, j: int) -> float:
         nonlocal x
         with doubles:
-            old_weight = mpfr(n - j * prior.alpha)
+            old_weight = mpfr(nearly(n - j * prior.alpha))
             x = min(x + random.expovariate(1), x * exp(alpha * random.expovariate(1) / old_weight))
             return float(alpha * x / (alpha * x + old_weight))
 

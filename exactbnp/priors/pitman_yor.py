@@ -6,7 +6,7 @@ from random import Random
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import any_symbols, describe, to_sympy
+from exactbnp.arithmetic.convert import any_symbols, describe, is_fraction, to_sympy
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Sizes, Value
 from exactbnp.families import Point, Range, family, parameter
 from exactbnp.formulas.gibbs_sums import GibbsSums, sums_under
@@ -129,6 +129,8 @@ def _derivative_of_rising(ar: Arithmetic, y: Scalar, d: Size, order: int, factor
 
 @quick_law.register
 def _law_in_doubles(prior: TwoParameterPrior, n: int, j: int, m: int) -> LawBounds | None:
+    if not is_fraction(prior.alpha, prior.theta):
+        return None
     from exactbnp.posterior import float_chain  # it imports numpy, which would double the start-up time
 
     return float_chain.new_species_law(prior.alpha, prior.theta, n, j, m)

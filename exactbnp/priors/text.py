@@ -6,7 +6,7 @@ import re
 
 from exactbnp.arithmetic.convert import describe
 from exactbnp.errors import InputError
-from exactbnp.families import family_named
+from exactbnp.families import all_families, family_named
 from exactbnp.priors.base import Prior
 from exactbnp.priors.mixture import Mixture
 
@@ -15,7 +15,8 @@ _MAX_CHARACTERS = 20_000
 
 def read_prior(text: str) -> Prior:
     # A hyphen inside the name of a family is no minus sign.
-    source = re.sub(r"[A-Za-z][A-Za-z-]*\(", lambda name: name[0].replace("-", "_"), text.strip())
+    names = "|".join(family.name for family in all_families())
+    source = re.sub(names, lambda name: name[0].replace("-", "_"), text.strip().replace("^", "**"), flags=re.IGNORECASE)
     malformed = InputError(
         f"prior = {describe(text)} must be a family with its parameters, such as pitman-yor(1/2, theta=1), "
         "or a weighted sum of those, such as 1/2*dirichlet(1) + 1/2*dirichlet(20)"

@@ -12,6 +12,9 @@ class Ring(Protocol):
 
     exact: bool
 
+    def lattice(self, alpha: Any, r: Any) -> "Lattice":
+        return Lattice.of(alpha, r)
+
     def integer(self, value: Any) -> Raw: ...
 
     def divide(self, dividend: Raw, divisor: Raw) -> Raw:
@@ -34,11 +37,18 @@ class Ring(Protocol):
 
 
 class Lattice(NamedTuple):
-    """alpha = step / scale and r = shift / scale, so that T(n, k) = scale^(n-k) S(n, k) is an integer."""
+    """alpha = step / scale and r = shift / scale, so that T(n, k) = scale^(n-k) S(n, k) is an integer.
+
+    Irrational parameters have no such scale. Then it is 1, and `step` and `shift` are balls.
+    """
 
     scale: int
-    step: int
-    shift: int
+    step: Raw
+    shift: Raw
+
+    @property
+    def is_whole(self) -> bool:
+        return type(self.step) is int
 
     @classmethod
     def of(cls, alpha: Any, r: Any) -> "Lattice":

@@ -51,7 +51,9 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
         cells * ring.step_cost(mean_bits, factor) + 900 * n,
         lambda: _by_triangle(ring, lattice, n, low, high),
     )
-    p, q = across.reduced_alpha(lattice)
+    if not lattice.is_whole and lattice.step == 0:
+        return
+    p, q = across.reduced_alpha(lattice) if lattice.is_whole else (None, None)
     if p == 0:
         if (high + 1) * ring.stored_bits(n * factor) <= limits.MAX_TOTAL_BITS / 2:
             constants = range(lattice.shift, lattice.shift + n * lattice.scale, lattice.scale)
@@ -65,6 +67,8 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
         # The sum cancels about one factor's bits for each term, and balls pay for that in precision.
         retries = 1 if ring.exact else 1 + (low * factor / 300) ** 1.5
         yield Route("alternating", (low + 1) * product * retries, lambda: [_alternating(ring, lattice, n, low)])
+    if p is None or q is None:
+        return
     if (p, q) == (-1, 1):
         start = 3000 + ring.step_cost(bits, bits) + (70 * depth if ring.exact else 0)
         cost = start + (high - low) * (2 * ring.step_cost(bits, factor) + 200)
@@ -89,7 +93,7 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
 def _by_triangle(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> list[Raw]:
     if ring.exact:
         return list(map(mpz, _last(triangle.rows(xmpz(1), lattice, n, low, high))))
-    if high - low < n or n * ring.stored_bits(0) > _MAX_KEPT_BITS:
+    if high - low < n or not lattice.is_whole or n * ring.stored_bits(0) > _MAX_KEPT_BITS:
         return _last(triangle.rows(ring.integer(1), lattice, n, low, high))
     # A grid of m asks for one row after another. Going on from an earlier row gives the very same balls.
     kept = _kept_rows(lattice, ring.stored_bits(0))

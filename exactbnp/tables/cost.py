@@ -12,7 +12,6 @@ from exactbnp.posterior.by_frequency import TERM_COST
 from exactbnp.posterior.draws import Draws
 from exactbnp.quantities.declaration import Cell, Model, Needs, Quantity, rows_of
 from exactbnp.recurrences import routes
-from exactbnp.recurrences.lattice import Lattice
 
 
 def check_cost(quantity: Quantity, work: Iterable[tuple[Model, Sequence[Cell]]], digits: int | None) -> None:
@@ -32,7 +31,7 @@ def _row_cost(ar: Numeric, quantity: Quantity, model: Model, size: int, wanted: 
         draws = Draws.before_data(model, size) if before_data else Draws(model.prior, model.sample, size)
         return draws.sum_cost(ar) + TERM_COST * len(wanted)
     n, alpha, r = quantity.stirling_row(model, size)
-    inside, lattice = [index for index in wanted if index <= n], Lattice.of(alpha, r)
+    inside, lattice = [index for index in wanted if index <= n], ar.lattice(alpha, r)
     if not inside or not n:
         return 0
     if is_dense(inside):

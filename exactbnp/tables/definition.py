@@ -6,9 +6,10 @@ from typing import Any
 from gmpy2 import mpq
 
 from exactbnp import limits
-from exactbnp.arithmetic.certify import escalate
-from exactbnp.arithmetic.convert import describe, rational
+from exactbnp.arithmetic.certify import enclose, escalate
+from exactbnp.arithmetic.convert import describe, real
 from exactbnp.arithmetic.protocol import Result
+from exactbnp.arithmetic.real import Real
 from exactbnp.errors import InputError
 from exactbnp.families import DEFAULT_FAMILY, Family, declared_by, family_named
 from exactbnp.posterior.posterior import Posterior
@@ -81,10 +82,10 @@ class TableDefinition:
         return given
 
     def parameter(self, value: Any, name: str) -> mpq:
-        exact = rational(value, name)
+        exact = real(value, name)
         if not self.binary_parameters:
             return exact
-        rounded = nearest_double(exact)
+        rounded = nearest_double(enclose(exact, 60) if isinstance(exact, Real) else exact)
         if rounded is None or rounded - rounded != 0:
             raise InputError(f"{name} = {describe(value)} is too large for a double")
         return mpq(rounded)

@@ -13,6 +13,7 @@ from flint import arb
 from gmpy2 import mpq, mpz
 
 from exactbnp import limits
+from exactbnp.arithmetic.convert import is_fraction
 from exactbnp.arithmetic.enclosure import Enclosure, precision, required_bits
 from exactbnp.arithmetic.protocol import Statistic
 from exactbnp.errors import InputError, LimitError
@@ -74,7 +75,9 @@ class Grades(ShownAsReport, Sequence[Grade]):
 def _printed(row: Grade, binary_parameters: bool) -> dict[str, Any]:
     """A report takes a str for text, which it escapes, and anything else for a number."""
 
-    def parameter(x: mpq) -> UserString:
+    def parameter(x: mpq) -> UserString | str:
+        if not is_fraction(x):
+            return parameter_text(x)
         return UserString(value_text(float(x)) if binary_parameters else parameter_text(x))
 
     return {

@@ -12,7 +12,7 @@ from gmpy2 import mpq, mpz
 
 from exactbnp import limits
 from exactbnp.arithmetic.certify import checked_digits
-from exactbnp.arithmetic.convert import count, one_or_more
+from exactbnp.arithmetic.convert import count, is_fraction, one_or_more
 from exactbnp.arithmetic.protocol import Statistic
 from exactbnp.errors import InputError, LimitError
 from exactbnp.priors.base import Prior
@@ -156,6 +156,8 @@ def _results(
 
 def _stirling_doubles(model: StirlingParameters, cells: list[Cell]) -> list[float] | None:
     """S(n, k) is the integer T(n, k) over scale^(n-k), so each entry of a triangle takes one division and no gcd."""
+    if not is_fraction(*model):
+        return None
     lattice, last = Lattice.of(*model), cells[-1][0]
     if not fills_triangle(cells) or last * lattice.factor_bits(last) > _MAX_INTEGER_BITS:
         return None

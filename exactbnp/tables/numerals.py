@@ -7,11 +7,23 @@ from typing import Any
 
 from gmpy2 import mpq, mpz, remove
 
+from exactbnp.arithmetic.convert import real
+from exactbnp.arithmetic.real import Real
+from exactbnp.errors import InputError
+
+FRACTION = r"-?\d+(/[1-9]\d*|\.\d+)?"
+CONSTANT = r"[\w(][\w()*/+,-]*"
 _INFINITIES = {math.inf: "Inf", -math.inf: "-Inf"}
 
 
 def parameter_text(x: mpq) -> str:
-    """A decimal if one is exact, because every language reads those; otherwise p/q."""
+    """A decimal if one is exact, because every language reads those; otherwise p/q, or a constant's expression."""
+    if isinstance(x, Real):
+        # To a spreadsheet, a leading minus sign would make it a formula.
+        text = re.sub(r"^-.*", r"(\g<0>)", str(x).replace(" ", ""))
+        if not re.fullmatch(CONSTANT, text) or real(text, "a parameter of a table") != x:
+            raise InputError(f"{x} cannot be recorded in a table, because its text would not read back")
+        return text
     rest, twos = remove(x.denominator, 2)
     rest, fives = remove(rest, 5)
     if rest != 1 or x.denominator == 1:
@@ -40,7 +52,19 @@ def hex_text(x: float) -> str:
     return value_text(x) if math.isinf(x) else x.hex()
 
 
+def is_constant(text: str) -> bool:
+    """Whether a parameter is written as an expression."""
+    return re.fullmatch(FRACTION, text, re.ASCII) is None
+
+
+def for_latex(text: str) -> str:
+    """A constant is set as it is typed, so that it reads back."""
+    return r"\mathtt{" + text.replace("_", r"\_") + "}"
+
+
 def from_latex(cell: str) -> str:
     """Undo `report.latex_cell` on a number."""
+    if constant := re.fullmatch(r"\$\\mathtt\{(.*)\}\$", cell.strip()):
+        return constant[1].replace("\\_", "_")
     text = re.sub(r"\\frac\{(\d+)\}\{(\d+)\}", r"\1/\2", cell.strip().strip("$")).replace(r"\infty", "Inf")
     return re.sub(r" \\times 10\^\{(-?)(\d+)\}", lambda power: f"e{power[1] or '+'}{power[2]}", text)

@@ -11,10 +11,9 @@ from exactbnp.errors import InputError, LimitError
 from exactbnp.families import all_families
 from exactbnp.quantities.stirling import STIRLING_PARAMETERS
 from exactbnp.reading.source import Source, load
-from exactbnp.tables.numerals import from_latex
-from exactbnp.tables.table import FORMAT, INDEX_COLUMNS, KINDS, RESULT_COLUMNS, VERSION, ReferenceTable
+from exactbnp.tables.numerals import CONSTANT, FRACTION, from_latex
+from exactbnp.tables.table import FORMAT, INDEX_COLUMNS, KINDS, RESULT_COLUMNS, VERSIONS, ReferenceTable
 
-_FRACTION = r"-?\d+(/[1-9]\d*|\.\d+)?"
 _DECIMAL = r"-?(Inf|\d+(\.\d+)?(e[-+]\d{1,18})?)"
 # The heading, and the lines of cells with their names first.
 Contents = tuple[dict[str, Any], list[list[str]]]
@@ -82,8 +81,8 @@ def read_table(path: str | os.PathLike[str]) -> ReferenceTable:
     heading, lines = (json_contents if source.is_json() else _latex_contents if is_latex else _csv_contents)(source)
     if heading.pop("format", None) != FORMAT or not lines:
         raise InputError(f"{path} is not an {FORMAT}; to check another program's values, use grade (--grade)")
-    if (version := heading.pop("version", None)) != str(VERSION):
-        raise InputError(f"{path} has format version {describe(version)}, and this release reads version {VERSION}")
+    if (version := heading.pop("version", None)) not in map(str, VERSIONS):
+        raise InputError(f"{path} has format version {describe(version)}, and this release reads 1 to {VERSIONS[-1]}")
     checksum = heading.pop("sha256", None)
     facts = {name: str(value) for name, value in heading.items()}
     top = next((place for place, line in enumerate(lines) if "value" in map(str.lower, line)), 0)
@@ -103,9 +102,9 @@ def read_table(path: str | os.PathLike[str]) -> ReferenceTable:
 
 def _is_well_formed(table: ReferenceTable) -> bool:
     kind = table.facts.get("kind")
-    result = _FRACTION if kind == "exact" else _DECIMAL
+    result = FRACTION if kind == "exact" else _DECIMAL
     patterns = [
-        result if name in RESULT_COLUMNS else r"\d{1,40}" if name in INDEX_COLUMNS else _FRACTION
+        result if name in RESULT_COLUMNS else r"\d{1,40}" if name in INDEX_COLUMNS else f"({FRACTION}|{CONSTANT})"
         for name in table.columns
     ]
     line = re.compile("\t".join(patterns), re.ASCII)

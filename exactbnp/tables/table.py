@@ -9,24 +9,29 @@ from collections import UserString
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import describe
+from exactbnp.arithmetic.convert import describe, real, to_sympy
 from exactbnp.errors import InputError
 from exactbnp.output.atomic import replacing
 from exactbnp.output.report import Format, Report, ShownAsReport
-from exactbnp.tables.numerals import hex_text
+from exactbnp.tables.numerals import for_latex, hex_text, is_constant
 
 FORMAT = "exactbnp reference table"
-VERSION = 1
+VERSIONS = (1, 2)
 SUFFIXES = {".json": Format.JSON, ".csv": Format.CSV, ".tex": Format.LATEX}
 RESULT_COLUMNS = ("value", "log")
 INDEX_COLUMNS = tuple("nmjksl")
 KINDS = {"exact": mpq, "certified": Decimal, "double": float}
 _PREVIEW_ROWS = 12
+
+
+def _parameter(text: str) -> Any:
+    return to_sympy(real(text, "a parameter")) if is_constant(text) else mpq(text)
 
 
 def format_of(path: str | os.PathLike[str]) -> Format:
@@ -38,7 +43,7 @@ def format_of(path: str | os.PathLike[str]) -> Format:
 
 @dataclass(frozen=True, repr=False)
 class ReferenceTable(ShownAsReport, Sequence[dict[str, Any]]):
-    """A sequence of rows, each a dict. Parameters are mpq and indices are int.
+    """A sequence of rows, each a dict. Parameters are mpq, or sympy constants, and indices are int.
 
     A value is an mpq, a Decimal that holds the certified digits, or a float, as facts["kind"] says.
     `cells` has the same numbers as they are stored.
@@ -54,11 +59,13 @@ class ReferenceTable(ShownAsReport, Sequence[dict[str, Any]]):
     def __getitem__(self, place: Any) -> Any:
         if isinstance(place, slice):
             return [self[i] for i in range(len(self))[place]]
-        result = KINDS[self.facts["kind"]]
-        return {
-            name: (result if name in RESULT_COLUMNS else int if name in INDEX_COLUMNS else mpq)(text)
-            for name, text in zip(self.columns, self.cells[place], strict=True)
-        }
+        types = dict.fromkeys(RESULT_COLUMNS, KINDS[self.facts["kind"]]) | dict.fromkeys(INDEX_COLUMNS, int)
+        return {name: types.get(name, _parameter)(x) for name, x in zip(self.columns, self.cells[place], strict=True)}
+
+    def _constants(self) -> set[str]:
+        """The parameters that are written as expressions."""
+        places = [i for i, name in enumerate(self.columns) if name not in (*INDEX_COLUMNS, *RESULT_COLUMNS)]
+        return set(filter(is_constant, {line[place] for place in places for line in self.cells}))
 
     def checksum(self) -> str:
         digest = hashlib.sha256()
@@ -67,7 +74,9 @@ class ReferenceTable(ShownAsReport, Sequence[dict[str, Any]]):
         return digest.hexdigest()
 
     def _heading(self) -> dict[str, Any]:
-        return {"format": FORMAT, "version": VERSION, **self.facts, "sha256": self.checksum()}
+        # Version 2 adds constants and the index s. A table with neither stays one that every release can read.
+        version = 2 if "s" in self.columns or self._constants() else 1
+        return {"format": FORMAT, "version": version, **self.facts, "sha256": self.checksum()}
 
     def _with_hex(self) -> tuple[tuple[str, ...], Iterator[tuple[str, ...]]]:
         doubles = [
@@ -88,13 +97,12 @@ class ReferenceTable(ShownAsReport, Sequence[dict[str, Any]]):
             self._write_json(out)
         elif form == Format.CSV:
             columns, lines = self._with_hex()
-            csv.writer(out, lineterminator="\n").writerows(
-                (f"# {name}", text) for name, text in self._heading().items()
-            )
-            out.writelines(",".join(line) + "\n" for part in ([columns], lines) for line in part)
+            heading = ((f"# {name}", text) for name, text in self._heading().items())
+            csv.writer(out, lineterminator="\n").writerows(chain(heading, [columns], lines))
         elif form == Format.LATEX:
             # What is not a str is set as a number.
-            numbers = [[UserString(text.replace("Inf", r"\infty")) for text in line] for line in self.cells]
+            written = {"Inf": r"\infty", "-Inf": r"-\infty"} | {text: for_latex(text) for text in self._constants()}
+            numbers = [[UserString(written.get(text, text)) for text in line] for line in self.cells]
             self._report(numbers, self._heading()).write(Format.LATEX, out)
         else:
             self.report().write(Format.TABLE, out)

@@ -44,7 +44,7 @@ def test_integers_and_binary_fractions():
         *(
             mpmath.nan,
             mpmath.inf,
-            sympy.pi,
+            sympy.I,
             sympy.Float(0.5),
             sympy.oo,
             np.nan,
@@ -109,7 +109,7 @@ X = sympy.Symbol("x")
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: eb.Dirichlet(mpmath.pi), "rational"),
+        (lambda: eb.Dirichlet(mpmath.eps), "rational"),
         (lambda: eb.Dirichlet(gmpy2.mpfr("nan")), "rational"),
         (lambda: eb.Dirichlet(-(sympy.Integer(10) ** 5000)), "theta > 0"),
         (lambda: eb.Dirichlet(X * sympy.Float(2) + 10**5000), "Float"),

@@ -21,6 +21,18 @@ def _option(flag: str, text: str, metavar: str = "LIST") -> Any:
     return typer.Option(*flag.split(), help=text, metavar=metavar, show_default=False)
 
 
+def _listed(text: str) -> list[str]:
+    """Values are separated by the commas that stand outside all parentheses."""
+    values = [""]
+    for part in text.split(","):
+        values[-1] += part
+        if values[-1].count("(") > values[-1].count(")"):
+            values[-1] += ","
+        else:
+            values.append("")
+    return values if values[-1] else values[:-1]
+
+
 @dataclass(frozen=True)
 class QuantityArgument(Group):
     quantity: str
@@ -80,7 +92,7 @@ def command(
     parameters = {**prior.parameters, "r": r}
     arguments: dict[str, Any] = {
         **{name: options.whole_numbers(text, name) for name, text in indices.items() if text is not None},
-        **{name: text.split(",") for name, text in parameters.items() if text is not None},
+        **{name: _listed(text) for name, text in parameters.items() if text is not None},
         "prior": prior.given() if prior.is_written_out else prior.name,
         "log": log,
         "binary_parameters": binary_parameters,
