@@ -4,6 +4,7 @@
 
 import re
 import unicodedata
+from functools import reduce
 
 # A character that LaTeX's own fonts lack shows its code. A document with other fonts can define this beforehand.
 UNICODE_MACRO = r"\unicodechar"
@@ -36,31 +37,44 @@ _COMMANDS = (
     | {"‘": "textquoteleft", "’": "textquoteright", "“": "textquotedblleft", "”": "textquotedblright", "§": "S"}
     | {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i"}
 )
+# Only the T1 fonts have these, and every LaTeX knows that encoding.
+_IN_T1 = (
+    {"ą": "k{a}", "Ą": "k{A}", "ę": "k{e}", "Ę": "k{E}", "į": "k{i}", "Į": "k{I}", "ų": "k{u}", "Ų": "k{U}"}
+    | {"þ": "th", "Þ": "TH", "ð": "dh", "Ð": "DH", "đ": "dj", "Đ": "DJ", "ŋ": "ng", "Ŋ": "NG"}
+    | {"«": "guillemotleft", "»": "guillemotright", "„": "quotedblbase"}
+)
 _CHARACTERS = (
     {char: "\\" + char for char in "#$%&_{}"}
     | {char: f"{{{char}}}" for char in "[]*"}
     | {'"': r'\texttt{"}', "\N{NO-BREAK SPACE}": "~"}
     | {char: rf"\{name}{{}}" for char, name in _COMMANDS.items()}
     | {char: f"${{}}{maths}$" for char, maths in _MATHS.items()}
+    | {char: rf"{{\fontencoding{{T1}}\selectfont\{name}}}" for char, name in _IN_T1.items()}
     | _LOOKALIKES
 )
-# Combining marks. The ogonek and the Vietnamese hook and horn need fonts that are not the default.
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c", "`'^~=u.\"rHv", strict=True))
-_ACCENTS_BELOW = {"\u0323": "d", "\u0327": "c", "\u0331": "b"}
+# Combining marks, in the order of their commands.
+_ABOVE = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c", "`'^~=u.\"rHv", strict=True))
+_BELOW = {"\u0323": "d", "\u0327": "c", "\u0331": "b"}
+_ABOVE_GREEK = {"\u0300": "grave", "\u0301": "acute", "\u0308": "ddot"}
 
 
 def _character(char: str) -> str:
     if char in _CHARACTERS or char.isascii():
         return _CHARACTERS.get(char, char)
     letter, *marks = list(unicodedata.normalize("NFD", char))
-    accents = _ACCENTS | _ACCENTS_BELOW
-    if not (marks and letter.isalpha() and (letter.isascii() or letter in _CHARACTERS) and set(marks) <= set(accents)):
-        return rf"{UNICODE_MACRO}{{{ord(char):04X}}}"
-    dotless = letter in "ij" and not set(marks).isdisjoint(_ACCENTS)
-    text = f"\\{letter}" if dotless else _character(letter)
-    for mark in marks:
-        text = rf"\{accents[mark]}{{{text}}}"
-    return text
+    return _accented(letter, marks) or rf"{UNICODE_MACRO}{{{ord(char):04X}}}"
+
+
+def _accented(letter: str, marks: list[str]) -> str | None:
+    """None if LaTeX's own accents cannot build it. In text they go on a Latin letter, one above and then one below."""
+    if letter in _GREEK and set(marks) <= set(_ABOVE_GREEK):
+        return "$" + reduce(lambda text, mark: rf"\{_ABOVE_GREEK[mark]}{{{text}}}", marks, _GREEK[letter]) + "$"
+    above, below = ([accents[mark] for mark in marks if mark in accents] for accents in (_ABOVE, _BELOW))
+    latin = letter.isalpha() and (letter.isascii() or letter in _COMMANDS or letter in _LOOKALIKES)
+    if not latin or len(above) > 1 or len(above + below) < len(marks):
+        return None
+    base = f"\\{letter}" if above and letter in "ij" else _character(letter)
+    return reduce(lambda text, accent: rf"\{accent}{{{text}}}", above + below, base)
 
 
 def latex_text(text: str) -> str:
