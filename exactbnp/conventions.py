@@ -62,7 +62,24 @@ def _evaluated(compute: Callable[[Arithmetic], Value], arguments: tuple[Any, ...
 
 @dataclass(frozen=True, repr=False)
 class Conversion:
-    """source(*given) = factor * target(*arguments), where source and target name functions of exactbnp."""
+    """The identity source(*given) = factor * target(*arguments), between two authors' numbers.
+
+    Attributes
+    ----------
+    source, target : str
+        Names of functions of exactbnp.
+    given, arguments : tuple
+        Their exact arguments.
+    powers : tuple
+        The factor, as pairs of a base and an exponent.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> conversion = eb.to_charalambides(3, 2, "1/2")
+    >>> conversion.factor * eb.charalambides(*conversion.arguments) == eb.stirling(3, 2, "1/2")
+    True
+    """
 
     source: str
     given: tuple[Any, ...]
@@ -80,13 +97,43 @@ class Conversion:
 
     @property
     def factor(self) -> Result:
+        """What the target is multiplied by: an exact fraction, or a sympy expression.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> print(eb.to_charalambides(3, 2, "1/2").factor)
+        -4
+        """
         return evaluate(self._factor, None, any_symbols(*self.given))
 
     def compute(self, ar: Arithmetic) -> Value:
         return self._factor(ar) * _FAMILIES[self.target](ar, *self.arguments)
 
     def value(self, *, digits: int | None = None) -> Result:
-        """The number itself, computed from the target's side."""
+        """The number itself, computed from the target's side.
+
+        Parameters
+        ----------
+        digits : int, optional
+            Certify so many digits, in place of an exact fraction.
+
+        Returns
+        -------
+        mpq, Enclosure or sympy expression
+            Exact; certified with `digits`; symbolic if an argument has symbols.
+
+        Raises
+        ------
+        LimitError
+            If the value is past the limits on size or work.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> print(eb.to_charalambides(3, 2, "1/2").value())
+        3/2
+        """
         return _evaluated(self.compute, self.given, digits)
 
     def __repr__(self) -> str:
@@ -115,24 +162,132 @@ def _arguments(n: Any, k: Any, **parameters: Any) -> tuple[Any, ...]:
 
 
 def hsu_shiue(n: Any, k: Any, a: Any, b: Any, r: Any = 0, *, digits: int | None = None) -> Result:
-    """The coefficient of (t - r | b)_k in (t | a)_n, where (t | a)_n = t (t - a) ... (t - (n-1) a)."""
+    """Hsu and Shiue's Stirling number HS(n, k; a, b, r).
+
+    It is the coefficient of (t - r | b)_k in (t | a)_n, where (t | a)_n = t (t - a) ... (t - (n-1) a).
+
+    Parameters
+    ----------
+    n, k : int or sympy expression
+        The row and the column.
+    a, b, r : number or sympy expression
+        The steps of the two products, and the shift.
+    digits : int, optional
+        Certify so many digits, in place of an exact fraction.
+
+    Returns
+    -------
+    mpq, Enclosure or sympy expression
+        Exact; certified with `digits`; symbolic if an argument has symbols.
+
+    Raises
+    ------
+    InputError
+        If n or k is negative or not whole.
+    LimitError
+        If the value is past the limits on size or work.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> print(eb.hsu_shiue(4, 2, 0, 1))  # of the second kind
+    7
+    """
     arguments = _arguments(n, k, a=a, b=b, r=r)
     return _evaluated(lambda ar: _hsu_shiue(ar, *arguments), arguments, digits)
 
 
 def charalambides(n: Any, k: Any, s: Any, r: Any = 0, *, digits: int | None = None) -> Result:
-    """The coefficient of t (t - 1) ... (t - k + 1) in (s t + r) (s t + r - 1) ... (s t + r - n + 1)."""
+    """Charalambides' generalized factorial coefficient C(n, k; s, r).
+
+    It is the coefficient of t (t - 1) ... (t - k + 1) in (s t + r) (s t + r - 1) ... (s t + r - n + 1).
+
+    Parameters
+    ----------
+    n, k : int or sympy expression
+        The row and the column.
+    s, r : number or sympy expression
+        The scale and the shift.
+    digits : int, optional
+        Certify so many digits, in place of an exact fraction.
+
+    Returns
+    -------
+    mpq, Enclosure or sympy expression
+        Exact; certified with `digits`; symbolic if an argument has symbols.
+
+    Raises
+    ------
+    InputError
+        If n or k is negative or not whole.
+    LimitError
+        If the value is past the limits on size or work.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> print(eb.charalambides(2, 1, "1/2"))  # s (s - 1)
+    -1/4
+    """
     return from_charalambides(n, k, s, r).value(digits=digits)
 
 
 def to_hsu_shiue(n: Any, k: Any, alpha: Any, r: Any = 0) -> Conversion:
-    """S(n, k, alpha, r) = HS(n, k; -1, -alpha, r). The note's third superscript is -r, and theirs is +r."""
+    """Write S(n, k, alpha, r) as HS(n, k; -1, -alpha, r). The note's third superscript is -r, and theirs is +r.
+
+    Parameters
+    ----------
+    n, k : int or sympy expression
+        The row and the column.
+    alpha, r : number or sympy expression
+        As in `stirling`.
+
+    Returns
+    -------
+    Conversion
+        The identity, with its exact `factor`, its `arguments` and its `value()`.
+
+    Raises
+    ------
+    InputError
+        If n or k is negative or not whole.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.to_hsu_shiue(4, 2, "1/2", 3)
+    stirling(4, 2, 1/2, 3) = hsu_shiue(4, 2, -1, -1/2, 3)
+    """
     n, k, alpha, r = given = stirling_arguments(n, k, alpha, r)
     return Conversion("stirling", given, "hsu_shiue", _arguments(n, k, a=-1, b=-alpha, r=r))
 
 
 def from_hsu_shiue(n: Any, k: Any, a: Any, b: Any, r: Any = 0) -> Conversion:
-    """HS(n, k; a, b, r) = (-a)^(n-k) S(n, k, b/a, -r/a), for a != 0."""
+    """Write HS(n, k; a, b, r) as (-a)^(n-k) S(n, k, b/a, -r/a).
+
+    Parameters
+    ----------
+    n, k : int or sympy expression
+        The row and the column.
+    a, b, r : number or sympy expression
+        The steps of the two products, and the shift.
+
+    Returns
+    -------
+    Conversion
+        The identity, with its exact `factor`, its `arguments` and its `value()`.
+
+    Raises
+    ------
+    InputError
+        If n or k is negative or not whole, or a = 0.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.from_hsu_shiue(4, 2, 2, 1, 6)
+    hsu_shiue(4, 2, 2, 1, 6) = (-2)^(2) * stirling(4, 2, 1/2, -3)
+    """
     n, k, a, b, r = given = _arguments(n, k, a=a, b=b, r=r)
     if a == 0:
         raise InputError("a = 0 gives numbers of the second kind, which are no multiple of an S; use hsu_shiue")
@@ -140,7 +295,31 @@ def from_hsu_shiue(n: Any, k: Any, a: Any, b: Any, r: Any = 0) -> Conversion:
 
 
 def to_charalambides(n: Any, k: Any, alpha: Any, r: Any = 0) -> Conversion:
-    """S(n, k, alpha, r) = (-1)^(n-k) C(n, k; alpha, -r) / alpha^k, for alpha != 0."""
+    """Write S(n, k, alpha, r) as (-1)^(n-k) C(n, k; alpha, -r) / alpha^k.
+
+    Parameters
+    ----------
+    n, k : int or sympy expression
+        The row and the column.
+    alpha, r : number or sympy expression
+        As in `stirling`.
+
+    Returns
+    -------
+    Conversion
+        The identity, with its exact `factor`, its `arguments` and its `value()`.
+
+    Raises
+    ------
+    InputError
+        If n or k is negative or not whole, or alpha = 0.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.to_charalambides(3, 2, "1/2")
+    stirling(3, 2, 1/2, 0) = (-1)^(1) * (2)^(2) * charalambides(3, 2, 1/2, 0)
+    """
     n, k, alpha, r = given = _arguments(n, k, alpha=alpha, r=r)
     if alpha == 0:
         raise InputError("alpha = 0 has no conversion: C(n, k; 0, r) is zero for k > 0, and S = C / alpha^k is 0/0")
@@ -148,6 +327,30 @@ def to_charalambides(n: Any, k: Any, alpha: Any, r: Any = 0) -> Conversion:
 
 
 def from_charalambides(n: Any, k: Any, s: Any, r: Any = 0) -> Conversion:
-    """C(n, k; s, r) = (-1)^(n-k) s^k S(n, k, s, -r)."""
+    """Write C(n, k; s, r) as (-1)^(n-k) s^k S(n, k, s, -r).
+
+    Parameters
+    ----------
+    n, k : int or sympy expression
+        The row and the column.
+    s, r : number or sympy expression
+        The scale and the shift.
+
+    Returns
+    -------
+    Conversion
+        The identity, with its exact `factor`, its `arguments` and its `value()`.
+
+    Raises
+    ------
+    InputError
+        If n or k is negative or not whole.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.from_charalambides(3, 2, "1/2", 1)
+    charalambides(3, 2, 1/2, 1) = (-1)^(1) * (1/2)^(2) * stirling(3, 2, 1/2, -1)
+    """
     n, k, s, r = given = _arguments(n, k, s=s, r=r)
     return Conversion("charalambides", given, "stirling", (n, k, s, -r), ((-1, n - k), (s, k)))

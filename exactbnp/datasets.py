@@ -8,6 +8,24 @@ from exactbnp.sample import Sample
 
 @dataclass(frozen=True)
 class Dataset:
+    """A bundled data set, as `info` gives it.
+
+    Attributes
+    ----------
+    name, description, source : str
+        What it is, and the publication that it comes from.
+    sample : Sample
+        The counts.
+    true_population_size : int or None
+        The number of species in the population, where that is known.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.datasets.info("cottontail").true_population_size
+    135
+    """
+
     name: str
     description: str
     source: str
@@ -59,13 +77,71 @@ _DATASETS = {
 
 
 def names() -> list[str]:
+    """The names of the bundled data sets.
+
+    Returns
+    -------
+    list of str
+        Each can be given to `load` and `info`, and to a command as DATA.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> "cottontail" in eb.datasets.names()
+    True
+    """
     return list(_DATASETS)
 
 
 def info(name: str) -> Dataset:
-    """A data set with its description and source."""
+    """A bundled data set with its description and source.
+
+    Parameters
+    ----------
+    name : str
+        One of `names()`.
+
+    Returns
+    -------
+    Dataset
+        Its sample, and what is known about it.
+
+    Raises
+    ------
+    InputError
+        If there is no such data set.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.datasets.info("traffic").source
+    'Simar 1976'
+    """
     return look_up(name, _DATASETS, "data set")
 
 
 def load(name: str) -> Sample:
+    """The sample of a bundled data set.
+
+    Parameters
+    ----------
+    name : str
+        One of `names()`.
+
+    Returns
+    -------
+    Sample
+        The published counts.
+
+    Raises
+    ------
+    InputError
+        If there is no such data set.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.datasets.load("naegleria_aerobic")
+    Sample(n=959, j=473, distinct frequencies=17)
+    """
     return info(name).sample

@@ -13,7 +13,26 @@ from exactbnp.errors import InputError
 
 @dataclass(frozen=True, repr=False)
 class Sample:
-    """n individuals of j species. Build one with a `from_` method."""
+    """n individuals of j species, of which c_i were seen i times. Build one with a `from_` method, or `read_sample`.
+
+    A Gibbs prior needs nothing more of the data. A Sample is immutable and hashable.
+
+    Attributes
+    ----------
+    n : int
+        The number of individuals, the sum of i c_i.
+    j : int
+        The number of species, the sum of c_i.
+    counts : tuple
+        The pairs (i, c_i) with c_i > 0, in increasing order of i.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> sample = eb.Sample.from_abundances([5, 1, 1])
+    >>> sample.n, sample.j, sample.counts
+    (7, 3, ((1, 2), (5, 1)))
+    """
 
     counts: tuple[tuple[int, int], ...]
     n: int = field(init=False)
@@ -34,9 +53,29 @@ class Sample:
 
     @classmethod
     def from_frequencies(cls, frequencies: Mapping[Any, Any]) -> "Sample":
-        """From a mapping or Series of each frequency to the number of species seen that often.
+        """A sample from the number of species seen once, twice, and so on.
 
-        An array of two columns has the frequencies first; a DataFrame has the columns frequency and count.
+        Parameters
+        ----------
+        frequencies : mapping, Series, array or DataFrame
+            Each frequency i to c_i. An array of two columns has the frequencies first; a DataFrame has the columns
+            frequency and count. Frequency 0 is ignored.
+
+        Returns
+        -------
+        Sample
+            The counts c_i, without the names of the species.
+
+        Raises
+        ------
+        InputError
+            If a number is negative or not whole, or the sample is empty.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> eb.Sample.from_frequencies({1: 346, 2: 57})
+        Sample(n=460, j=403, distinct frequencies=2)
         """
         table: Any = frequencies
         if _is_data_frame(table):
@@ -51,7 +90,29 @@ class Sample:
 
     @classmethod
     def from_abundances(cls, abundances: Iterable[Any]) -> "Sample":
-        """From the number of individuals of each species, or a mapping of species to it. Zeros are ignored."""
+        """A sample from the number of individuals of each species.
+
+        Parameters
+        ----------
+        abundances : iterable, mapping, array or Series
+            One whole number for each species, or a mapping of species to it. Zeros are ignored.
+
+        Returns
+        -------
+        Sample
+            The counts c_i, without the names of the species.
+
+        Raises
+        ------
+        InputError
+            If a number is missing, negative or not whole, or the sample is empty.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> eb.Sample.from_abundances([5, 1, 0, 2])
+        Sample(n=8, j=3, distinct frequencies=3)
+        """
         if isinstance(abundances, str | bytes):
             raise InputError(f"abundances = {describe(abundances)} must be numbers; for labels use from_labels")
         if isinstance(abundances, set | frozenset):
@@ -63,14 +124,43 @@ class Sample:
 
     @classmethod
     def from_labels(cls, labels: Iterable[Hashable]) -> "Sample":
-        """From the species of each individual."""
+        """A sample from the species of each individual.
+
+        Parameters
+        ----------
+        labels : iterable, array or Series
+            One hashable label for each individual. Equal labels are one species.
+
+        Returns
+        -------
+        Sample
+            The counts c_i, without the names of the species.
+
+        Raises
+        ------
+        InputError
+            If a label is missing (None or NaN), or the sample is empty.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> eb.Sample.from_labels(["oak", "ash", "oak"]).counts
+        ((1, 1), (2, 1))
+        """
         if isinstance(labels, Mapping):
             raise InputError("labels must list each individual; for a mapping of species to counts use from_abundances")
         return cls(tuple(_tally(_count_labels(labels), "labels").items()))
 
     @property
     def frequencies(self) -> Mapping[int, int]:
-        """The number of species seen i times, c_i, for each i that occurs, in increasing order."""
+        """The number of species seen i times, c_i, for each i that occurs, in increasing order. It is read-only.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> dict(eb.Sample.from_labels("abca").frequencies)
+        {1: 2, 2: 1}
+        """
         return MappingProxyType(dict(self.counts))
 
     def __repr__(self) -> str:
@@ -174,7 +264,25 @@ def _is_missing(label: Any) -> bool:
 
 @dataclass(frozen=True)
 class SymbolicSample:
-    """A sample of n individuals and j species whose counts c_i are left open, as the sympy function c(i)."""
+    """A sample of n individuals and j species whose counts c_i are left open, as the sympy function c(i).
+
+    Parameters
+    ----------
+    n, j : int or sympy expression
+        The numbers of individuals and of species, with 1 <= j <= n.
+
+    Raises
+    ------
+    InputError
+        If either cannot be a whole number of at least 1, or j > n.
+
+    Examples
+    --------
+    >>> import exactbnp as eb, sympy
+    >>> alpha, theta, n, j = sympy.symbols("alpha theta n j")
+    >>> eb.PitmanYor(alpha, theta).given(eb.SymbolicSample(n, j)).discovery(0, 0)
+    (alpha*j + theta)/(n + theta)
+    """
 
     n: Size
     j: Size

@@ -262,7 +262,30 @@ def _integer_ball(x: Any) -> arb:
 
 
 def to_sympy(x: Any) -> Any:
-    """A result as sympy: exact values stay exact, sequences become lists, and an Enclosure becomes a Float."""
+    """Any result as sympy.
+
+    Parameters
+    ----------
+    x : number, Enclosure, sequence or mapping
+        A result, or any number that a parameter may be. A float means the decimal that it prints as.
+
+    Returns
+    -------
+    sympy expression, list or dict
+        An exact value becomes a Rational, and an Enclosure a Float of its certified digits. A sequence, such as a
+        law, becomes a list.
+
+    Raises
+    ------
+    InputError
+        If x is not a finite number.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.to_sympy(eb.stirling_row(3, "1/2"))
+    [0, 3/4, 3/2, 1]
+    """
     import sympy
 
     if is_sympy(x):
