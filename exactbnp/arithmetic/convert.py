@@ -89,6 +89,8 @@ def rational(x: object, name: str) -> mpq:
 
 def _inexact_type(x: Any, name: str) -> mpq:
     library = str(type(x).__module__).partition(".")[0]
+    if is_a(x, "numpy", "ndarray") and x.ndim == 0 and x.dtype.kind in "iuf" and x[()] is not x:
+        return rational(x[()], name)
     if isinstance(x, mpfr):
         if is_finite(x):
             mantissa, exponent = x.as_mantissa_exp()

@@ -21,7 +21,7 @@ from exactbnp.arithmetic.convert import coprime_fraction, count, rational
     [
         *(0.67, "0.67", "67/100", " 6.7e-1 ", ".67", "+1.34/2", Fraction(67, 100), Fraction(mpq(67, 100))),
         *(mpq(67, 100), Decimal("0.670"), sympy.Rational(67, 100), np.float64(0.67), np.float32(0.67)),
-        *(flint.fmpq(67, 100), mpmath.rational.mpq(67, 100), sympy.QQ(67, 100), np.str_("0.67")),
+        *(flint.fmpq(67, 100), mpmath.rational.mpq(67, 100), sympy.QQ(67, 100), np.str_("0.67"), np.array(0.67)),
         *(Fraction(67, np.int64(100)), Fraction(np.uint8(67), np.uint8(100)), Fraction(np.int32(67), mpz(100))),
     ],
     ids=repr,
@@ -48,7 +48,7 @@ def test_integers_and_binary_fractions():
             sympy.Float(0.5),
             sympy.oo,
             np.nan,
-            np.True_,
+            np.True_, np.ma.masked,
             np.timedelta64(1),
             "__import__('os')",
         ),
