@@ -16,7 +16,9 @@ def _meet_sympy() -> None:
     from sympy.core.sympify import converter
 
     from exactbnp.arithmetic.convert import to_sympy
+    from exactbnp.arithmetic.sympy_repairs import repair_evaluation
 
+    repair_evaluation()
     for kind in (mpq, mpz, xmpz):
         converter.setdefault(kind, to_sympy)
     # Loading our functions lets sympify read their text. If their base is there, they are being loaded already.

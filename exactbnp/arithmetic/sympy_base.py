@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from itertools import chain, count
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import mpmath
 import sympy
 from flint import acb, arb, ctx
 from gmpy2 import mpq
 from mpmath.libmp import from_man_exp, prec_to_dps
-from sympy.core.evalf import evalf, evalf_sum, evalf_table
 from sympy.printing.codeprinter import CodePrinter
 
 from exactbnp import limits
 from exactbnp.arithmetic.certify import EXTRA_BITS, certify, refine
 from exactbnp.arithmetic.convert import describe, exact_fraction, is_sympy, to_ball
+from exactbnp.arithmetic.numeric import Numeric
+from exactbnp.arithmetic.protocol import Value
 from exactbnp.errors import InputError, LimitError, UndecidedError
 
 # An argument during numerical evaluation: a fraction where it is known exactly, and otherwise a complex ball.
@@ -99,7 +100,7 @@ class SpecialFunction(sympy.Function):  # type: ignore[misc]
         return self._call(printer, printer._module_format("numpy.vectorize") + "({}, otypes=[float])")
 
 
-def _point(x: Any) -> Point:
+def _point(x: sympy.Expr | mpmath.mpf | mpmath.mpc) -> Point:
     if is_sympy(x) and not x.is_Rational and not x.is_Float:
         return _approximated(x)
     if (exact := exact_fraction(x)) is not None:
@@ -148,7 +149,7 @@ def whole(x: Point) -> int | None:
     return int(x) if isinstance(x, mpq) and x.denominator == 1 else None
 
 
-def formula_ball(formula: Callable[[Any], Any]) -> acb:
+def formula_ball(formula: Callable[[Numeric], Value]) -> acb:
     """One of the library's own formulas at the working precision, by its fast routes and with its exact zeros."""
     return acb(certify(lambda ar: [formula(ar)], prec_to_dps(ctx.prec))[0].ball())
 
@@ -172,22 +173,3 @@ def bound(
     names = (f"{name}{suffix}_" for suffix in chain([""], count(1)))
     variable = sympy.Symbol(next(candidate for candidate in names if candidate not in taken))
     return operator(body.xreplace({dummy: variable}), (variable, first, last))
-
-
-def _evalf_every_term(total: sympy.Sum, prec: int, options: dict[str, Any]) -> object:
-    """sympy's own `evalf` ends a finite sum at its first tiny term, and so gives 0 for a mean over a law's far tail."""
-    if not (total.has(SpecialFunction) or any(str(index).endswith("_") for index in total.variables)):
-        return evalf_sum(total, prec, options)
-    *inner, (index, *ends) = (known := total.subs(options.get("subs", {}))).limits
-    if any(end.is_infinite for end in ends):
-        return evalf_sum(total, prec, options)
-    if len(ends) != 2 or not all(end.is_Number and (end - int(end)).is_zero for end in ends):
-        raise NotImplementedError  # sympy's way to leave it unevaluated
-    first, last = map(int, ends)
-    if not -1 <= last - first < limits.MAX_SYMBOLIC_VALUES:
-        raise NotImplementedError
-    term = sympy.Sum(known.function, *inner) if inner else known.function
-    return evalf(sympy.Add(*(term.subs(index, i) for i in range(first, last + 1))), prec, options)
-
-
-evalf_table[sympy.Sum] = _evalf_every_term

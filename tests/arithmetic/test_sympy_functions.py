@@ -92,6 +92,14 @@ def test_whole_formulas_lambdify(family, module):
         assert float(function(0.5, 2, 9)) == pytest.approx(float(quantity(family(0.5, 2), 9)), rel=1e-12)
 
 
+@pytest.mark.parametrize("family", [eb.PitmanYor, eb.Gnedin])
+def test_a_symbolic_frequency_lambdifies_over_its_whole_range(family):
+    sample = eb.Sample.from_abundances([3, 1, 1])
+    function = sympy.lambdify((a, b, m, k), family(a, b).given(sample).discovery(m, k), "mpmath")
+    for times, exact in enumerate(family(0.5, 2).given(sample).discovery_profile(4)):
+        assert abs(function(mpmath.mpf(0.5), 2, 4, times) - exact) < 1e-14
+
+
 def test_lambdify_to_numpy_and_to_plain_python():
     first_factor = sympy.lambdify(x, grf(x, 70, 2) / grf(x + 2, 69, 2))
     assert list(first_factor(np.array([1, 2.5]))) == pytest.approx([1, 2.5])
