@@ -6,12 +6,11 @@ Charalambides (2005):  (s t + r | 1)_n = sum_k C(n, k; s, r) (t | 1)_k.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from exactbnp import limits
 from exactbnp.arithmetic.convert import any_symbols, describe, parameter, size, to_sympy
 from exactbnp.arithmetic.evaluate import evaluate
-from exactbnp.arithmetic.protocol import Arithmetic, Result, Scalar, Size, Value
+from exactbnp.arithmetic.protocol import Arithmetic, Number, Result, Scalar, Size, Value
 from exactbnp.combinatorics import stirling_arguments
 from exactbnp.errors import InputError
 
@@ -53,7 +52,7 @@ _FAMILIES: dict[str, Callable[..., Value]] = {
 }
 
 
-def _evaluated(compute: Callable[[Arithmetic], Value], arguments: tuple[Any, ...], digits: int | None) -> Result:
+def _evaluated(compute: Callable[[Arithmetic], Value], arguments: tuple[Scalar, ...], digits: int | None) -> Result:
     symbolic = any_symbols(*arguments)
     value = evaluate(compute, digits, symbolic)
     # For whole n and k each number is a polynomial; expanding removes the divisions on the way to it.
@@ -82,9 +81,9 @@ class Conversion:
     """
 
     source: str
-    given: tuple[Any, ...]
+    given: tuple[Scalar, ...]
     target: str
-    arguments: tuple[Any, ...]
+    arguments: tuple[Scalar, ...]
     powers: tuple[Power, ...] = ()
 
     def _factor(self, ar: Arithmetic) -> Value:
@@ -137,7 +136,7 @@ class Conversion:
         return _evaluated(self.compute, self.given, digits)
 
     def __repr__(self) -> str:
-        def listed(values: tuple[Any, ...]) -> str:
+        def listed(values: tuple[Scalar, ...]) -> str:
             return ", ".join(map(describe, values))
 
         factor = "".join(f"({describe(base)})^({describe(exponent)}) * " for base, exponent in self.powers)
@@ -146,7 +145,7 @@ class Conversion:
     def _repr_latex_(self) -> str:
         import sympy
 
-        def written(family: str, values: tuple[Any, ...]) -> str:
+        def written(family: str, values: tuple[Scalar, ...]) -> str:
             letter = {"stirling": "S", "hsu_shiue": r"\mathrm{HS}", "charalambides": "C"}[family]
             return rf"{letter}\left({', '.join(map(sympy.latex, to_sympy(values)))}\right)"
 
@@ -154,14 +153,14 @@ class Conversion:
         return rf"${written(self.source, self.given)} = {factor} \, {written(self.target, self.arguments)}$"
 
 
-def _arguments(n: Any, k: Any, **parameters: Any) -> tuple[Any, ...]:
+def _arguments(n: Number, k: Number, **parameters: Number) -> tuple[Scalar, ...]:
     sizes = size(n, "n"), size(k, "k")
     values = [parameter(value, name) for name, value in parameters.items()]
     # An mpq that meets a sympy symbol can turn into a Float.
     return (*sizes, *(to_sympy(values) if any_symbols(*sizes, *values) else values))
 
 
-def hsu_shiue(n: Any, k: Any, a: Any, b: Any, r: Any = 0, *, digits: int | None = None) -> Result:
+def hsu_shiue(n: Number, k: Number, a: Number, b: Number, r: Number = 0, *, digits: int | None = None) -> Result:
     """Hsu and Shiue's Stirling number HS(n, k; a, b, r).
 
     It is the coefficient of (t - r | b)_k in (t | a)_n, where (t | a)_n = t (t - a) ... (t - (n-1) a).
@@ -197,7 +196,7 @@ def hsu_shiue(n: Any, k: Any, a: Any, b: Any, r: Any = 0, *, digits: int | None 
     return _evaluated(lambda ar: _hsu_shiue(ar, *arguments), arguments, digits)
 
 
-def charalambides(n: Any, k: Any, s: Any, r: Any = 0, *, digits: int | None = None) -> Result:
+def charalambides(n: Number, k: Number, s: Number, r: Number = 0, *, digits: int | None = None) -> Result:
     """Charalambides' generalized factorial coefficient C(n, k; s, r).
 
     It is the coefficient of t (t - 1) ... (t - k + 1) in (s t + r) (s t + r - 1) ... (s t + r - n + 1).
@@ -232,7 +231,7 @@ def charalambides(n: Any, k: Any, s: Any, r: Any = 0, *, digits: int | None = No
     return from_charalambides(n, k, s, r).value(digits=digits)
 
 
-def to_hsu_shiue(n: Any, k: Any, alpha: Any, r: Any = 0) -> Conversion:
+def to_hsu_shiue(n: Number, k: Number, alpha: Number, r: Number = 0) -> Conversion:
     """Write S(n, k, alpha, r) as HS(n, k; -1, -alpha, r). The note's third superscript is -r, and theirs is +r.
 
     Parameters
@@ -262,7 +261,7 @@ def to_hsu_shiue(n: Any, k: Any, alpha: Any, r: Any = 0) -> Conversion:
     return Conversion("stirling", given, "hsu_shiue", _arguments(n, k, a=-1, b=-alpha, r=r))
 
 
-def from_hsu_shiue(n: Any, k: Any, a: Any, b: Any, r: Any = 0) -> Conversion:
+def from_hsu_shiue(n: Number, k: Number, a: Number, b: Number, r: Number = 0) -> Conversion:
     """Write HS(n, k; a, b, r) as (-a)^(n-k) S(n, k, b/a, -r/a).
 
     Parameters
@@ -294,7 +293,7 @@ def from_hsu_shiue(n: Any, k: Any, a: Any, b: Any, r: Any = 0) -> Conversion:
     return Conversion("hsu_shiue", given, "stirling", (n, k, b / a, -r / a), ((-a, n - k),))
 
 
-def to_charalambides(n: Any, k: Any, alpha: Any, r: Any = 0) -> Conversion:
+def to_charalambides(n: Number, k: Number, alpha: Number, r: Number = 0) -> Conversion:
     """Write S(n, k, alpha, r) as (-1)^(n-k) C(n, k; alpha, -r) / alpha^k.
 
     Parameters
@@ -326,7 +325,7 @@ def to_charalambides(n: Any, k: Any, alpha: Any, r: Any = 0) -> Conversion:
     return Conversion("stirling", given, "charalambides", (n, k, alpha, -r), ((-1, n - k), (1 / alpha, k)))
 
 
-def from_charalambides(n: Any, k: Any, s: Any, r: Any = 0) -> Conversion:
+def from_charalambides(n: Number, k: Number, s: Number, r: Number = 0) -> Conversion:
     """Write C(n, k; s, r) as (-1)^(n-k) s^k S(n, k, s, -r).
 
     Parameters

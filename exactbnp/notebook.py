@@ -1,10 +1,17 @@
 """Make IPython abridge huge fractions. An mpq is gmpy2's type, so it cannot be given a display method."""
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from gmpy2 import mpq
 
 
-def _show(fraction: Any, printer: Any, _cycle: bool) -> None:
+class _Printer(Protocol):
+    def text(self, text: str) -> None: ...
+
+
+def _show(fraction: "mpq", printer: _Printer, _cycle: bool) -> None:
     from exactbnp.arithmetic.certify import enclose
     from exactbnp.output.report import abridge
 

@@ -4,11 +4,15 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from exactbnp.arithmetic.convert import count, describe, is_a, is_sympy, size
-from exactbnp.arithmetic.protocol import Size
+from exactbnp.arithmetic.protocol import Number, Size
 from exactbnp.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,7 +93,7 @@ class Sample:
         return cls(tuple(table.items()))
 
     @classmethod
-    def from_abundances(cls, abundances: Iterable[Any]) -> "Sample":
+    def from_abundances(cls, abundances: Iterable[Number] | Mapping[Any, Number]) -> "Sample":
         """A sample from the number of individuals of each species.
 
         Parameters
@@ -209,7 +213,7 @@ def _flat(values: Any, name: str) -> Any:
     raise InputError(f"{name} has the shape {values.shape}; pass one column, or give read_samples a DataFrame of sites")
 
 
-def tally_array(array: Any) -> dict[Any, int]:
+def tally_array(array: "NDArray[np.integer | np.floating]") -> dict[Any, int]:
     """How often each value occurs in a flat numpy array of numbers."""
     import numpy as np
 
@@ -254,7 +258,7 @@ def _count_labels(labels: Any) -> Any:
     return tally.values()
 
 
-def _is_missing(label: Any) -> bool:
+def _is_missing(label: Hashable) -> bool:
     """None, NaN and NaT differ from every label; pandas.NA cannot say whether it does."""
     try:
         return label is None or bool(label != label)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard, cast
 
 from flint import arb, ctx, fmpq, fmpz
 from gmpy2 import is_finite, mpfr, mpq, mpz, xmpz
@@ -17,6 +17,9 @@ from exactbnp.arithmetic.protocol import Scalar, Size
 from exactbnp.arithmetic.real import Real
 from exactbnp.errors import InputError, LimitError
 from exactbnp.names import known_name
+
+if TYPE_CHECKING:
+    from sympy import Expr
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?", re.ASCII)
 _MAX_PARAMETER = mpz(10) ** limits.MAX_PARAMETER_DIGITS
@@ -29,7 +32,7 @@ def is_a(value: object, module: str, *classes: str) -> bool:
     return loaded is not None and isinstance(value, tuple(getattr(loaded, name, ()) for name in classes))
 
 
-def is_sympy(x: object) -> bool:
+def is_sympy(x: object) -> "TypeGuard[Expr]":
     """Whether x is a sympy expression, without importing sympy."""
     return isinstance(x, getattr(sys.modules.get("sympy.core.basic"), "Basic", ()))
 
@@ -132,7 +135,7 @@ def _too_long(name: str) -> LimitError:
     return LimitError(f"{name} has more than {limits.MAX_PARAMETER_DIGITS:,} digits, which is the limit")
 
 
-def parameter(x: Any, name: str) -> Scalar:
+def parameter(x: object, name: str) -> Scalar:
     """An exact fraction, a Real such as 1/pi, or a sympy expression that has symbols and no Float."""
     if isinstance(x, Real):
         return x
@@ -171,7 +174,7 @@ def is_fraction(*scalars: object) -> bool:
 def whole_number(x: object, name: str, least: int = 0) -> int:
     """A whole number of at least `least`, of any size."""
     if type(x) is not int:
-        if is_sympy(x) and x.free_symbols:  # type: ignore[attr-defined]
+        if is_sympy(x) and x.free_symbols:
             raise InputError(f"{name} = {describe(x)} must be a whole number: this call takes no symbol there")
         try:
             value = rational(x, name)
@@ -197,7 +200,7 @@ def choice(x: object, name: str, options: Iterable[str]) -> str:
     return known_name(x, options, name)
 
 
-def size(x: Any, name: str, least: int = 0) -> Size:
+def size(x: object, name: str, least: int = 0) -> Size:
     """A whole number, or a sympy expression that may stand for one."""
     if is_sympy(x) and x.free_symbols:
         if parameter(x, name).is_integer is False or (x - least).is_negative:
@@ -206,17 +209,17 @@ def size(x: Any, name: str, least: int = 0) -> Size:
     return count(x, name, least)
 
 
-def is_collection(x: object) -> bool:
+def is_collection(x: object) -> TypeGuard[Iterable[Any]]:
     """Whether x holds several values. Text does not, nor does a numpy array of no dimensions."""
     return isinstance(x, Iterable) and not isinstance(x, str | bytes) and getattr(x, "ndim", 1) != 0
 
 
-def one_or_more(items: Any) -> Iterable[Any]:
+def one_or_more(items: object) -> Iterable[Any]:
     """A lone name or number stands for a list of one."""
     return items if is_collection(items) else [items]
 
 
-def sizes_of(values: Iterable[Any], name: str, most: int = limits.MAX_ENTRIES) -> list[Size]:
+def sizes_of(values: Iterable[object], name: str, most: int = limits.MAX_ENTRIES) -> list[Size]:
     """Several sizes. An endless or huge sequence is refused before it is listed."""
     if not is_collection(values):
         raise InputError(f"{describe(values)} must be a list or a range of values of {name}")
@@ -239,31 +242,30 @@ class _LowestTerms:
 numbers.Rational.register(_LowestTerms)
 
 
-def coprime_fraction(numerator: Any, denominator: Any) -> mpq:
+def coprime_fraction(numerator: int | mpz, denominator: int | mpz) -> mpq:
     """The mpq of coprime parts, denominator positive, in linear time: mpq(p, q) would repeat the gcd."""
     if denominator.bit_length() < 200:  # that gcd is quicker than the detour
         return mpq(numerator, denominator)
-    parts: Any = _LowestTerms(int(numerator), int(denominator))
-    return mpq(Fraction(parts))
+    return mpq(Fraction(cast(numbers.Rational, _LowestTerms(int(numerator), int(denominator)))))
 
 
-def to_ball(x: Any) -> arb:
+def to_ball(x: int | mpz | mpq | Real) -> arb:
     """An int, mpz, mpq or Real at the working precision."""
-    if type(x) is Real:
+    if isinstance(x, Real):
         return x.ball()
     if type(x) is int or x.denominator == 1:
         return _integer_ball(x.numerator)
     return _integer_ball(x.numerator) / _integer_ball(x.denominator)
 
 
-def _integer_ball(x: Any) -> arb:
+def _integer_ball(x: int | mpz) -> arb:
     # Crossing through int is linear in the size, so drop the bits that the precision has no room for.
     if (bits := x.bit_length()) < 1000 or (spare := bits - 2 * ctx.prec) < 1000:
         return arb(int(x))
     return arb((int(x >> spare), spare), (1, spare))
 
 
-def to_sympy(x: Any) -> Any:
+def to_sympy(x: object) -> Any:
     """Any result as sympy.
 
     Parameters

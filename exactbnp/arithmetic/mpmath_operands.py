@@ -7,7 +7,7 @@ Operands of any other type go to mpmath's own code.
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import mpmath
 from gmpy2 import mpfr, mpq
@@ -38,10 +38,10 @@ def accept_fractions() -> None:
     to_argument, to_operand = real.mpf_convert_arg.__func__, real.mpf_convert_rhs.__func__
     to_interval_end, compare = ctx_iv.convert_mpf_, real._cmp
 
-    def argument(cls: Any, x: object, precision: int, rounding: str) -> object:
+    def argument(cls: type[mpmath.mpf], x: object, precision: int, rounding: str) -> object:
         return _raw(x, precision, rounding) or to_argument(cls, x, precision, rounding)
 
-    def operand(cls: Any, x: object) -> object:
+    def operand(cls: type[mpmath.mpf], x: object) -> object:
         return _raw(x, *cls.context._prec_rounding) or to_operand(cls, x)
 
     def interval_end(x: object, precision: int, rounding: str) -> object:

@@ -4,7 +4,6 @@
 
 import re
 import unicodedata
-from functools import reduce
 
 # A character that LaTeX's own fonts lack shows its code. A document with other fonts can define this beforehand.
 UNICODE_MACRO = r"\unicodechar"
@@ -68,13 +67,19 @@ def _character(char: str) -> str:
 def _accented(letter: str, marks: list[str]) -> str | None:
     """None if LaTeX's own accents cannot build it. In text they go on a Latin letter, one above and then one below."""
     if letter in _GREEK and set(marks) <= set(_ABOVE_GREEK):
-        return "$" + reduce(lambda text, mark: rf"\{_ABOVE_GREEK[mark]}{{{text}}}", marks, _GREEK[letter]) + "$"
+        return f"${_wrapped(_GREEK[letter], [_ABOVE_GREEK[mark] for mark in marks])}$"
     above, below = ([accents[mark] for mark in marks if mark in accents] for accents in (_ABOVE, _BELOW))
     latin = letter.isalpha() and (letter.isascii() or letter in _COMMANDS or letter in _LOOKALIKES)
     if not latin or len(above) > 1 or len(above + below) < len(marks):
         return None
     base = f"\\{letter}" if above and letter in "ij" else _character(letter)
-    return reduce(lambda text, accent: rf"\{accent}{{{text}}}", above + below, base)
+    return _wrapped(base, above + below)
+
+
+def _wrapped(text: str, commands: list[str]) -> str:
+    for command in commands:
+        text = rf"\{command}{{{text}}}"
+    return text
 
 
 def latex_text(text: str) -> str:
