@@ -1,8 +1,9 @@
 """What a careful programmer would write without exactbnp. Nothing here uses the package."""
 
 import subprocess
-from itertools import repeat
-from math import comb, lcm
+from functools import cache
+from itertools import product, repeat
+from math import comb, factorial, lcm, perm, prod
 from operator import add, mul
 
 import numpy as np
@@ -80,3 +81,28 @@ def float_chain_interval(alpha, theta, n, j, m, level=0.95):
         law[: t + 1] -= moved
         law[1 : t + 2] += moved
     return tuple(np.searchsorted(np.cumsum(law), [(1 - level) / 2, (1 + level) / 2]).tolist())
+
+
+def textbook_factorial_moment(alpha, V, frequencies, m, sizes):
+    """E prod_k [M(k)]_{s_k}, with k listed s_k times: a sum over the origins of the species, a triangle each."""
+    n, j = sum(i * c for i, c in frequencies.items()), sum(frequencies.values())
+    weights = [V(n + m, j + l) / V(n, j) for l in range(m + 1)]
+
+    @cache
+    def W(t, d, e):
+        return sum(map(mul, weights[e:], textbook_row(m - t, alpha, n - j * alpha - d)))
+
+    total = mpq(0)
+    for origins in product(*([0, *(i for i in frequencies if i <= k)] for k in sizes)):
+        old, t = [i for i in origins if i], sum(sizes) - sum(origins)
+        term = perm(m, t) * prod(perm(frequencies[i], old.count(i)) for i in set(old))
+        for k, i in zip(sizes, origins, strict=True):
+            term *= prod((x - alpha for x in range(i or 1, k)), start=mpq(1)) / factorial(k - i)
+        total += term and term * W(t, sum(i - alpha for i in old), len(sizes) - len(old))
+    return total
+
+
+def textbook_covariance(alpha, V, frequencies, m, a, b):
+    """Cov(M(a), M(b))."""
+    moment = cache(lambda *sizes: textbook_factorial_moment(alpha, V, frequencies, m, sizes))
+    return moment(a, b) + (a == b) * moment(a) - moment(a) * moment(b)
