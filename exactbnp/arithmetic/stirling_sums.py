@@ -1,8 +1,8 @@
 """Sums of one row of weights against many rows of Stirling numbers, by whichever route is cheapest."""
 
 import math
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Collection
+from functools import cache, cached_property
 from operator import mul
 
 from gmpy2 import mpq
@@ -14,6 +14,9 @@ from exactbnp.arithmetic.rows import Index, Row, as_row
 from exactbnp.recurrences import routes, triangle
 from exactbnp.recurrences.lattice import Lattice, Raw
 
+# Shared rows are all kept at once, which bounds their entries.
+_MOST_PASSES, _MOST_SHARED = 30, 30_000
+
 
 class StirlingSums:
     """Sums over l of weight(first + l) S(d, l, alpha, r), for first + d <= draws and an r near `usual_r`."""
@@ -22,6 +25,8 @@ class StirlingSums:
         self, ar: Numeric, weight: Callable[[Index], Value], draws: int, alpha: Scalar, usual_r: Scalar
     ) -> None:
         self.ar, self.weight, self.draws, self.alpha = ar, weight, draws, alpha
+        self._usual_r = usual_r
+        self._shared_rows: dict[tuple[int, Scalar], Row] = {}
         self._usual = ar.lattice(alpha, usual_r)
         self._tabulating = False
         self._tables: dict[int, tuple[Scalar, Row]] = {}
@@ -48,6 +53,36 @@ class StirlingSums:
         self._tabulating = sums * self.cost() > 2 * self._table_cost()
         return self._tabulating
 
+    def share_rows(self, wanted: Collection[tuple[int, int, int]]) -> None:
+        """Get ready for rows (d, shift, alphas), whose r is usual_r + shift + alphas * alpha.
+
+        Such a row expands (x + r)_d. Nearby ones differ in a few linear factors and a shift of x, so they follow from
+        the factors that all have in a pass for each difference. Those passes subtract, which would widen balls.
+        """
+        low, high = max(shift for _, shift, _ in wanted), min(shift + d for d, shift, _ in wanted)
+        top = max(alphas for _, _, alphas in wanted)
+        passes = max(d - (high - low) + top - alphas for d, _, alphas in wanted)
+        if not self.ar.exact or high < low or passes > _MOST_PASSES or len(wanted) * self.draws > _MOST_SHARED:
+            return
+        scale, step, usual = self._usual
+
+        @cache
+        def integers(first: int, stop: int, alphas: int) -> list[Raw]:
+            lattice = Lattice(scale, step, usual + alphas * step)
+            if first < low:
+                return triangle.times_linear(integers(first + 1, stop, alphas), lattice, first)
+            if stop > high:
+                return triangle.times_linear(integers(first, stop - 1, alphas), lattice, stop - 1)
+            if alphas < top:
+                return triangle.lowered_by_alpha(integers(first, stop, alphas + 1), step)
+            return routes.entries(
+                self.ar, lattice._replace(shift=lattice.shift + low * scale), high - low, 0, high - low
+            )
+
+        for d, shift, alphas in wanted:
+            row = Row(self.ar, integers(shift, shift + d, alphas), self.ar.rising(mpq(1, scale), d, 0), scale)
+            self._shared_rows[d, self._usual_r + shift + alphas * self.alpha] = row
+
     def _table_cost(self) -> float:
         factor = self._usual.factor_bits(self.draws)
         return float(self.draws**2 / 2 * self.ar.step_cost(2 * self.draws * factor, factor))
@@ -57,6 +92,8 @@ class StirlingSums:
         return as_row(self.weight(Index.up_to(self.draws)))
 
     def _stirling_row(self, d: int, r: Scalar) -> Row:
+        if (d, r) in self._shared_rows:
+            return self._shared_rows[d, r]
         if self._last_row is None or self._last_row[0] != (d, r):
             self._last_row = (d, r), as_row(self.ar.stirling(d, Index.up_to(d), self.alpha, r))
         return self._last_row[1]

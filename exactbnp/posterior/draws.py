@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from exactbnp import limits
-from exactbnp.arithmetic.convert import any_symbols, is_fraction
+from exactbnp.arithmetic.convert import any_symbols, count, is_fraction
 from exactbnp.arithmetic.evaluate import evaluate
 from exactbnp.arithmetic.fractions import FRACTIONS
 from exactbnp.arithmetic.numeric import Numeric
@@ -111,8 +111,9 @@ class Draws:
 
         def formula(sums: GibbsSums, group: list[Tags]) -> list[Value]:
             if not (ar.symbolic or sums.is_closed) and len(group) > 1:
-                rows = {(tags.draws, tags.shift, tags.alphas) for tags in group}
+                rows = {(self.m - count(tags.draws, "draws"), tags.shift, tags.alphas) for tags in group}
                 limits.check_work(len(rows) * sums.numeric.cost(), "ask for a smaller m, or a simpler statistic")
+                sums.numeric.share_rows(rows)
             return [tagged.expectation(sums, self.m, Term(one, tags)) for tags in group]
 
         # Those with the same Stirling row come together.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, repeat
-from operator import iadd, imul, mul, sub, truediv
+from operator import add, iadd, imul, mul, sub, truediv
 
 from flint import arb, arb_poly
 from gmpy2 import mpz, xmpz
@@ -77,3 +77,13 @@ def drop_first_weight(sums: list[Raw], lattice: Lattice) -> list[Raw]:
     """scale times the sums of weights[1:] at r - alpha, which are F(d+1, r) - (r + d) F(d, r)."""
     factors = accumulate(repeat(lattice.scale), initial=lattice.shift)
     return list(map(sub, sums[1:], map(mul, sums, factors)))
+
+
+def times_linear(row: list[Raw], lattice: Lattice, offset: int) -> list[Raw]:
+    """A row holds the coefficients of a polynomial in x. These are of the same times x + r + offset."""
+    return list(map(add, map(mul, [*row, 0], _factors(lattice, offset)), [0, *row]))
+
+
+def lowered_by_alpha(row: list[Raw], step: int) -> list[Raw]:
+    """The row for r - alpha: S(n, k, r - alpha) = S(n, k, r) - (k + 1) alpha S(n, k + 1, r)."""
+    return list(map(sub, row, [*map(mul, row[1:], accumulate(repeat(step))), 0]))
