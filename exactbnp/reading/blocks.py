@@ -74,8 +74,9 @@ def _of_rows(table: Table, rows: Iterable[Row], is_ignored: Callable[[str], bool
         for line, row, _ in some:
             if len(row) > width and not is_ignored(row[0]):
                 problem = f"the row has {len(row)} cells, and the table has {width}; do its names need quotes?"
-                without = ("leave it out", {"ignore": as_patterns(row[:1])})
-                raise table.error(line, width, problem, *table.grid.other_splits(), without)
+                extra = ("the extra cells are notes", {"ignore": as_patterns(map(str, range(width + 1, len(row) + 1)))})
+                without = ("leave out the row", {"ignore": as_patterns(row[:1])})
+                raise table.error(line, width, problem, *table.grid.other_splits(), extra, without)
             cells += row if len(row) == width else row[:width] + [""] * (width - len(row))
         yield Block(cells, width, [row.line for row in some])
 

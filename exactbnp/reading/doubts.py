@@ -24,7 +24,10 @@ _STYLES: list[_Style] = [
 def question_count(plan: Plan, count: Column, names: Column | None, by_site: bool) -> None:
     """The only column of numbers in a table, with or without names."""
     values, title = count.values, count.title
-    _question_names(plan, names, count) if names else _question_list(plan, count)
+    if names:
+        _question_names(plan, names, count)
+    else:
+        _question_list(plan, count)
     if count.role in (Role.COUNT, Role.TOTAL):
         return
     place = quoted(title) if title else f"column {count.index + 1}"
@@ -97,17 +100,14 @@ def question_first_label(plan: Plan, labels: Column) -> None:
 
 def question_columns(plan: Plan, columns: Columns, counts: list[Column], are_species: bool) -> None:
     """In a wide table, a column of numbers may be metadata though its title is not known for it, or the reverse."""
+    rows = list(zip(*(each.values for each in counts[:_EDGE]), strict=False))
+    grows = len(counts) > 2 and len(rows) > 1 and all(a < b for row in rows for a, b in pairwise(row))
+    if grows and are_species and not plan.keeps("*") and all(re.fullmatch(r"\w?=?\d+", each.title) for each in counts):
+        raise refusal("every row grows, so this may be a curve of results", ("they are counts", {"keep": "*"}))
     edges = list(dict.fromkeys(counts[:_EDGE] + counts[-_EDGE:]))
-    series = Counter(re.sub(r"\d+", "0", each.title) for each in edges)  # Day 1 and Day 2 are sites
-    found = {each for each in edges if is_measure(each.title) and series[re.sub(r"\d+", "0", each.title)] == 1}
     others = columns.notes + columns.derived + columns.totals + columns.texts
+    found = _titled_as_metadata(edges, are_species)
     found |= {c for c in others if counts[0].index < c.index < counts[-1].index and c.numeric and any(c.cells)}
-    letters = {each.title.casefold() for each in edges if len(each.title) == 1}
-    if len(edges) > len(letters) + 1:  # among longer titles, x and y are coordinates, and S, N and H are summaries
-        symbols = ("xyz" if {"x", "y"} <= letters else "") + ("snh" if are_species else "")
-        found |= {
-            each for each in edges if each.title.casefold() in set(symbols) or (are_species and each.role is Role.COUNT)
-        }
     # Counts stand side by side, with no column of text among them.
     texts = [each.index for each in others + columns.species + columns.sites if not each.numeric]
     runs = [list(run) for _, run in groupby(counts, lambda each: sum(i < each.index for i in texts))]
@@ -124,6 +124,17 @@ def question_columns(plan: Plan, columns: Columns, counts: list[Column], are_spe
         raise refusal(reason, *alone[:8] or [("leave it out", {"ignore": as_patterns(names)})], keep)
 
 
+def _titled_as_metadata(columns: list[Column], are_species: bool) -> set[Column]:
+    series = Counter(re.sub(r"\d+", "0", each.title) for each in columns if not are_species)  # Day 1, Day 2: sites
+    found = {each for each in columns if is_measure(each.title) and series[re.sub(r"\d+", "0", each.title)] < 2}
+    letters = {each.title.casefold() for each in columns if len(each.title) == 1}
+    if len(columns) <= len(letters) + 1:
+        return found
+    # Among longer titles, x and y are coordinates; among species, S, N, H and Count are summaries.
+    symbols = set("xyz" if {"x", "y"} <= letters else "") | set("snh" if are_species else "")
+    return found | {c for c in columns if c.title.casefold() in symbols or (are_species and c.role is Role.COUNT)}
+
+
 def _unlike_the_rest(columns: list[Column], are_species: bool) -> set[Column]:
     """The columns whose title is written unlike the others, or whose numbers are not those of a sample."""
     odd: set[Column] = set()
@@ -132,6 +143,7 @@ def _unlike_the_rest(columns: list[Column], are_species: bool) -> set[Column]:
         plain = [each for each in unknown if not style(each.title)]
         odd.update(plain if sum(style(each.title) for each in columns) >= max(2, len(plain) / 2) else ())
     numbered = {each for each in columns if len(each.cells) > 3 and each.counts_rows}
+    numbered |= {c for c in columns if len(c.values) > 1 and 1700 < min(c.values) <= max(c.values) < 2100}  # years
     if are_species:
         return odd | numbered
     # A sample has species that are rare or absent, and others that are not; a measurement or a flag has only one kind.
@@ -145,11 +157,8 @@ def question_levels(plan: Plan, columns: Columns, names: Column) -> None:
     """A table that lists a genus and its species counts individuals twice."""
     for column in columns.all if not plan.filters else ():
         ranks = list(dict.fromkeys(column.cells))
-        if (
-            len(ranks) > 1
-            and re.search("(?i)rank|level|lvl", column.title)
-            and any(rank.casefold() in ("s", "species") for rank in ranks)
-        ):
+        has_species = not {"s", "species"}.isdisjoint(map(str.casefold, ranks))
+        if has_species and len(ranks) > 1 and re.search("(?i)rank|level|lvl", column.title):
             title = plan.table.handle(column.index)
             choices: list[Choice] = [
                 (f"only the rows of rank {rank}", {"where": f"{title}={rank}"}) for rank in ranks[:12]
@@ -169,15 +178,10 @@ def question_samples(plan: Plan, samples: list[Counter[int]]) -> None:
     if max(max(each, default=0) for each in samples) != 1:
         return
     if not (plan.counts or plan.options.layout) and (several or not plan.options.species_column):
-        raise refusal(
-            "there are no counts and no label comes twice, so it may be a list of names",
-            Layout.LABELS,
-            *plan.table.grid.other_splits(),
-        )
+        reason = "there are no counts and no label comes twice, so it may be a list of names"
+        raise refusal(reason, Layout.LABELS, *plan.table.grid.other_splits())
     if plan.counts and (several or (samples[0][0] and role(plan.table.title(plan.counts[0])) is not Role.COUNT)):
-        raise refusal(
-            "every count is 0 or 1, so they may be presences (incidence data), and no model here fits those", counted
-        )
+        raise refusal("every count is 0 or 1: these may be presences (incidence data), which no model fits", counted)
 
 
 def warning_of_cap(table: Counter[int]) -> str | None:

@@ -54,6 +54,7 @@ FORMATS = [
     Format("a BIOM table", "BIOM sample", layout=_RECORDS, species="species", count="count", site="BIOM sample"),
     Format("mothur's shared file", shape=shapes.mothur_shared, layout=Layout.MOTHUR, site="Group", count="*"),
     Format("mothur's sabund or rabund file", shape=shapes.mothur_line, frequency="frequency", count="count"),
+    Format("mothur's list file", text=r"\Alabel\tnum\w+s\t", refused="the names of sequences"),
     Format("EstimateS", shape=shapes.estimates, layout=_RECORDS, species="species", count="count", pooled=True),
     Format("iNEXT's lines of sites", shape=shapes.inext_lines, layout=Layout.ABUNDANCES, count="count"),
     Format("Bracken", "name,taxonomy_id,new_est_reads", layout=_ROWS, species="name", count="new_est_reads"),
@@ -173,7 +174,9 @@ def _plan(format: Format, table: Table, given: Options) -> Plan:
         ignore=given.ignore + tuple(name for name in format.ignore.split(",") if name and table.matches(name)),
     )
     plan = declared(table, options)
-    plan.demands = filters(table, conditions(format.demands))
+    # A column of counts that is empty at the top must stay so, if each row is taken for one individual.
+    unused = [f"{name}=,{name}=NA" for name in format.count.split(",") if name and not (counts or given.layout)]
+    plan.demands = filters(table, conditions(",".join([format.demands, *unused])))
     if _filled(table, format.once.partition(",")[0]):
         plan.once = [i for name in format.once.split(",") for i in table.matches(name)]
     return plan

@@ -28,7 +28,7 @@ Records = Iterator[tuple[int, list[str]]]
 class Row(NamedTuple):
     line: int
     cells: list[str]
-    padded: bool = False  # whether empty cells followed
+    padded: int = 0  # how many empty cells followed
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Grid:
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (len(cells) == 1 and cells[0].startswith(FENCE)):
-                yield Row(line, cells, len(cells) < len(record))
+                yield Row(line, cells, len(record) - len(cells))
 
     def other_splits(self) -> list[Choice]:
         if not self.separator and self.pieces and " " in self.pieces[0][1]:

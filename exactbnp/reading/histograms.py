@@ -36,7 +36,12 @@ def fill_histogram(plan: Plan, columns: Columns) -> bool:
 def _layout(numeric: list[Column], by_site: bool) -> Layout | None:
     """Titles decide where they can. Failing that, only what plainly has the shape of a histogram is taken for one."""
     a, b, *others = numeric
-    grows = not (by_site and others) and a.rises and len(set(b.values)) > 2 and b.values == sorted(b.values)
+    grows = (
+        not (by_site and others)
+        and a.rises
+        and len(set(b.values)) > (1 if b.role is Role.SPECIES else 2)
+        and b.values == sorted(b.values)
+    )
     if (
         grows
         and a.role not in (Role.SPECIES, Role.ROW_NAME)

@@ -71,6 +71,8 @@ class Plan:
 
 
 def declared(table: Table, options: Options) -> Plan:
+    table = table.widened(options.ignore)
+
     def columns(names: tuple[str, ...]) -> list[int]:
         return list(dict.fromkeys(i for name in names for i in table.find(name)))
 

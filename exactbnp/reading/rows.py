@@ -136,7 +136,7 @@ class Rows:
 
     def _doubt(self, name: str, column: int) -> str:
         plan = self.plan
-        if is_total(name) and (plan.counts or name != "All") and name not in plan.options.keep:
+        if is_total(name) and (plan.counts or name.lower() != "all") and name not in plan.options.keep:
             is_word = self.are_words and not (plan.counts and re.search("T(?i:otal)", name))
             return "" if is_word else "is not the sum of the other rows"
         if "\n" in name:

@@ -52,11 +52,8 @@ class Table:
     def ignored_by(self, name: str) -> list[int]:
         """The columns that --ignore means. Where all have titles of their own, a number is the name of a row."""
         all_titled = self.header and len({*self.header, ""}) > self.width
-        return (
-            self.matches(name)
-            if name and not (name.isdigit() and all_titled and name not in (self.header or ()))
-            else []
-        )
+        is_row = not name or (name.isdigit() and all_titled and name not in (self.header or ()))
+        return [] if is_row else self.matches(name)
 
     def find(self, name: str) -> list[int]:
         if not (found := self.matches(name)):
@@ -70,6 +67,13 @@ class Table:
         title = f" ({quoted(self.title(column))})" if column < self.width and self.title(column) else ""
         line, number = (self.turned[column], line) if self.turned else (line, column + 1)
         return refusal(f"line {line}, column {number}{title}: {problem}", *choices)
+
+    def widened(self, ignore: Sequence[str]) -> "Table":
+        """With the columns that only some rows reach, if the user has said to ignore them."""
+        width = max(len(row.cells) for row in self.head)
+        if width <= self.width or not all(str(i + 1) in ignore for i in range(self.width, width)):
+            return self
+        return replace(self, width=width, header=self.header and self.header + [""] * (width - self.width))
 
     def turn(self) -> "Table":
         """A table of one or two lines, read downwards."""
@@ -137,7 +141,9 @@ class Top:
             cells = "; a name that holds the separator needs quotes" if self.grid.pieces else ""
             reason = f"line {header.line}, column {len(names) + 1}: the column has no title in the header{cells}"
             raise refusal(reason, *self.grid.other_splits(), ("that line is data", {"header_line": 0}))
-        width = max(width, len(names or ()))
+        # Notes beside the table are columns with no title, if the header has empty cells above them.
+        room = len(header.cells) + header.padded if header else 0
+        width = max(width, len(names or ()), *(len(row.cells) for row in below if len(row.cells) <= room))
         head = [row for row in self.rows if row.line >= start and not is_comment(row, width)]
         titles = [row for row in self.plain if row.line < (header.line if header else start)]
         notes = [f"Skipped as a title: {listed(quoted(' '.join(row.cells).strip()) for row in titles)}."]
@@ -171,7 +177,8 @@ def find_table(top: Top, options: Options) -> Table:
         header = next((row for row in chain(top.possible_headers(), top.rows) if row.line == options.header_line), None)
         if options.header_line and header is None:
             raise InputError(f"line {options.header_line} is blank, or is not among the first {HEAD_ROWS:,} rows")
-        return top.table(header)
+        table = top.table(header)
+        return table if header else replace(table, width=max(len(row.cells) for row in table.head))
     named = [*options.columns, *(condition(text)[0] for text in options.where)]
     titles, least = [name for name in named if not name.isdigit() and "*" not in name], _usual_width(top.plain) - 1
     for row in top.possible_headers() if titles else ():
@@ -296,11 +303,9 @@ def _may_be_title(text: str) -> bool:
 def _is_title_of_labels(text: str, labels: Iterable[str]) -> bool:
     if text in ("x", "V1", "0"):  # what R and pandas call a column that has no name
         return not any(len(label) == len(text) and label.isalpha() == text.isalpha() for label in labels)
-    if (
-        role(text) in (Role.SPECIES, Role.ROW_NAME)
-        or text.casefold() in ("name", "type", "genus", "family")
-        or text in ("Art", "Soort")
-    ):
+    if role(text) in (Role.SPECIES, Role.ROW_NAME) or text.casefold() in ("name", "type", "genus", "family"):
+        return True
+    if text in ("Art", "Soort"):
         return True
     said = vocabulary.mentions_species(text) - {"sp", "spp"}
     plain = len(vocabulary.words(text)) == 2 and not any(map(str.isdigit, text))

@@ -70,20 +70,25 @@ _MEASURES = _set(
     "position gc coverage identity quality bootstrap evalue pvalue min max median sd se std index shannon simpson "
     "chao chao1 diversity easting northing long alt zone status trophic lifespan prevalence present presence incidence "
     "occupied occupancy plots quadrats sites samples docfreq df range input filtered denoised merged nonchim mapped "
-    "assigned added est estimated unique uniq duplicate forward reverse"
+    "assigned added est estimated unique uniq duplicate forward reverse accession record voucher serial phone ring "
+    "turbidity nitrate phosphate chlorophyll flow velocity wind speed pressure light shade soil nets traps observers"
 ).union(_NOTE, _DERIVED, _TOTAL, _ROW_NAME)
+# A name with one of these words in it, or with one of the stems, or that is one of the short names, is questioned.
 _LUMPS = _set(
-    "unassigned unclassified unidentified unknown unmapped undetermined other others indet unid total subtotal"
+    "unassigned unclassified unidentified unknown unmapped undetermined unresolved unmatched unannotated unaligned "
+    "other others indet unid unk total subtotal"
 )
-_LUMP_NAME = re.compile(r"(?i:no.?(hits?|match|feature)|not.(assigned|found)|ambiguous)|__\w+|N_(multi|no|ambig)\w+")
-_SHORT_LUMPS = _set(
-    "* (blank) NA's <unk> Rest misc Misc Misc. Miscellaneous Remainder Sonstige Andere Autres Otros Outros"
+_STEMS = ["\nno", "\nn_", "\n#", *_set("total other unas unan unal uncl unid unk unma unre undet indet ambig __")]
+_LUMP_NAME = re.compile(
+    r"(?i:no.?(hits?|match|feature|id)|not.(assigned|found|identified)|ambiguous|others\W?_?\d+)|__\w+|N_(multi|no|amb)\w+"
 )
-_SHORT_TOTALS = _set("All Summe Gesamt Somme Totale Totaal Suma Summa")  # pandas calls its margins All
+_SHORT_LUMPS = _set("* (blank) NA's <unk> Sonstige Andere Autres Otros Outros MISSING").union(
+    *({word, word.title()} for word in _set("rest misc misc. miscellaneous remainder missing none"))
+)
+_SHORT_TOTALS = {*_set("All all Overall Summe Gesamt Somme Totale Totaal Suma Summa"), "All species", "All taxa"}
 _SHORT_SUSPECTS = MISSING | _SHORT_LUMPS | _SHORT_TOTALS | {"sum", "Sum", "SUM"}
-_STEMS = ["\nno", "\nn_", "\n#", *_set("total other unass unclass unid unk unmap undet indet ambig __")]
 _SAMPLING_UNITS = re.compile(
-    r"(?i:(.*[^a-z])?(plot|unit|quadrat|trap|sample|site|occasion|visit)s?([^a-z\d]\D*)?)|n?[TU]"
+    r"(?i:(.*[^a-z]|n)?(plot|unit|quadrat|trap|sample|site|occasion|visit|survey|transect)s?([^a-z\d]\D*)?)|n?[TU]"
 )
 _STATISTICS = _set("median sd stdev min max shannon simpson chao1 evenness diversity effort")
 FUNCTION_WORDS = _set("the of and to is der die und das le les et el los que il di het een och")

@@ -121,7 +121,7 @@ ROWS = [
             "may not be a species",
             {f"--ignore {name}": ONE, f"--keep {name}": [7, *ONE]},
         )
-        for name in ("Other", "Unassigned", "unclassified", "Bacteria_unclassified", "Sonstige", "__no_feature")
+        for name in ("Other", "Unassigned", "unclassified", "Bacteria_unclassified", "Sonstige", "__no_feature", "none")
     ),
     (f"Row Labels,Count / {LIST} / (blank),2", "may not be a species", {"--ignore '(blank)'": ONE}),
     (f"contig,count / {LIST} / *,2", "may not be a species", {r"--ignore '\*'": ONE}),
@@ -146,6 +146,8 @@ ROWS = [
     (f"species,count / {LIST} / See p. 3, 4, 5", "line 6, column 3", {"--ignore 'See p. 3'": ONE}),
     (f"species,count / {LIST} / ,9", "name is missing", {"--ignore ''": ONE}),
     ("site,species,n / A,x,5 / ,z,1 / B,x,1 / ,y,2 / ,z,3", "name is missing", {"--fill-down": TWO}),
+    ("species,count / a,5 / b,2,check this / c,1 / d,1", "line 3, column 3", {"--ignore 3": ONE}),
+    ("Survey,2019 / a,5 / b,2 / c,1 / d,1", "title or a header", {"--header-line 1": ONE}),
     ("a / NA / a", "missing name", {"--ignore NA": [2], "--keep NA": [2, 1]}),
     (
         "species,count / a,5 / b,2 / species,count / c,1 / d,1",
@@ -224,6 +226,9 @@ def test_each_piece_of_advice_leads_to_its_reading(follow, text, cause, readings
         ("name,code7 / E. coli,562 / S. aureus,1280 / B. subtilis,1423", "ids"),
         ("1 / 2 / 3 / 4 / 5", "ids"),
         ("id / 1001 / 1002 / 1005", "no label comes twice"),
+        ("reads,otus / 100,40 / 200,61", "curve"),
+        ("sample,n10,n20,n30 / A,6,9,11 / B,5,7,8", "curve"),
+        ("species,A,B,described / x,5,1,1758 / y,0,2,1820", "metadata"),
         ("f1,30 / f2,9", "classes of frequencies"),
     ],
 )

@@ -151,6 +151,7 @@ REFUSED = [
     ("Status~a.bam / Assigned~90 / Unassigned_Unmapped~4", "fates of reads"),
     (PICARD + "BIN~VALUE / 1.0~1.01 / 2.0~1.4", "all_sets"),
     ("TOTAL_READS~EXPECTED_DISTINCT~LOWER_0.95CI / 0~0~0 / 1000.0~950.5~940.1", "curve of preseq"),
+    ("label~numOtus~Otu1~Otu2 / 0.03~2~a,b~c", "list file"),
     ("N~V~V1 / 100~60~40 / 200~95~58", "growth curve"),
     ("*MultipleSampleSets*~2 / a~*SampleSet*~1 / 2~1 / 5 / 1", "batch"),
     ("Pond / 4~3 / 5~1~0 / 1~2~3", "do not fit"),
@@ -214,6 +215,15 @@ def test_every_entry_has_a_case(read, monkeypatch):
 def test_advice_on_formats(follow, text, cause, readings):
     for advice, expected in readings.items():
         assert follow(text, cause, advice) == expected
+
+
+def test_counts_that_start_late_are_not_passed_over(read):
+    with pytest.raises(eb.InputError, match="line 1102, column 3"):
+        read(" / ".join(["occurrenceID,scientificName,individualCount", *(f"{i},a," for i in range(1100)), "0,b,7"]))
+
+
+def test_titles_may_be_spelt_otherwise(read):
+    assert read("Name,Taxonomy ID,Added reads,NewEstReads / a,91,2,5 / b,82,1,2 / c,73,0,1") == ONE
 
 
 def test_options_overrule_a_format(read):

@@ -58,6 +58,11 @@ BY_SITE = {"n_A": [5, 1], "n_B": [3, 2, 1]}
             {"1": [5, 1], "2": [3]},
         ),
         ("read,barcode / 1,AC / 2,AG", {"species_column": "barcode", "ignore": "read"}, [1, 1]),
+        (
+            "x,5,1 / y,2 / z,1",
+            {"header_line": 0, "species_column": 1, "blank_is_zero": True},
+            {"1": [5, 2, 1], "2": [1]},
+        ),
         ("a:5 / b:2", {"separator": ":"}, [5, 2]),
         ("a,5 / a,5 / b,2", {"separator": "none"}, [2, 1]),
         ("x,5,1,7 / y,0,2,9 / z,1,3,8", {"layout": "species-in-rows", "ignore": 4}, {"1": [5, 1], "2": [3, 2, 1]}),

@@ -81,6 +81,7 @@ ONE_SAMPLE = [
     "      5 the /       2 , /       1 of /       1 other /       1 a;b",
     "Taxon,Count / a,5 / b,2 / Unknown sp. 1,1 / Unknown sp. 2,1 / Motherwort,1",
     "Art;Anzahl / a;5 / b;2 / c;1 / d;1 / e;1 / Summe;10",
+    "species,count,, / a,5,, / b,2,,check this / c,1,, / d,1,, / e,1,,",
     "r,Nr / 1,3 / 2,1 / 5,1",
     "c / b / a / a / a / b / a / d / a / e",
     "Species name / a / b / a / c / a / b / a / d / a / e",
