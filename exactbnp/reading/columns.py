@@ -67,7 +67,7 @@ class Columns:
         named = {i: part for part, indices in given.items() for i in indices}
         selectors = {each.column for each in plan.filters if each.wanted}
         for column in self.all:
-            margin = not (column.title or any(column.cells) or self.numbers)
+            margin = not (column.title or any(column.cells) or (self.numbers and not table.header))
             if column.index in named:
                 parts[named[column.index]].append(column)
             elif not (

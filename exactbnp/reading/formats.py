@@ -106,7 +106,7 @@ FORMATS = [
 def known_plan(top: Top, options: Options) -> tuple[Format, Plan] | None:
     """The first format that fits the file, and its plan."""
     text = "\n".join("\t".join(row.cells[:100]) for row in top.rows[:100] + top.rows[100:][-10:])
-    text += "".join(f"\n{piece[-20_000:]}" for _, piece in top.grid.pieces[-1:] if not top.whole)
+    text += "" if top.whole else "\n" + "".join(piece for _, piece in top.grid.pieces[-2:])[-20_000:]
     headers = [(row, [cell[:200] for cell in row.cells[:500]]) for row in top.possible_headers()]
     headers = [(row, cells) for row, cells in headers if not any(map(str.isdigit, cells[:2]))][:20]
     for format in FORMATS:

@@ -15,6 +15,8 @@ from exactbnp.reading.vocabulary import Role, kind_of_names, role
 
 def _table(top: Top, header: str, rows: Iterable[tuple[int, Sequence[object]]], note: str = "") -> Table:
     head = [Row(line, list(map(str, cells))) for line, cells in rows]
+    if not head:
+        raise InputError("there are no rows of data")
     return Table(top.grid, header.split(","), header.count(",") + 1, head, notes=[note] if note else [])
 
 

@@ -14,7 +14,7 @@ from exactbnp.errors import InputError, LimitError
 from exactbnp.reading.options import refusal
 
 MAX_BYTES = 2**30
-PIECE_SIZE = 2**18
+PIECE_SIZE = 2**16  # its cells then fit the processor's cache
 SMALLER = "count the species with another tool, and give their abundances or a frequency table"
 
 _GZIP = b"\x1f\x8b"
