@@ -13,13 +13,17 @@ import time
 import zlib
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
+from random import Random
 
 import numpy as np
 from scipy.stats import binom
 
 import exactbnp as eb
 from benchmarks.harness import command_time, heading, row, seconds
+from exactbnp.fitting.fit import obstacle
+from exactbnp.posterior.simulation import chances_of_new
 
 SHARES = (0.1, 0.5)
 MULTIPLES = (1, 10, 100)
@@ -61,14 +65,14 @@ def cases_of(path, share, repeats):
 
 
 def ask_peers(cases):
-    """They bootstrap only the first subsample of each table, since that is slow."""
+    """They bootstrap only the first subsample of each table, and iNEXT gets no other, since they are slow."""
     if not shutil.which("Rscript"):
         return
     jobs = [("preseqR", case, case.first) for case in cases]
     jobs += [
-        ("iNEXT", case, case.first and case.sample.n <= INEXT_BOOTSTRAP_INDIVIDUALS)
+        ("iNEXT", case, case.sample.n <= INEXT_BOOTSTRAP_INDIVIDUALS)
         for case in cases
-        if case.sample.j <= INEXT_SPECIES
+        if case.first and case.sample.j <= INEXT_SPECIES
     ]
     with tempfile.TemporaryDirectory() as folder:
         lines = []
@@ -84,14 +88,14 @@ def ask_peers(cases):
             case.answers[package] = answer
 
 
-def median_by_table(cases, measure):
-    """The median over the tables of each one's median."""
-    tables = {case.table for case in cases}
-    return np.median([np.median([measure(case) for case in cases if case.table == table]) for table in tables])
+def by_table(cases, measure):
+    """The median of each table."""
+    tables = sorted({case.table for case in cases})
+    return np.array([np.median([measure(case) for case in cases if case.table == table]) for table in tables])
 
 
-def error(cases, method):
-    return median_by_table(cases, lambda case: abs(case.answers[method][0] - case.truth) / max(case.truth, 1))
+def errors(cases, method):
+    return by_table(cases, lambda case: abs(case.answers[method][0] - case.truth) / max(case.truth, 1))
 
 
 def report_method(cases, share, method):
@@ -99,16 +103,17 @@ def report_method(cases, share, method):
     if not (bounded := [case for case in answered if np.isfinite(case.answers[method][1:]).all()]):
         return row(f"{share:.0%}", method, "not installed", *[""] * 6)
     covers = np.mean([case.answers[method][1] <= case.truth <= case.answers[method][2] for case in bounded])
-    width = median_by_table(bounded, lambda case: np.diff(case.answers[method][1:3])[0] / max(case.truth, 1))
+    width = by_table(bounded, lambda case: np.diff(case.answers[method][1:3])[0] / max(case.truth, 1))
+    theirs, ours = errors(answered, method), errors(answered, "forecast")
     slower = [case.answers[method][3] / case.answers["forecast"][3] for case in bounded]
     return row(
         f"{share:.0%}",
         method,
         f"{len(answered)} of {len(cases)}",
-        f"{error(answered, method):.1%}",
-        f"{error(answered, 'forecast'):.1%}",
+        f"{np.median(theirs):.1%}",
+        f"{np.median(ours):.1%}; smaller on {np.sum(ours < theirs)} of {len(ours)} tables",
         f"{covers:.1%} of {len(bounded)}",
-        f"{width:.0%}",
+        f"{np.median(width):.0%}",
         seconds(np.median([case.answers[method][3] for case in bounded])),
         f"{np.median(slower):.1f}x; least {min(slower):.1f}x",
     )
@@ -139,29 +144,42 @@ def from_weights(weights_of):
     return simulate
 
 
-def from_rule(alpha, chance_of_new, n, random):
-    """The same for a Gibbs prior, from the chance that n individuals of j species are followed by a new one."""
-    labels, counts = [], []
-    while len(labels) < n:
-        if not labels or random.random() < chance_of_new(len(labels), len(counts)):
-            label = len(counts)
-            counts.append(0)
-        else:
-            weights = np.cumsum(np.array(counts) - alpha)
-            label = np.searchsorted(weights, random.random() * weights[-1])
-        labels.append(label)
-        counts[label] += 1
-    j, new = len(counts), []
-    for size, uniform in enumerate(random.random(MULTIPLES[-1] * n).tolist(), n):
-        j += uniform < chance_of_new(size, j)
-        if (size + 1 - n) / n in MULTIPLES:
-            new.append(j - len(counts))
-    return eb.Sample.from_abundances(counts), new
+def new_by_rule(sample, chance_of_new, random):
+    """The new species at each multiple of n, given the chance that n individuals of j species lead to a new one."""
+    j, new = sample.j, []
+    for first, last in pairwise((0, *MULTIPLES)):
+        for n, uniform in enumerate(random.random((last - first) * sample.n).tolist(), (first + 1) * sample.n):
+            j += uniform < chance_of_new(n, j)
+        new.append(j - sample.j)
+    return new
 
 
-def pitman_yor(random):
-    alpha, theta = float(random.choice([0, 0.25, 0.5, 0.75])), float(random.choice([10, 100]))
-    return from_rule(alpha, lambda n, j: (theta + alpha * j) / (theta + n), random.choice([300, 2000]), random)
+def from_prior(prior_of, sizes):
+    """A simulation from a prior's own urn."""
+
+    def simulate(random):
+        prior, n = prior_of(random), one_of(random, *sizes)
+        while obstacle(sample := prior.simulate(n, seed=int(random.integers(2**31)))):
+            pass
+        if isinstance(prior, eb.NGG):  # its rule is an integral, which its own urn does without
+            rule = chances_of_new(prior, n, sample.j, Random(int(random.integers(2**31))))
+            return sample, new_by_rule(sample, rule, random)
+        return sample, new_by_rule(sample, lambda n, j: float(prior.predictive_rule(n, j)[0]), random)
+
+    return simulate
+
+
+def one_of(random, *values):
+    return values[random.integers(len(values))]
+
+
+PRIORS = {
+    "pitman-yor": lambda random: eb.PitmanYor(one_of(random, 0, 0.25, 0.5, 0.75), one_of(random, 1, 10, 100)),
+    "dirichlet": lambda random: eb.Dirichlet(one_of(random, 2, 20, 200)),
+    "ngg": lambda random: eb.NGG(one_of(random, 0.25, 0.5, 0.75), one_of(random, 2, 50)),
+    "gnedin": lambda random: eb.Gnedin(one_of(random, 0.1, 0.3, 0.6)),
+    "symmetric-dirichlet": lambda random: eb.SymmetricDirichlet(one_of(random, -0.3, -1, -5), one_of(random, 50, 400)),
+}
 
 
 POPULATIONS = {
@@ -172,7 +190,7 @@ POPULATIONS = {
             np.arange(species) < species * random.choice([0.5, 0.8]), 1, random.choice([4, 10, 50])
         )
     ),
-    "Pitman-Yor": pitman_yor,
+    "Pitman-Yor": from_prior(PRIORS["pitman-yor"], (300, 2000)),
     "Zipf, on a finite list": from_weights(
         lambda random, species: np.arange(1.0, species + 1) ** -random.choice([0.5, 1, 1.3])
     ),
@@ -193,6 +211,9 @@ def simulated(repeats):
     heading(f"Forecast covers, of {repeats}", *(f"m = {multiple} n" for multiple in MULTIPLES))
     for name, simulate in POPULATIONS.items():
         coverage_row(name, simulate, eb.forecast, repeats)
+    heading(f"A fit covers on its own data, of {repeats}", *(f"m = {multiple} n" for multiple in MULTIPLES))
+    for name, prior_of in PRIORS.items():
+        coverage_row(name, from_prior(prior_of, (100, 500)), lambda sample: eb.fit(sample, name), repeats)
 
 
 def whole_process(folder):
@@ -205,7 +226,7 @@ def whole_process(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path)
-    parser.add_argument("--subsamples", type=int, default=10)
+    parser.add_argument("--subsamples", type=int, default=30)
     parser.add_argument("--simulations", type=int, default=400)
     options = parser.parse_args()
     eb.forecast(eb.datasets.load("cottontail"))  # so that no time includes the imports

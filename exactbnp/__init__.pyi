@@ -31,6 +31,7 @@ from .families import parameter as parameter
 from .fitting.calibration import calibrate as calibrate
 from .fitting.fit import compare_fits as compare_fits
 from .fitting.fit import fit as fit
+from .fitting.goodness import GoodnessOfFit as GoodnessOfFit
 from .fitting.results import Fit as Fit
 from .fitting.results import FitComparison as FitComparison
 from .forecasting.diversity import Diversity as Diversity

@@ -23,6 +23,7 @@ def _checked_figure(path: Path | None) -> Path | None:
 
 
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the results.")]
+UnfilteredOption = Annotated[bool, typer.Option("--unfiltered", help="Vouch that no rare counts were removed.")]
 ExactOption = Annotated[bool, typer.Option("--exact", help="Print fractions.")]
 DigitsOption = Annotated[int | None, typer.Option(metavar="D", help="Print D certified digits.", show_default=False)]
 DrawsOption = Annotated[

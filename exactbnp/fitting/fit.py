@@ -11,11 +11,12 @@ from exactbnp.arithmetic.protocol import Number
 from exactbnp.errors import InputError, LimitError
 from exactbnp.families import DEFAULT_FAMILY, all_families, family_named
 from exactbnp.fitting.likelihood import Likelihood
-from exactbnp.fitting.results import Fit, FitComparison
+from exactbnp.fitting.results import Fit, FitComparison, Summit
 from exactbnp.fitting.search import free_parameters, held_parameters
 from exactbnp.fitting.surface import NEGLIGIBLE, Surface
 from exactbnp.priors.base import Prior
 from exactbnp.progress import busy
+from exactbnp.rare_counts import removed_rare_counts
 from exactbnp.sample import Sample, checked_sample
 
 # Past this size a standard error can be smaller than the search resolves.
@@ -23,11 +24,43 @@ MAX_INDIVIDUALS = 10**15
 
 
 @busy()
-def fit(sample: Sample, family: type[Prior] | str = DEFAULT_FAMILY, *, digits: int = 15, **fixed: Number) -> Fit:
+def fit(
+    sample: Sample,
+    family: type[Prior] | str = DEFAULT_FAMILY,
+    *,
+    digits: int = 15,
+    unfiltered: bool = False,
+    **fixed: Number,
+) -> Fit:
     """The prior of a family under which the sample is most likely.
 
-    A parameter given by name is held at that value. If none is, one with a default is held at it, as Gnedin's zeta = 0.
-    `digits` applies to the log-likelihood.
+    Parameters
+    ----------
+    sample : Sample
+    family : class or str
+        By default Pitman-Yor.
+    digits : int
+        Those of the log-likelihood.
+    unfiltered : bool
+        Take the table as complete, even if its rare counts seem to have been removed.
+    **fixed : number
+        A parameter given by name is held. If none is, one with a default is held at it, as Gnedin's zeta = 0.
+
+    Returns
+    -------
+    Fit
+        The parameters and its predictions are fitted; the log-likelihood at those parameters is certified.
+
+    Raises
+    ------
+    InputError
+        If the sample has one species or only singletons, so that no maximum exists, or a parameter is out of range.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> print(eb.fit(eb.datasets.load("naegleria_aerobic"), eb.PitmanYor))
+    PitmanYor(alpha=0.6685, theta=46.24), fitted by maximum likelihood
     """
     if reason := obstacle(checked_sample(sample)):
         raise InputError(reason)
@@ -36,11 +69,11 @@ def fit(sample: Sample, family: type[Prior] | str = DEFAULT_FAMILY, *, digits: i
     digits, declared = checked_digits(digits), family_named(family)
     known = held_parameters(declared, fixed)
     free, likelihood = free_parameters(declared, known), Likelihood(sample)
-    surface = Surface(declared if known else declared.fitted_as or declared, likelihood)
+    surface = Surface.of(declared, known, likelihood)
     if not any(declared.parameters[name].whole for name in free):
         surface.family.make(**surface.any_point(known)).given(sample)  # which refuses a sample that they rule out
     best = surface.maximum(known)
-    boundary = None
+    summit, boundary = Summit(declared.name, known, best), None
     if "alpha" in free and 0 in surface.range(known, "alpha"):
         dirichlet = surface.maximum({**known, "alpha": mpq(0)})
         if surface.height(dirichlet) >= surface.height(best) - NEGLIGIBLE:
@@ -55,22 +88,34 @@ def fit(sample: Sample, family: type[Prior] | str = DEFAULT_FAMILY, *, digits: i
     [log_likelihood] = certify(lambda ar: [likelihood.ball(ar, prior)], digits)
     standard_errors = {name: errors.get(name) for name in surface.family.parameters if name in found or name in free}
     boundary = "; ".join(edges.values()) or boundary
-    return Fit(prior, log_likelihood, standard_errors, cast(type[Prior], declared.make), sample, len(free), boundary)
+    removed, made = None if unfiltered else removed_rare_counts(sample), cast(type[Prior], declared.make)
+    return Fit(prior, log_likelihood, standard_errors, made, sample, len(free), boundary, removed, summit)
 
 
 def compare_fits(
-    sample: Sample, families: Iterable[type[Prior] | str] | None = None, *, digits: int = 15
+    sample: Sample, families: Iterable[type[Prior] | str] | None = None, *, digits: int = 15, unfiltered: bool = False
 ) -> FitComparison:
     """A fit of each family, ranked by AIC.
 
     By default it takes all but those with a whole number for a parameter, for which AIC's penalty is not derived.
+    The other arguments, and the errors, are those of `fit`.
+
+    Returns
+    -------
+    FitComparison
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.compare_fits(eb.datasets.load("naegleria_aerobic"), ["dirichlet", "pitman-yor"]).best.family.__name__
+    'PitmanYor'
     """
     if families is None:
         families = [each.name for each in all_families() if not any(p.whole for p in each.parameters.values())]
     chosen = list(families) if is_collection(families) else []
     if not chosen:
         raise InputError(f"families = {describe(families)} must be a list of classes, such as [PitmanYor, NGG]")
-    return FitComparison.of(fit(sample, family, digits=digits) for family in chosen)
+    return FitComparison.of(fit(sample, family, digits=digits, unfiltered=unfiltered) for family in chosen)
 
 
 def obstacle(sample: Sample) -> str | None:

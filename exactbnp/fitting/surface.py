@@ -27,6 +27,11 @@ class Surface:
         self.family, self.likelihood = family, likelihood
         self._starts: dict[str, tuple[float, float]] = {}
 
+    @classmethod
+    def of(cls, family: Family, held: Point, likelihood: Likelihood) -> "Surface":
+        """Under the parameters that suit a search, unless some of the family's own are held."""
+        return cls(family if held else family.fitted_as or family, likelihood)
+
     def height(self, point: Point) -> mpq:
         return self.likelihood(self.family.make(**point))
 
@@ -39,7 +44,7 @@ class Surface:
             known = {**known, name: value_at(self.range(known, name), 0)}
         return known
 
-    def _admits_sample(self, known: Point) -> bool:
+    def admits_sample(self, known: Point) -> bool:
         sample = self.likelihood.sample
         return self.family.make(**self.any_point(known)).admits(sample.n, sample.j)
 
@@ -79,10 +84,10 @@ class Surface:
             return self.height(best(further)) - self.height(best(value))
 
         def stops(value: int) -> bool:
-            return self._admits_sample({**known, name: mpq(value)}) and gain(value, value + 1) <= 0
+            return self.admits_sample({**known, name: mpq(value)}) and gain(value, value + 1) <= 0
 
         low = value = max(1, math.ceil(self.range(known, name).low or 0))
-        while not self._admits_sample({**known, name: mpq(value)}):
+        while not self.admits_sample({**known, name: mpq(value)}):
             low, value = value + 1, 2 * value
         while gain(value, 4 * value) > NEGLIGIBLE / 2 and 4 * value < limits.MAX_COUNT / 2**21:
             low, value = value, 4 * value
@@ -94,7 +99,7 @@ class Surface:
         """Why this parameter is at an end of its range, if the likelihood there is as good as at the point."""
         allowed, value, title = self.range(point, name), point[name], self.family.make.__name__
         if self.family.parameters[name].whole:
-            if value - 1 not in allowed or not self._admits_sample({**point, name: value - 1}):
+            if value - 1 not in allowed or not self.admits_sample({**point, name: value - 1}):
                 return f"the maximum is on the boundary {name} = {value}, the least that the sample allows"
             # Far out it matters only together with the other parameters.
             ends = {"infinity": self.maximum({**held, name: 2**20 * value})}

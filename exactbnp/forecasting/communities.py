@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from scipy.special import entr, gammainc, gammaln, xlogy
 
-from exactbnp.forecasting.populations import Populations
+from exactbnp.forecasting.populations import RatePopulations
 from exactbnp.forecasting.rates import Floats, Rates, negative_binomial
 
 # Common species whose counts differ by less than this share form one group.
@@ -21,7 +21,7 @@ _MANY = 1e9
 class Communities:
     """Each row is a community, and each column a group of `species` that have the same probability, `share`."""
 
-    def __init__(self, populations: Populations) -> None:
+    def __init__(self, populations: RatePopulations) -> None:
         random = np.random.default_rng(0)
         groups = [
             _unseen(populations.unseen, random),
@@ -60,7 +60,7 @@ def _unseen(rates: Rates, random: np.random.Generator) -> tuple[Floats, Floats]:
     return np.where(expected < _MANY, random.poisson(np.minimum(expected, _MANY)), expected), rate
 
 
-def _rare(populations: Populations, random: np.random.Generator) -> tuple[Floats, Floats]:
+def _rare(populations: RatePopulations, random: np.random.Generator) -> tuple[Floats, Floats]:
     """The rare species of the sample are shared out among the groups of rates."""
     rates = populations.rates
     species, individuals = np.zeros_like(rates.mass), np.zeros_like(rates.mass)
@@ -76,7 +76,7 @@ def _rare(populations: Populations, random: np.random.Generator) -> tuple[Floats
     return np.hstack([species, species]) / 2, np.hstack([mean * (1 - spread), mean * (1 + spread)])
 
 
-def _common(populations: Populations, random: np.random.Generator) -> tuple[Floats, Floats]:
+def _common(populations: RatePopulations, random: np.random.Generator) -> tuple[Floats, Floats]:
     rate, species = populations.common_rate, populations.species[~populations.rare]
     group = np.unique(np.round(np.log(rate) / _SAME_COUNT), return_inverse=True)[1]
     members = np.tile(np.bincount(group, species), (len(populations.total), 1)).astype(float)

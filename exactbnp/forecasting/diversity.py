@@ -73,21 +73,25 @@ class Diversity(ShownAsReport):
     forecasts: Mapping[Any, Forecast]
     standard: str
 
-    def report(self) -> Report:
-        """A row for each site, size and order."""
-        level = self.results[0].richness.level
-        warnings = [
+    @property
+    def warnings(self) -> list[str]:
+        """Why the data of some sites cannot support a forecast."""
+        return [
             warning if site is None else f"Site {site}: {warning}"
             for site, each in self.forecasts.items()
             for warning in each.warnings
         ]
+
+    def report(self) -> Report:
+        """A row for each site, size and order."""
+        level = self.results[0].richness.level
         notes = [
             f"Hill numbers at equal {self.standard}: richness, exp(Shannon's entropy) and 1 / Simpson's index.",
             "Values: rarefied and observed ones need no model; forecast ones are fitted. None is certified.",
             f"lower, upper: a fitted {100 * level:g}% interval for the value expected of a new sample of the site.",
         ]
-        facts = {"kind": "fitted", "equal": self.standard, "level": str(level), "warnings": warnings}
-        return Report([row for result in self.results for row in result.rows()], notes + warnings, facts)
+        facts = {"kind": "fitted", "equal": self.standard, "level": str(level), "warnings": self.warnings}
+        return Report([row for result in self.results for row in result.rows()], notes + self.warnings, facts)
 
 
 def diversity(

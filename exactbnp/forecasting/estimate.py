@@ -1,14 +1,13 @@
 """A fitted value with its interval, and the digits of it that mean something."""
 
 import math
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from typing import Any, ClassVar
 
 from exactbnp.arithmetic.convert import describe, rational
 from exactbnp.errors import InputError
-from exactbnp.sample import Sample
+from exactbnp.limits import MAX_COUNT
 
 _MOST_DIGITS = 13
 # The last digit shown is at most this share of the distance between the estimate and an end.
@@ -76,13 +75,28 @@ class Estimate:
     def of_a_count(self) -> "Estimate":
         """The same with whole numbers for ends."""
         lower, upper = self.interval
+        lower = min(lower, MAX_COUNT)
         if math.isfinite(upper):
             upper = min(max(round(upper), math.ceil(self.estimate)), self._greatest)
         return Estimate(self.estimate, (min(math.floor(lower), upper), upper), self.level, self._greatest)
 
+    def holding(self, value: float) -> "Estimate":
+        """The interval about another estimate of the same thing, widened if need be."""
+        lower, upper = self.interval
+        down, up = (math.floor(value), math.ceil(value)) if isinstance(lower, int) else (value, value)
+        return replace(self, estimate=value, interval=(min(lower, down), max(upper, up)))
+
+    def rounded_up(self) -> int:
+        """The least number with the printed digits that is no less than a whole estimate."""
+        place: int = 10 ** max(int(self.rounded()[0].as_tuple().exponent), 0)
+        return -(-int(self.estimate) // place) * place
+
     def complement(self) -> "Estimate":
         """One minus a probability."""
-        return Estimate(1 - self.estimate, (1 - self.interval[1], 1 - self.interval[0]), self.level, 1)
+        lower, upper = 1 - self.interval[1], 1 - self.interval[0]
+        if self.interval[1]:
+            lower = min(lower, math.nextafter(1, 0))  # a chance too small for a double is still no certainty
+        return Estimate(1 - self.estimate, (lower, upper), self.level, 1)
 
     def rounded(self) -> tuple[Digits, Digits | int, Digits | int]:
         """The estimate and the two ends as they are printed. The ends are rounded outwards."""
@@ -115,33 +129,6 @@ class Estimate:
     def __repr__(self) -> str:
         middle, lower, upper = map(str, self.rounded())
         return f"{middle} ({100 * self.level:g}% interval {lower} to {upper}, fitted)"
-
-
-class Predictor(ABC):
-    """What a Forecast and a Fit both give: predictions as Estimates."""
-
-    sample: Sample
-    # Whether the rare counts seem to have been removed, so that no interval beyond the sample excludes anything.
-    filtered: bool
-
-    @abstractmethod
-    def new_species(self, m: Any, level: Any = 0.95) -> Estimate:
-        """The number of new species in m more draws."""
-
-    @abstractmethod
-    def discovery(self, m: Any = 0, k: Any = 0, level: Any = 0.95) -> Estimate:
-        """The probability that draw n + m + 1 is a species seen k times by then."""
-
-    def coverage(self, m: Any = 0, level: Any = 0.95) -> Estimate:
-        """The share of the population whose species have been seen after m more draws: 1 - discovery(m, 0).
-
-        Examples
-        --------
-        >>> import exactbnp as eb
-        >>> round(eb.forecast(eb.datasets.load("naegleria_aerobic")).coverage().estimate, 2)
-        0.64
-        """
-        return self.discovery(m, 0, level).complement()
 
 
 def checked_share(value: object, name: str) -> float:

@@ -1,6 +1,5 @@
 """`forecast`: what further sampling will bring, with intervals that include the uncertainty of the model."""
 
-import bisect
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -11,12 +10,14 @@ import numpy as np
 from exactbnp.arithmetic.convert import count, describe, rational
 from exactbnp.errors import InputError, LimitError
 from exactbnp.forecasting import rarefied
+from exactbnp.forecasting.answers import Answers
 from exactbnp.forecasting.communities import Communities
-from exactbnp.forecasting.estimate import Estimate, Predictor, checked_share
+from exactbnp.forecasting.estimate import Estimate, checked_share
 from exactbnp.forecasting.inference import plausible_rates
 from exactbnp.forecasting.model import RARE, RateModel
 from exactbnp.forecasting.outcomes import ends, first_size, outcomes
-from exactbnp.forecasting.populations import Populations
+from exactbnp.forecasting.populations import RatePopulations
+from exactbnp.forecasting.predictor import Predictor, filter_warning
 from exactbnp.forecasting.rates import Floats
 from exactbnp.limits import MAX_COUNT
 from exactbnp.output.report import Report, ShownAsReport
@@ -25,8 +26,6 @@ from exactbnp.sample import Sample, checked_sample
 
 MAX_INDIVIDUALS = 10**12
 KIND = "Values: fitted, not certified. The forecast models the rare counts, and its intervals include its own error."
-# The lower end for the total relies on the model up to this many times n, and on Chao's inequality beyond.
-_HORIZON = 3
 
 
 def forecast(sample: Sample, *, unfiltered: bool = False) -> "Forecast":
@@ -88,100 +87,15 @@ class Forecast(Predictor, ShownAsReport):
         self.sample = checked_sample(sample)
         if sample.n > MAX_INDIVIDUALS:
             raise LimitError(f"n = {sample.n:,} is past the forecast's limit of {MAX_INDIVIDUALS:.0e} individuals")
-        removed = None if unfiltered else removed_rare_counts(sample)
-        self.filtered = removed is not None
+        self._removed = removed = None if unfiltered else removed_rare_counts(sample)
         rates, highest = plausible_rates(RateModel(sample, max(sample.counts[0][0], 2) if removed else 1))
-        self._populations = Populations(sample, rates)
+        self._populations = RatePopulations(sample, rates)
         self._sizes: dict[float, tuple[float, Floats]] = {}
-        self.warnings = tuple(_warnings(removed, highest))
+        self.warnings = tuple(filter_warning(removed) or _misfit_warning(highest))
 
-    def _estimate(self, expected: Floats, possible: Floats, level: Any, greatest: float) -> Estimate:
-        level = checked_share(level, "level")
-        interval = (0, greatest) if self.filtered else ends(level, expected, possible)
-        return Estimate.within(float(np.median(expected)), interval, level, greatest)
-
-    def new_species(self, m: Any, level: Any = 0.95) -> Estimate:
-        """The number of new species in m more draws.
-
-        Returns
-        -------
-        Estimate
-            The expected number, and two ints between 0 and m that hold the number that will be found.
-
-        Examples
-        --------
-        >>> import exactbnp as eb
-        >>> lower, upper = eb.forecast(eb.datasets.load("cottontail")).new_species(142).interval
-        >>> 10 < lower < upper < 50
-        True
-        """
-        m = count(m, "m")
-        mean, variance = self._populations.new_species(float(m))
-        return self._estimate(mean, outcomes(mean, variance, float(m)), level, m).of_a_count()
-
-    def discovery(self, m: Any = 0, k: Any = 0, level: Any = 0.95) -> Estimate:
-        """The probability that draw n + m + 1 is a species seen k times by then; for k = 0, a new species.
-
-        Returns
-        -------
-        Estimate
-            Its interval is for the true share of those species in the population.
-
-        Examples
-        --------
-        >>> import exactbnp as eb
-        >>> round(eb.forecast(eb.datasets.load("naegleria_aerobic")).discovery(0, 0).estimate, 2)
-        0.36
-        """
-        mean, variance = self._populations.share_drawn(count(m, "m"), count(k, "k"))
-        return self._estimate(mean, outcomes(mean, variance, 1), level, 1)
-
-    def draws_for_coverage(self, coverage: Any, level: Any = 0.95) -> Estimate:
-        """The further draws after which the expected coverage reaches a target.
-
-        Returns
-        -------
-        Estimate
-            A whole number, which is 0 if the sample is there already, and infinite if it is past 10^30.
-
-        Examples
-        --------
-        >>> import exactbnp as eb
-        >>> rabbits = eb.forecast(eb.datasets.load("cottontail"))
-        >>> m = rabbits.draws_for_coverage(0.9).estimate
-        >>> round(rabbits.coverage(m).estimate, 2)
-        0.9
-        """
-        checked_share(coverage, "coverage")
-        unseen, populations = float(1 - rational(coverage, "coverage")), self._populations
-        draws = first_size(lambda m: populations.unseen_share(m) <= unseen, len(populations.total), MAX_COUNT)
-        draws = np.where(populations.unseen_share(0) <= unseen, 0, np.ceil(draws))
-        return self._estimate(np.ceil(np.median(draws)), draws, level, math.inf).of_a_count()
-
-    def total_species(self, level: Any = 0.95) -> Estimate:
-        """The number of species in the population, seen or not.
-
-        No sample can exclude many very rare species, so the upper end is often infinite. So is the estimate, if the
-        rare counts show no sign of running out. The lower end is the part that the data do support.
-
-        Examples
-        --------
-        >>> import exactbnp as eb
-        >>> lower, upper = eb.forecast(eb.datasets.load("cottontail")).total_species().interval
-        >>> 76 < lower < 135 < upper  # 135 rabbits were there
-        True
-        """
-        unseen, level = self._populations.unseen, checked_share(level, "level")
-        time = np.full(len(unseen.mass), float(_HORIZON))
-        later = unseen.unseen_after(time)
-        at_least = unseen.species_drawn(time) + later.total**2 / (later.times_rate().total + 1e-300)
-        expected = np.maximum(unseen.species(), at_least)
-        finite = np.minimum(expected, float(MAX_COUNT))
-        expected[expected > finite] = math.inf
-        lower = ends(level, outcomes(at_least, at_least, math.inf))[0]
-        upper = ends(level, np.where(np.isfinite(expected), outcomes(finite, finite, math.inf), math.inf))[1]
-        j, (lower, upper) = self.sample.j, (0, math.inf) if self.filtered else (lower, upper)
-        return Estimate.within(j + float(np.median(expected)), (j + lower, j + upper), level, math.inf).of_a_count()
+    @property
+    def _answers(self) -> Answers:
+        return Answers(self._populations)
 
     def size_for_coverage(self, coverage: Any) -> float:
         """The sample size whose expected coverage is the target: below n by rarefaction, and above by the forecast.
@@ -197,12 +111,8 @@ class Forecast(Predictor, ShownAsReport):
         >>> round(eb.forecast(eb.datasets.load("cottontail")).size_for_coverage(0.5))
         66
         """
-        target, n = checked_share(coverage, "coverage"), self.sample.n
-        size = bisect.bisect_left(range(n), target, key=lambda size: rarefied.coverage(self.sample, size))
-        if size == n:
-            return n + self.draws_for_coverage(coverage).estimate
-        before, after = rarefied.coverage(self.sample, size - 1), rarefied.coverage(self.sample, size)
-        return max(size - (after - target) / (after - before), 1.0)
+        size = rarefied.size_for_coverage(self.sample, checked_share(coverage, "coverage"))
+        return self.sample.n + self.draws_for_coverage(coverage).estimate if size is None else size
 
     def coverage_at(self, size: Any) -> float:
         """The expected coverage of a sample of this size: rarefied below n, and forecast from there on.
@@ -304,13 +214,13 @@ class Forecast(Predictor, ShownAsReport):
             {"m": m, **self.new_species(m).cells("new_species"), **self.coverage(m).cells("coverage", "coverage_")}
             for m in (self.sample.n, 10 * self.sample.n)
         ]
-        return Report(rows, [KIND, *self.warnings, f"Total species: {self.total_species()}."], {"kind": self.kind})
+        return Report(
+            rows, [KIND, *self.warnings, f"Species in the population: {self.total_species()}."], {"kind": self.kind}
+        )
 
 
-def _warnings(removed: str | None, highest: int) -> Iterator[str]:
-    if removed:
-        yield f"{removed} Only they tell of unseen species, so the forecast is a guess, with no limits."
-    elif not highest:
+def _misfit_warning(highest: int) -> Iterator[str]:
+    if not highest:
         yield "The rare counts are too regular for independent draws from any population, so do not trust the forecast."
     elif highest < RARE:
         yield (

@@ -32,6 +32,14 @@ def ends(level: float, *sets: Floats) -> tuple[float, float]:
     return float(lower), float(max(np.quantile(values, (1 + level) / 2, method="higher") for values in sets))
 
 
+def shortest(level: float, values: Floats) -> tuple[float, float]:
+    """The shortest interval that holds this share of the values."""
+    values = np.sort(values, axis=None)
+    inside = math.ceil(level * len(values))
+    start = np.argmin(values[inside - 1 :] - values[: len(values) - inside + 1])
+    return float(values[start]), float(values[start + inside - 1])
+
+
 def first_size(reached: Callable[[Floats], NDArray[np.bool_]], populations: int, most: float) -> Floats:
     """For each population, the size from which `reached` holds, to six digits; infinite if that is past `most`."""
     low, high = np.zeros(populations), np.full(populations, math.log1p(most))

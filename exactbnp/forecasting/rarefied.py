@@ -1,5 +1,6 @@
 """Hill numbers and coverage of a subsample, drawn without replacement (Chao et al. 2014). They need no model."""
 
+import bisect
 import math
 
 import numpy as np
@@ -18,6 +19,15 @@ def coverage(sample: Sample, size: int) -> float:
     """The chance that one more individual of the sample is of a species in the subsample, for size < n."""
     before, after = (rarefaction(sample, each, digits=_DIGITS).lower for each in (size, size + 1))
     return round(float(1 - (after - before)), 15)
+
+
+def size_for_coverage(sample: Sample, target: float) -> float | None:
+    """The size, 1 or more and interpolated, at which a subsample has the coverage; None if no subsample has."""
+    size = bisect.bisect_left(range(sample.n), target, key=lambda size: coverage(sample, size))
+    if size == sample.n:
+        return None
+    before, after = coverage(sample, size - 1), coverage(sample, size)
+    return max(size - (after - target) / (after - before), 1.0)
 
 
 def hill_number(sample: Sample, q: int, size: int) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import exprel, gammaln
+from scipy.special import exprel, gammaln, xlog1py
 
 Floats = NDArray[np.float64]
 
@@ -24,7 +24,7 @@ def negative_binomial(k: ArrayLike, shape: ArrayLike, scale: Floats) -> Floats:
     k, shape = np.asarray(k, float), np.asarray(shape, float)
     short, long = np.minimum(k + 1, shape), np.maximum(k + 1, shape)
     ways = log_rising(long, short - 1) - gammaln(short)
-    return np.asarray(np.exp(ways - shape * np.log1p(scale) - k * np.log1p(1 / scale)))
+    return np.asarray(np.exp(ways - shape * np.log1p(scale) - xlog1py(k, 1 / (scale + 1e-300))))
 
 
 @dataclass(frozen=True)

@@ -66,10 +66,12 @@ def shapes(fitted: RateModel) -> list[Shape]:
     return [
         # Power laws, straight or bent as a log-normal population is.
         Shape(1.0),
-        Shape(3.0, bend=(-3.1, 1.0)),
+        Shape(2.5, bend=(-3.1, 1.0)),
+        Shape(1.5, slope=(-1.2, 0.45), bend=(-3.3, 0.7)),
         Shape(0.7, bend=(-1.0, 1.0), wiggle=(1.0, 3.0)),
-        # A power law that ends, as Zipf's does for a finite list.
-        Shape(1.0, slope=(0.0, 0.5), fall=(0.2, 0.8), floor=(-5.5, 3 * _doubt(fitted)), wiggle=(1.0, 2.0)),
+        # Power laws that end, as Zipf's does for a finite list.
+        Shape(0.9, slope=(0.0, 0.5), fall=(0.2, 0.8), floor=(-5.5, 3 * _doubt(fitted)), wiggle=(1.0, 2.0)),
+        Shape(0.5, slope=(-1.2, 0.7), floor=(-8.5, 3.0)),
         # Rougher ones.
         Shape(0.6, bend=(-4.2, 1.0), wiggle=(0.5, 3.0)),
         Shape(0.3, slope=(-0.3, 1.2), bend=(-4.2, 1.0), wiggle=(1.5, 2.0)),

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from exactbnp.arithmetic.convert import count, describe, is_collection, sizes_of
 from exactbnp.errors import InputError, LimitError
 from exactbnp.forecasting.diversity import Diversity
-from exactbnp.forecasting.estimate import Estimate, Predictor, checked_share
+from exactbnp.forecasting.estimate import Estimate, checked_share
 from exactbnp.forecasting.forecast import Forecast
+from exactbnp.forecasting.predictor import Predictor
 from exactbnp.formulas.classical import rarefaction
 from exactbnp.plots.canvas import SIZE, axes, plain
 from exactbnp.plots.style import band, finish, legend_beside, line, look
@@ -70,13 +71,13 @@ def _certified_band(at: Callable[[int], Sequence[Any]], ms: list[int]) -> Ends:
         return []
 
 
-def _level(level: Any) -> float:
+def band_level(level: Any) -> float:
     return 0.95 if level is None else checked_share(level, "level")
 
 
 def _discovery(source: Predictor | Posterior, ms: list[int], k: int, level: Any) -> tuple[Sequence[Any], Ends]:
     if isinstance(source, Predictor):
-        values, ends = fitted_curve(source, lambda m: source.discovery(m, k, _level(level)), ms)
+        values, ends = fitted_curve(source, lambda m: source.discovery(m, k, band_level(level)), ms)
         return values, [] if level is None else ends
     ends = (
         [] if level is None or k else _certified_band(lambda m: source.discovery_interval(m, level, digits=DIGITS), ms)
@@ -124,7 +125,7 @@ def discovery_curve(
     values, ends = _discovery(posterior, ms, k, level)
     ax = axes(ax)
     usual = "estimate" if isinstance(posterior, Predictor) else "posterior mean"
-    band(ax, ms, ends, line(ax, ms, values, usual if label is None else label).get_color(), _level(level))
+    band(ax, ms, ends, line(ax, ms, values, usual if label is None else label).get_color(), band_level(level))
     of_new = not k and ax.get_ylabel() != "discovery probability"
     return finish(ax, _DRAWS, "probability of a new species" if of_new else "discovery probability")
 
@@ -144,7 +145,7 @@ def coverage_curve(
     values, ends = _discovery(posterior, ms, 0, level)
     ax = axes(ax)
     color = line(ax, ms, [1 - float(value) for value in values], label).get_color()
-    band(ax, ms, [(1 - float(upper), 1 - float(lower)) for lower, upper in ends], color, _level(level))
+    band(ax, ms, [(1 - float(upper), 1 - float(lower)) for lower, upper in ends], color, band_level(level))
     return finish(ax, _DRAWS, "expected sample coverage")
 
 
@@ -179,7 +180,7 @@ def accumulation_curve(
     sample = sample_of(posterior)
     inside, ms = _within(sample.n)[:-1], sorted({0, *_grid(m, sample.n)})
     if isinstance(posterior, Predictor):
-        new, ends = fitted_curve(posterior, lambda m: posterior.new_species(m, _level(level)), ms)
+        new, ends = fitted_curve(posterior, lambda m: posterior.new_species(m, band_level(level)), ms)
     else:
         new = at_sizes(lambda m: float(posterior.expected_new_species(m, digits=DIGITS)), ms, "points")
         ends = [] if level is None else _certified_band(lambda m: posterior.new_species_interval(m, level), ms)
@@ -187,7 +188,7 @@ def accumulation_curve(
     ax, beyond = axes(ax), [sample.n + m for m in ms]
     color = _site(ax, inside + beyond, species, len(inside), label)
     if level is not None:
-        band(ax, beyond, [(sample.j + lower, sample.j + upper) for lower, upper in ends], color, _level(level))
+        band(ax, beyond, [(sample.j + lower, sample.j + upper) for lower, upper in ends], color, band_level(level))
     return finish(ax, "individuals", "expected number of species")
 
 

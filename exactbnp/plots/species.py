@@ -8,9 +8,9 @@ from exactbnp.arithmetic.convert import any_symbols, count, describe, rational
 from exactbnp.arithmetic.enclosure import Enclosure
 from exactbnp.combinatorics import stirling_triangle
 from exactbnp.errors import InputError, LimitError
-from exactbnp.forecasting.estimate import Predictor
+from exactbnp.forecasting.predictor import Predictor
 from exactbnp.plots.canvas import COLORS, axes, plain
-from exactbnp.plots.curves import DIGITS, fitted_curve, listed, sample_of
+from exactbnp.plots.curves import DIGITS, band_level, fitted_curve, listed, sample_of
 from exactbnp.plots.style import DASHES, band, finish, floats, line, look
 from exactbnp.posterior.posterior import Posterior
 from exactbnp.posterior.results import Law
@@ -45,10 +45,11 @@ def discovery_profile(
     m: Any,
     ks: Iterable[Any] | None = None,
     *,
+    level: Any = 0.95,
     label: object = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """The probability that draw n + m + 1 was seen k times, against k. A forecast or a fit gets a 95% band.
+    """The probability that draw n + m + 1 was seen k times, against k. A forecast or a fit gets a band.
 
     Parameters
     ----------
@@ -56,6 +57,8 @@ def discovery_profile(
     m : int
     ks : list of ints, optional
         By default up to 30.
+    level : number or None
+        The probability of the band; None draws none.
     label, ax : optional
         The entry in the legend, and where to draw.
 
@@ -72,7 +75,7 @@ def discovery_profile(
     m = count(m, "m")
     wanted = _chosen_ks(posterior, m, ks, 0)
     if isinstance(posterior, Predictor):
-        values, ends = fitted_curve(posterior, lambda k: posterior.discovery(m, k), wanted)
+        values, ends = fitted_curve(posterior, lambda k: posterior.discovery(m, k, band_level(level)), wanted)
     else:
         values, ends = floats(posterior.discoveries(m, wanted, digits=DIGITS)), []
     ax = axes(ax)
@@ -87,7 +90,14 @@ def discovery_profile(
     )
     # On a logarithmic axis, a band that reaches zero has to stop somewhere.
     floor = min((value for value in values if value), default=0) / 10
-    band(ax, wanted, [(max(lower, floor), max(upper, floor)) for lower, upper in ends], drawn.get_color(), 0.95)
+    if level is not None:
+        band(
+            ax,
+            wanted,
+            [(max(lower, floor), max(upper, floor)) for lower, upper in ends],
+            drawn.get_color(),
+            band_level(level),
+        )
     _log_scale(ax, values)
     return finish(ax, _FREQUENCY, "discovery probability", whole_x=True)
 

@@ -60,7 +60,7 @@ def test_parts_and_digits(cli, one_individual):
 
 def test_without_parameters_it_fits_and_says_so(cli, as_json):
     assert "fitted" in cli("discover", "tomato_flower", "-m", 517).out
-    result = as_json("discover tomato_flower -m 517")
+    result = json.loads(cli("discover", "tomato_flower", "--prior", "pitman-yor", "-m", 517, "--format", "json").out)
     assert result["prior"]["fitted"]
     assert float(result["rows"][0]["value"]) == pytest.approx(0.5280, abs=2e-4)
 
@@ -169,14 +169,16 @@ def test_lists_repeat_and_take_no_thousands_separator(cli, as_json):
 
 def test_a_site_that_cannot_be_fitted_does_not_hide_the_others(cli, as_json, tmp_path):
     (path := tmp_path / "sites.csv").write_text("species,north,south\noak,5,1\nelm,1,1\nash,2,1\n")
-    result = as_json(f"discover {path} --layout species-in-rows")
+    result = as_json(f"discover {path} --prior pitman-yor --layout species-in-rows")
     assert ([row["site"] for row in result["rows"]], list(result["left_out"])) == (["north"], ["south"])
-    assert "--pool" in cli("discover", path, "--layout", "species-in-rows", "--site", "south").err
+    assert "--pool" in cli("discover", path, "--exact", "--layout", "species-in-rows", "--site", "south").err
 
 
 def test_an_interval_past_the_limit_is_left_out_unless_it_is_asked_for(cli, as_json):
-    assert [row["lower"] is None for row in as_json("predict tomato_flower -m 10,1e12")["rows"]] == [False, True]
-    refused = cli("predict", "tomato_flower", "-m", "1e12", "--interval", "hpd")
+    assert [
+        row["lower"] is None for row in as_json("predict tomato_flower --alpha 0.6 --theta 741 -m 10,1e12")["rows"]
+    ] == [False, True]
+    refused = cli("predict", "tomato_flower", "--alpha", 0.6, "--theta", 741, "-m", "1e12", "--interval", "hpd")
     assert (refused.status, "--interval none" in refused.err) == (2, True)
 
 

@@ -1,6 +1,8 @@
 """exactbnp discover"""
 
 import sys
+import warnings
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -12,20 +14,39 @@ import exactbnp as eb
 from exactbnp import limits
 from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, DataOptions, load
-from exactbnp.cli.posteriors import Posteriors, posteriors
+from exactbnp.cli.posteriors import Models, Site, kinds, models
 from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import InputError, LimitError
-from exactbnp.output.report import Format, Report
+from exactbnp.output.report import Format
 from exactbnp.progress import at_sizes
 
 if TYPE_CHECKING:
     from exactbnp.posterior.posterior import Posterior
+
+# The time of a fitted probability with its interval, and the most of them that are added to a prior's values.
+_ESTIMATE_NANOSECONDS, _MOST_INTERVALS = 5e6, 2000
 
 
 class Part(StrEnum):
     ALL = "all"
     OLD = "old"
     NEW = "new"
+
+
+@dataclass(frozen=True)
+class Request:
+    """`ks` is None for all frequencies."""
+
+    ks: list[int] | None
+    part: Part
+    published: bool
+    level: str
+    digits: int | None
+
+    def frequencies(self, site: Site, m: int) -> list[int]:
+        from exactbnp.posterior.by_frequency import support
+
+        return self.ks or support(site.sample, m, 0, site.sample.n + m)
 
 
 def command(
@@ -38,16 +59,18 @@ def command(
     prior: PriorOptions,
     part: Annotated[Part, typer.Option(help="Count only the species that are, or are not, in DATA.")] = Part.ALL,
     published: Annotated[bool, typer.Option("--published", help="Show the 2012 value and its error too.")] = False,
+    level: Annotated[str, typer.Option(metavar="NUMBER", help="The probability of the intervals.")] = "0.95",
+    unfiltered: options.UnfilteredOption = False,
     exact: options.ExactOption = False,
     digits: options.DigitsOption = None,
     form: options.FormatOption = Format.TABLE,
     plot: options.PlotOption = None,
-    band: Annotated[bool, typer.Option(help="Draw the credible band of k = 0, which is slow at a huge m.")] = True,
+    band: Annotated[bool, typer.Option(help="Draw the intervals in the figure as a band.")] = True,
     reading: DataOptions,
 ) -> None:
-    """The probability that draw n+m+1 is a species seen k times by then. Without parameters, they are fitted.
+    """The probability that draw n+m+1 is a species seen k times by then. m and k are 0 by default.
 
-    m and k are 0 by default.
+    The default is a forecast that needs no prior. A prior that is named without parameters is fitted.
 
     \b
     Examples:
@@ -55,42 +78,74 @@ def command(
       exactbnp discover cottontail -m 5 -k all --published
       exactbnp discover tomato_flower -m 0..2500..500 --plot discovery.png
     """
-    digits = options.chosen_digits(exact, digits)
     ms = options.whole_numbers(m or "0", "m")
     ks = None if "all" in map(str.lower, k or ()) else options.whole_numbers(k or "0", "k")
     if published and part is not Part.ALL:
         raise InputError("--published compares whole probabilities, so it does not go with --part")
     if plot is not None and part is not Part.ALL:
         raise InputError("--plot draws whole probabilities, so it does not go with --part")
-    chosen = posteriors(load(data, reading), prior)
-    limits.check_entries(len(chosen.by_site) * len(ms) * (len(ks) if ks else max(ms) + 1))
+    request = Request(ks, part, published, level, options.chosen_digits(exact, digits))
+    needs = {"--published": published, "--exact": exact, "--digits": digits is not None}
+    found = models(load(data, reading), prior, needs, unfiltered)
+    entries = len(found.sites) * len(ms) * (len(ks) if ks else max(ms) + 1)
+    limits.check_entries(entries)
+    if found.sites[0].posterior is None:
+        limits.check_work(entries * _ESTIMATE_NANOSECONDS, "ask for fewer m or k, or name a prior")
     rows = []
-    for label, posterior in chosen.by_site:
-        at_m = partial(_rows, posterior, ks=ks, part=part, published=published, digits=digits)
-        rows += [label | row for group in at_sizes(at_m, ms, "values of m") for row in group]
-    if digits is None and form is Format.TABLE:
+    for site in found.sites:
+        at_m = partial(_rows, site, request, entries <= _MOST_INTERVALS)
+        rows += [site.label | row for group in at_sizes(at_m, ms, "values of m") for row in group]
+    if exact and form is Format.TABLE:
         rows = list(map(_with_decimal, rows))
     if plot is not None:
-        _draw(chosen, ms, ks, published, band, plot)
-    note, kind = options.guarantee(digits)
-    notes = [*chosen.notes, note]
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            _draw(found, ms, request, band, plot)
+        sys.stderr.writelines(f"{warning.message}\n" for warning in caught)
+    notes, facts = kinds(found, request.digits, level)
+    if any("lower" in row for row in rows):
+        notes.append(f"lower, upper: the equal-tail interval of probability {level} for the true share of the species.")
+    elif found.sites[0].fit is not None:
+        notes.append(f"Intervals and forecasts are left out of more than {_MOST_INTERVALS} rows.")
+    if any("kind" in row for row in rows):
+        notes.append("A row of kind fitted is not certified, since that would be past the limit on work.")
     if published:
         notes.append("value: corrected; published: as in 2012; relative_error: (value - published) / value.")
     if ks is None:
         notes.append("Any k that is not listed has probability 0.")
-    options.emit(Report(rows, notes, {**chosen.facts, "part": part, **kind}), form)
+    found.emit(rows, notes, {"part": part, **facts}, form)
 
 
-def _rows(
-    posterior: "Posterior", m: int, ks: list[int] | None, part: Part, published: bool, digits: int | None
-) -> list[dict[str, Any]]:
-    ks = ks or posterior.possible_frequencies(m)
-    if published:
+def _rows(site: Site, request: Request, with_intervals: bool, m: int) -> list[dict[str, Any]]:
+    ks, level, part = request.frequencies(site, m), request.level, request.part
+    if site.posterior is None:
+        assert site.forecast is not None
+        return [{"m": m, "k": k, **site.forecast.discovery(m, k, level, part=part).cells("value")} for k in ks]
+    try:
+        rows = _posterior_rows(site.posterior, m, ks, request)
+    except LimitError:
+        if site.fit is None or request.published or request.digits != options.DEFAULT_DIGITS or not with_intervals:
+            raise
+        rows = [
+            {"m": m, "k": k, "value": site.fit.discovery(m, k, level, part=part).rounded()[0], "kind": "fitted"}
+            for k in ks
+        ]
+    for row in rows if with_intervals else ():
+        if site.fit is not None:
+            ends = site.fit.discovery(m, row["k"], level, part=part).holding(float(row["value"]))
+            row["lower"], row["upper"] = ends.rounded()[1:]
+        if site.forecast is not None:
+            row |= site.forecast.discovery(m, row["k"], level, part=part).cells("forecast", "forecast_")
+    return rows
+
+
+def _posterior_rows(posterior: "Posterior", m: int, ks: list[int], request: Request) -> list[dict[str, Any]]:
+    if request.published:
         return [
             {"m": m, "k": c.k, "published": c.published, "value": c.corrected, "relative_error": c.relative_error}
-            for c in posterior.flp_comparison(m, ks, digits=digits)
+            for c in posterior.flp_comparison(m, ks, digits=request.digits)
         ]
-    values = posterior.discoveries(m, ks, part=part, digits=digits)
+    values = posterior.discoveries(m, ks, part=request.part, digits=request.digits)
     return [{"m": m, "k": k, "value": value} for k, value in zip(ks, values, strict=True)]
 
 
@@ -102,23 +157,22 @@ def _with_decimal(row: dict[str, Any]) -> dict[str, Any]:
     return keys | {"decimal": enclose(row["value"], options.DEFAULT_DIGITS)} | row
 
 
-def _draw(chosen: Posteriors, ms: list[int], ks: list[int] | None, published: bool, band: bool, path: Path) -> None:
+def _draw(found: Models, ms: list[int], request: Request, band: bool, path: Path) -> None:
     """One curve over m for each k, or one over k for each m, whichever makes fewer curves."""
-    ax = None
-    for label, posterior in chosen.by_site:
-        site = label.get("site")
-        if ks is not None and len(ks) <= max(1, len(ms) - 1) and not published:
-            draws = ms if len(ms) > 1 else ms[0] or posterior.sample.n
+    ax, ks, level = None, request.ks, request.level if band else None
+    for site in found.sites:
+        title = site.label.get("site")
+        if ks is not None and len(ks) <= max(1, len(ms) - 1) and not request.published:
+            draws = ms if len(ms) > 1 else ms[0] or site.sample.n
             for k in ks:
-                name = site if ks == [0] else f"{site}, k = {k}" if site else f"k = {k}"
-                try:
-                    ax = eb.plots.discovery_curve(posterior, draws, k, level=0.95 if band else None, label=name, ax=ax)
-                except LimitError as error:
-                    ax = eb.plots.discovery_curve(posterior, draws, k, level=None, label=name, ax=ax)
-                    print(f"The figure has no credible band: {error}.", file=sys.stderr)
+                name = title if ks == [0] else f"{title}, k = {k}" if title else f"k = {k}"
+                ax = eb.plots.discovery_curve(site.drawn, draws, k, level=level, label=name, ax=ax)
             continue
-        draw = eb.plots.published_against_corrected if published else eb.plots.discovery_profile
         for m in ms:
-            name = f"{site}, m = {m:,}" if site else None
-            ax = draw(posterior, m, ks or posterior.possible_frequencies(m), label=name, ax=ax)
+            name, wanted = f"{title}, m = {m:,}" if title else None, request.frequencies(site, m)
+            if request.published and site.posterior is not None:
+                ax = eb.plots.published_against_corrected(site.posterior, m, wanted, label=name, ax=ax)
+            else:
+                many = site.posterior if len(wanted) > _MOST_INTERVALS else None
+                ax = eb.plots.discovery_profile(many or site.drawn, m, wanted, level=level, label=name, ax=ax)
     eb.plots.save(ax, path)

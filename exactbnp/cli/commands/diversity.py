@@ -7,6 +7,7 @@ import typer
 import exactbnp as eb
 from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, DataOptions, load
+from exactbnp.cli.posteriors import emit_with_warnings
 from exactbnp.output.report import Format, Report
 
 
@@ -20,7 +21,7 @@ def command(
         list[str] | None, typer.Option(metavar="LIST", help="Compare at these coverages, such as 0.9,0.95.")
     ] = None,
     level: Annotated[str, typer.Option(metavar="NUMBER", help="The probability of the intervals.")] = "0.95",
-    unfiltered: Annotated[bool, typer.Option("--unfiltered", help="No rare counts were removed from DATA.")] = False,
+    unfiltered: options.UnfilteredOption = False,
     reading: DataOptions,
     form: options.FormatOption = Format.TABLE,
     plot: options.PlotOption = None,
@@ -43,4 +44,5 @@ def command(
     if plot is not None:
         eb.plots.save(eb.plots.diversity_curves(result), plot)
     report = result.report()
-    options.emit(Report(report.rows, [*loaded.notes, *report.notes], report.facts), form)
+    notes = [note for note in report.notes if note not in result.warnings]
+    emit_with_warnings(Report(report.rows, [*loaded.notes, *notes], report.facts), result.warnings, form)

@@ -9,7 +9,7 @@ import typer
 import exactbnp as eb
 from exactbnp.cli import options
 from exactbnp.cli.data import DataOptions, load
-from exactbnp.cli.posteriors import posteriors
+from exactbnp.cli.posteriors import Models, models
 from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import InputError
 from exactbnp.output.report import Format, Report
@@ -56,15 +56,16 @@ def command(
     """
     digits = options.chosen_digits(exact, digits)
     note, kind = options.guarantee(digits)
-    models: list[tuple[dict[str, Any], Prior | Posterior]]
+    chosen: Models | None = None
+    subjects: list[tuple[dict[str, Any], Prior | Posterior]]
     if n is None:
         data, statistics = _data_and_statistics(arguments)
-        chosen = posteriors(load(data, reading), prior)
-        models, notes, facts = list(chosen.by_site), chosen.notes, chosen.facts
+        chosen = models(load(data, reading), prior, {"expect": True})
+        subjects = [(site.label, site.posterior) for site in chosen.sites if site.posterior]
     elif m is not None or (given := prior.given()) is None:
         raise InputError("-n is for the prior alone: it needs the prior's parameters, and takes neither DATA nor -m")
     else:
-        models, notes, facts, statistics = [({}, given)], [f"Prior: {given}, as given."], {}, arguments
+        subjects, statistics = [({}, given)], arguments
     size = "m" if n is None else "n"
     sizes = options.whole_numbers(n or m or "0", size)
 
@@ -79,15 +80,18 @@ def command(
 
     rows = [
         label | found
-        for label, model in models
+        for label, model in subjects
         for statistic in statistics
         for found in at_sizes(partial(row, model, statistic), sizes, f"values of {size}")
     ]
-    notes = [*notes, note, "The value of a statistic is its mean."]
+    notes = [note, "The value of a statistic is its mean."]
     if interval:
         notes.append(f"lower, upper: the equal-tail interval of probability {level}.")
         kind |= {"level": level}
-    options.emit(Report(rows, notes, facts | kind), form)
+    if chosen is None:
+        options.emit(Report(rows, [f"Prior: {subjects[0][1]}, as given.", *notes], kind), form)
+    else:
+        chosen.emit(rows, notes, kind, form)
 
 
 def _data_and_statistics(arguments: list[str]) -> tuple[str, list[str]]:

@@ -1,6 +1,6 @@
 """exactbnp fit"""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,9 @@ from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import InputError
 from exactbnp.output.report import Format, Report
 
+if TYPE_CHECKING:
+    from exactbnp.fitting.results import Fit
+
 
 def command(
     *,
@@ -18,11 +21,14 @@ def command(
     prior: PriorOptions,
     compare: Annotated[bool, typer.Option("--compare", help="Fit several families and rank them by AIC.")] = False,
     digits: Annotated[int, typer.Option(metavar="D", help="Certified digits of the log-likelihood.")] = 15,
+    unfiltered: options.UnfilteredOption = False,
     plot: options.PlotOption = None,
     reading: source.DataOptions,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Fit a prior by maximum likelihood, by default pitman-yor. A parameter that you give is held.
+
+    p_value tests the prior on the rare counts, on which its predictions rest.
 
     \b
     Examples:
@@ -46,11 +52,14 @@ def command(
             remarks.append(f"{label}{reason}")
             continue
         if compare:
-            fits = eb.compare_fits(sample, digits=digits)
+            fits = eb.compare_fits(sample, digits=digits, unfiltered=unfiltered)
         else:
-            fits = eb.FitComparison.of([eb.fit(sample, prior.family.name, digits=digits, **held)])
+            fits = eb.FitComparison.of(
+                [eb.fit(sample, prior.family.name, digits=digits, unfiltered=unfiltered, **held)]
+            )
         rows += [{**loaded.label(name), **row} for row in fits.rows()]
         remarks += [label + remark for remark in fits.remarks()]
+        remarks += [label + remark for remark in _beside_the_forecast(fits.best, unfiltered)]
         for each in fits.fits if plot is not None else ():
             # With several priors, the sample is drawn once.
             title, posterior = label + each.family.__name__, each.prior.given(sample)
@@ -62,3 +71,16 @@ def command(
     facts = {"kind": "fitted", "digits": digits, "held": held, "remarks": remarks}
     holding = [f"Held as given, not fitted: {', '.join(held)}."] if held else []
     options.emit(Report(rows, [*loaded.notes, KIND, *holding, *remarks], facts), form)
+
+
+def _beside_the_forecast(fit: "Fit", unfiltered: bool) -> list[str]:
+    """What a rejected prior would predict, and what the forecast does."""
+    from exactbnp.forecasting.forecast import MAX_INDIVIDUALS
+
+    if not fit.goodness.rejected or (n := fit.sample.n) > MAX_INDIVIDUALS:
+        return []
+    forecast = eb.forecast(fit.sample, unfiltered=unfiltered)
+    return [
+        f"New species in {n} more draws: {fit.new_species(n)} under {fit.family.__name__}, and "
+        f"{forecast.new_species(n)} by the forecast, which `exactbnp predict` gives."
+    ]
