@@ -4,15 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from exactbnp.plots.canvas import COLORS, SIZE, plain
+from exactbnp.plots.canvas import COLORS, MARKERS, SIZE, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.lines import Line2D
 
 DASHES = ("-", "--", "-.", ":")
-# Their number and that of the colours share no factor, so 70 sites get 70 different pairs.
-_MARKERS = "os^Dv<>PX*"
 _MOST_INSIDE = 6
 _ENTRIES_IN_A_COLUMN = 20
 _BAND = "band"
@@ -23,8 +21,8 @@ def floats(values: Iterable[Any]) -> list[float]:
 
 
 def look(place: int) -> dict[str, Any]:
-    """The colour and the marker of the site at this place in a figure."""
-    return {"color": COLORS[place % len(COLORS)], "marker": _MARKERS[place % len(_MARKERS)]}
+    """The colour and the marker of the site at this place. Their numbers share no factor, so 63 pairs differ."""
+    return {"color": COLORS[place % len(COLORS)], "marker": MARKERS[place % len(MARKERS)]}
 
 
 def line(ax: "Axes", xs: Sequence[Any], ys: Iterable[Any], label: object, **style: Any) -> "Line2D":
