@@ -26,10 +26,10 @@ def check_fraction(bits: float) -> None:
         )
 
 
-def check_entries(entries: int, most: int = MAX_ENTRIES) -> None:
+def check_entries(entries: int, most: int = MAX_ENTRIES, advice: str = "ask for fewer") -> None:
     """Refuse a list of more values than the limit."""
     if entries > most:
-        raise LimitError(f"this needs {entries:,} values at once, and the limit is {most:,}")
+        raise LimitError(f"this needs {entries:,} values at once, and the limit is {most:,}; {advice}")
 
 
 def check_total(bits: float, advice: str) -> None:

@@ -6,13 +6,18 @@ from typing import Any
 from flint import acb, arb, arb_poly
 from gmpy2 import mpq
 
+from exactbnp import limits
 from exactbnp.arithmetic import product
+from exactbnp.arithmetic.contour.stirling import Run
 from exactbnp.arithmetic.convert import is_fraction, to_ball
 from exactbnp.arithmetic.numeric import Numeric, linear_product
 from exactbnp.arithmetic.protocol import Scalar, Size, Sizes, Value
 from exactbnp.arithmetic.real import Real
 from exactbnp.arithmetic.rows import Index, Row
 from exactbnp.recurrences.lattice import Lattice, Raw, integer_step_cost
+
+# Up to this n the recurrences are quicker than any contour.
+_SHORT_ROW = 100
 
 
 class Balls(Numeric):
@@ -21,6 +26,8 @@ class Balls(Numeric):
 
     def __init__(self, bits: int) -> None:
         self.bits = bits
+        # A route that truncates, and does not only round, is right to so many bits.
+        self.aim = max(bits - 48, 24)
         self._resolution = arb((1, -bits))
         self._binomials: tuple[tuple[Size, Sizes], Value] | None = None
 
@@ -52,6 +59,19 @@ class Balls(Numeric):
         if self._binomials is None or self._binomials[0] != (n, k):
             self._binomials = (n, k), super().binomial(n, k)
         return self._binomials[1]
+
+    def stirling_cost(self, n: int, low: int, high: int, alpha: Scalar, r: Scalar) -> float:
+        cost = super().stirling_cost(n, low, high, alpha, r)
+        return min(cost, Run(n, low, high, alpha, r).simplest().cost(self.aim)) if n > _SHORT_ROW else cost
+
+    def _stirling_run(self, n: int, low: int, high: int, alpha: Scalar, r: Scalar) -> Row:
+        if n > _SHORT_ROW:
+            run = Run(n, low, high, alpha, r).simplest()
+            if (cost := run.cost(self.aim)) < super().stirling_cost(n, low, high, alpha, r):
+                self.check_room(high - low + 1, 0)
+                limits.check_work(cost, self.advice)
+                return self.row_of(run.values(self.aim))
+        return super()._stirling_run(n, low, high, alpha, r)
 
     def harmonic(self, x: Scalar, count: Size, power: int) -> Any:
         if count == 0:

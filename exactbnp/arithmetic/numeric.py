@@ -98,10 +98,11 @@ class Numeric(Operations, Ring, ABC):
 
     def binomial(self, n: Size, k: Sizes) -> Value:
         if isinstance(k, Index):
-            self.check_room(k.length, n)
-            integers = [last := self.integer(1)]
-            integers += [last := self.divide(last * (n - t), t + 1) for t in range(k.least + k.length - 1)]
-            return Row(self, integers[k.least :], self.number(1)).along(k)
+            fewer, stop = max(0, min(k.least, n - k.least)), k.least + k.length
+            self.check_room(k.length, min(n, (fewer + k.length) * n.bit_length()))
+            last = self.divide(self.progression(n, -1, fewer), self.progression(1, 1, fewer))
+            integers = [last, *(last := self.divide(last * (n - t), t + 1) for t in range(k.least, stop - 1))]
+            return Row(self, integers, self.number(int(k.least <= n))).along(k)
         if not 0 <= k <= n:
             return self.number(0)
         k = min(k, n - k)
@@ -112,9 +113,18 @@ class Numeric(Operations, Ring, ABC):
             if k == 0:
                 return self.rising(r, n)
             return as_row(self.stirling(n, Index(k, 1, 1), alpha, r))[0] if 0 < k <= n else self.number(0)
+        if alpha == 1:
+            return self.binomial(n, k) * self.rising(r, n - k)
+        return self._stirling_run(n, k.least, k.least + k.length - 1, alpha, r).along(k)
+
+    def _stirling_run(self, n: int, low: int, high: int, alpha: Scalar, r: Scalar) -> Row:
         lattice = self.lattice(alpha, r)
-        integers: list[Raw] = routes.entries(self, lattice, n, k.least, k.least + k.length - 1)
-        return Row(self, integers, self.rising(mpq(1, lattice.scale), n - k.least, 0), lattice.scale).along(k)
+        integers: list[Raw] = routes.entries(self, lattice, n, low, high)
+        return Row(self, integers, self.rising(mpq(1, lattice.scale), n - low, 0), lattice.scale)
+
+    def stirling_cost(self, n: int, low: int, high: int, alpha: Scalar, r: Scalar) -> float:
+        """Nanoseconds for S(n, k, alpha, r) at k = low..high."""
+        return routes.cheapest(self, self.lattice(alpha, r), n, low, high).cost
 
 
 def quadratic_factors(lattice: Lattice, first: int, count: int) -> list[int]:

@@ -111,6 +111,10 @@ class Row:
     def weighted(self, weights: Iterable[int]) -> "Row":
         return Row(self.ar, list(map(mul, self.integers, weights)), self.factor, self.ratio)
 
+    def accumulated(self) -> "Row":
+        row = self.with_ratio(1)
+        return Row(self.ar, list(accumulate(row.integers)), row.factor)
+
     def sum(self) -> Value:
         row = self.with_ratio(1)
         return self.ar.times(sum(row.integers), row.factor)

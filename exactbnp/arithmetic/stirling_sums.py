@@ -45,7 +45,7 @@ class StirlingSums:
     def cost(self) -> float:
         """Nanoseconds for one sum."""
         bits = self.draws * self._usual.factor_bits(self.draws)
-        row = routes.cheapest(self.ar, self._usual, self.draws, 0, self.draws).cost
+        row = self.ar.stirling_cost(self.draws, 0, self.draws, self.alpha, self._usual_r)
         return float(row + 2 * self.draws * self.ar.step_cost(bits, bits / 2))
 
     def prepare(self, sums: int) -> bool:

@@ -1,6 +1,7 @@
 """The law of one count among the next draws: its probabilities, quantiles and intervals."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from math import comb
@@ -8,24 +9,31 @@ from math import comb
 from gmpy2 import mpq
 
 from exactbnp import limits
+from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.certify import checked_digits, refine
 from exactbnp.arithmetic.convert import any_symbols, describe, rational
 from exactbnp.arithmetic.evaluate import evaluate_all
 from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.arithmetic.protocol import Arithmetic, Number, Result, Size, Sizes, Statistic, Value
-from exactbnp.arithmetic.rows import Index, as_row, at_each
-from exactbnp.errors import InputError
+from exactbnp.arithmetic.rows import Index, as_row, at_each, is_dense
+from exactbnp.arithmetic.working_precision import precision
+from exactbnp.errors import InputError, LimitError, NotRationalError, UndecidedError
 from exactbnp.formulas import count_laws
 from exactbnp.formulas.gibbs_sums import GibbsSums
 from exactbnp.formulas.statistic import K, L, Polynomial, R, SpeciesSum
 from exactbnp.names import known_name
 from exactbnp.posterior.draws import Draws
-from exactbnp.posterior.quantiles import LawBounds, increasing_order, quick_law
+from exactbnp.posterior.law_bounds import LawBounds, Reflected, new_species_bounds
+from exactbnp.posterior.listed_law import ListedLaw, increasing_order
+from exactbnp.posterior.quantiles import Rule
 from exactbnp.progress import busy
 from exactbnp.sample import Sample
 
-Rule = Callable[[LawBounds], tuple[int, ...] | None]
+# Up to this m, a list of the law is quicker than a search.
+_SHORT_LAW = 150
+# A search at each of these extra precisions tells apart all but exact ties.
+_SEARCH_BITS = (64, 160, 512)
 
 # The counts whose law has a formula for each single value in 0..m.
 _FORMULAS: dict[SpeciesSum | None, Callable[[GibbsSums, Sizes], Value]] = {
@@ -129,9 +137,38 @@ class Count:
             binomial *= (Polynomial.single(self.total) + Polynomial.constant(-s)) * Polynomial.constant(mpq(1, s + 1))
         return self.draws.means(ar, [indicator])[0]
 
+    def cumulative(self, xs: Sequence[Size], digits: int | None) -> list[Result]:
+        """P(count <= x) for each x, where numbers come in rising order."""
+
+        def compute(ar: Arithmetic) -> list[Value]:
+            if not ar.symbolic:
+                return self._numeric_cumulative(ar, [x - self.start for x in xs])
+            return [
+                ar.sum(partial(self._symbolic_probability, ar), "i", 0, x - self.start)
+                if any_symbols(x)
+                else ar.total(self._probabilities(ar, range(self.start, x + 1)))
+                for x in xs
+            ]
+
+        return evaluate_all(compute, digits, self.draws.symbolic or any_symbols(*xs))
+
+    def _numeric_cumulative(self, ar: Numeric, wanted: Sequence[int]) -> list[Value]:
+        possible = self.values()
+        inside, found = [x for x in wanted if x in possible[:-1]], dict[int, Value]()
+        if inside and isinstance(ar, Balls) and (law := self._bounds(ar)) is not None:
+            tails = {x: law.at_most(x) for x in (inside[:1] if is_dense(inside) else inside)}
+            # A family may bound a far tail only from above.
+            found = {x: tail for x, tail in tails.items() if tail > 0}
+        if missing := [x for x in inside if x not in found]:
+            known = max((x for x in found if x < missing[0]), default=possible.start - 1)
+            limits.check_entries(missing[-1] - known)
+            rest = range(known + 1, missing[-1] + 1)
+            totals = ar.row_of([found.get(known, ar.number(0)), *self._numeric_probabilities(ar, rest)]).accumulated()
+            found |= {x: totals[x - known] for x in missing}
+        return [found[x] if x in found else ar.number(int(x >= possible.start)) for x in wanted]
+
     def quantile(self, level: Number) -> int:
-        wanted = checked_level(level)
-        return self.start + self.decide(lambda law: law.quantiles(wanted))[0]
+        return self.start + self.decide(Rule((checked_level(level),)))[0]
 
     def interval(self, level: Number, kind: str) -> tuple[int, int]:
         low, high = self.decide(interval_rule(level, kind))
@@ -140,20 +177,50 @@ class Count:
     @busy()
     def decide(self, rule: Rule, by_discovery: bool = False) -> tuple[int, ...]:
         """Apply a rule to the law, ordered by its values or, for K, by the probability of a new species after them."""
-        prior, sample, values = self.draws.prior, self.draws.numeric_sample("an interval"), self.values()
-        if self.total == K and (quick := quick_law(prior, sample.n, sample.j, self.draws.m)) is not None:
-            answer = rule(quick.reversed() if by_discovery and prior.alpha < 0 else quick)
-            if answer is not None:
-                return answer
+        self.draws.numeric_sample("an interval")
+        in_list = partial(self._decide_in_list, rule, by_discovery)
+        # Neighbouring values differ in about as many bits as m has.
+        bits = self.draws.m.bit_length()
+        if not self._can_search(bits, by_discovery):
+            return refine(in_list, 32, lambda: in_list(EXACT))
 
-        def attempt(ar: Numeric) -> tuple[int, ...] | None:
-            limits.check_entries(values.stop - values.start)
-            law = self._numeric_probabilities(ar, values)
-            order = self._discovery_order(ar, law) if by_discovery else values
-            bounds = None if order is None else LawBounds.of(ar, order, [law[x - values.start] for x in order])
-            return None if bounds is None else rule(bounds)
+        def search(ar: Balls, ties: bool = False) -> tuple[int, ...] | None:
+            law = self._bounds(ar)
+            assert law is not None
+            if not by_discovery or law.discovery_trend > 0:
+                return rule.search(ar, law, ties)
+            found = rule.search(ar, Reflected(law), ties)
+            return None if found is None else tuple(law.last - l for l in found)
 
-        return refine(attempt, 32, lambda: attempt(EXACT))
+        with suppress(UndecidedError):
+            return refine(search, bits, extra_bits=_SEARCH_BITS)
+        with suppress(LimitError, NotRationalError):
+            if (found := in_list(EXACT)) is not None:
+                return found
+        with suppress(UndecidedError):
+            return refine(partial(search, ties=True), bits, extra_bits=_SEARCH_BITS[-1:])
+        raise UndecidedError(
+            "a probability agrees with the level to over 100 digits, and exact values are out of reach here; "
+            "change the level slightly"
+        )
+
+    def _bounds(self, ar: Balls) -> LawBounds | None:
+        sample, m = self.draws.sample, self.draws.m
+        is_long = self.total == K and m > _SHORT_LAW
+        return new_species_bounds(self.draws.prior, ar, sample.n, sample.j, m) if is_long else None
+
+    def _can_search(self, bits: int, by_discovery: bool) -> bool:
+        with precision(bits + _SEARCH_BITS[0]):
+            law = self._bounds(Balls(bits + _SEARCH_BITS[0]))
+            return law is not None and (not by_discovery or law.discovery_trend != 0)
+
+    def _decide_in_list(self, rule: Rule, by_discovery: bool, ar: Numeric) -> tuple[int, ...] | None:
+        values = self.values()
+        limits.check_entries(values.stop - values.start)
+        law = self._numeric_probabilities(ar, values)
+        order = self._discovery_order(ar, law) if by_discovery else values
+        listed = None if order is None else ListedLaw.of(ar, order, [law[x - values.start] for x in order])
+        return None if listed is None else rule.read(listed)
 
     def _discovery_order(self, ar: Numeric, law: list[Value]) -> list[int] | None:
         every = Index.up_to(self.draws.m)
@@ -192,4 +259,4 @@ def checked_level(level: object) -> mpq:
 
 def interval_rule(level: Number, kind: str) -> Rule:
     wanted, kind = checked_level(level), known_name(kind, ("equal-tail", "hpd"), "kind")
-    return lambda law: law.shortest(wanted) if kind == "hpd" else law.equal_tail(wanted)
+    return Rule((wanted,), shortest=True) if kind == "hpd" else Rule(((1 - wanted) / 2, (1 + wanted) / 2))

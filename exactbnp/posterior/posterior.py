@@ -18,7 +18,7 @@ from exactbnp.names import look_up
 from exactbnp.posterior import by_frequency, counts, coverage, discovery, simulation
 from exactbnp.posterior.counts import Count
 from exactbnp.posterior.draws import Draws
-from exactbnp.posterior.results import Law, Profile, PublishedAndCorrected, law_of
+from exactbnp.posterior.results import Law, Profile, PublishedAndCorrected
 from exactbnp.progress import busy, track
 from exactbnp.sample import Sample, SymbolicSample
 
@@ -56,7 +56,7 @@ class Posterior:
 
     def law(self, statistic: Statistic, m: Number, *, digits: int | None = None) -> Law:
         """The law of one of the counts K, L, R, M(k), Old(k) and New(k), after m more draws."""
-        return law_of(Count.of(self._next(m), statistic), digits)
+        return Law(Count.of(self._next(m), statistic), digits)
 
     def interval(
         self,
@@ -181,11 +181,40 @@ class Posterior:
 
     def new_species_law(self, m: Number, *, digits: int | None = None) -> Law:
         """P(K = l) = V(n+m, j+l) / V(n, j) S(m, l, alpha, n - j alpha), for l = 0..m."""
-        return law_of(Count(self._next(m), K), digits)
+        return Law(Count(self._next(m), K), digits)
 
     def new_species_probability(self, m: Number, l: Number, *, digits: int | None = None) -> Result:
         """The probability of exactly l new species: one entry of the law, without the others."""
         return Count(self._next(m), K).probabilities([size(l, "l")], digits)[0]
+
+    def new_species_cdf(self, m: Number, l: Number, *, digits: int | None = None) -> Result:
+        """The probability of at most l new species in m more draws, P(K <= l).
+
+        Parameters
+        ----------
+        m, l : int
+            The further draws, and the most new species.
+        digits : int, optional
+            Certify so many digits. Under Pitman-Yor and its kin the time then does not grow with m.
+
+        Returns
+        -------
+        mpq, Enclosure or sympy expression
+            Exact, or certified to `digits`.
+
+        Raises
+        ------
+        LimitError
+            If the exact value is too large, or the prior has no route that reaches this m.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> post = eb.Dirichlet(1).given(eb.Sample.from_abundances([1]))
+        >>> print(post.new_species_cdf(2, 1), post.new_species_cdf(10**12 - 1, 0, digits=5))
+        5/6 1.0000e-12
+        """
+        return Count(self._next(m), K).cumulative([size(l, "l")], digits)[0]
 
     def new_species_quantile(self, m: Number, level: Number, *, digits: int | None = None) -> int:
         """The least l such that at most l new species have probability `level` or more: exact, whatever `digits`."""

@@ -1,11 +1,13 @@
 """Results that hold several values."""
 
 import heapq
+import sys
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from exactbnp.arithmetic.certify import enclose
+from exactbnp.arithmetic.certify import checked_digits, enclose
 from exactbnp.arithmetic.convert import any_symbols, count, describe, size
 from exactbnp.arithmetic.enclosure import Enclosure
 from exactbnp.arithmetic.evaluate import evaluate
@@ -16,6 +18,8 @@ from exactbnp.output.report import Report, abridge
 from exactbnp.posterior.counts import Count
 
 _SHOWN = 12
+# A certified law with more values than this is listed only on demand, and read by pages.
+_LONG, _PAGE = 2000, 200
 
 
 class PublishedAndCorrected(NamedTuple):
@@ -60,44 +64,97 @@ class Profile(Sequence[Result]):
         return _html("k", self.reachable)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Law(Sequence[Result]):
     """The law of a count, indexed by its value from 0.
 
-    With a symbol for the size there is no list of probabilities, but law[x], the mean and the variance still work.
+    `law[x]` is P(X = x): exact, or certified if the law was made with `digits`. A certified law of K or L over more
+    than 2,000 draws lists nothing until it is iterated, so `law[x]`, slices and every method work at any size.
+    With a symbol for the size there is no list at all, but `law[x]`, `cdf`, the mean and the variance still work.
+
+    Raises
+    ------
+    LimitError
+        From listing more than 5,000,000 values.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.Dirichlet(1).species_law(3)
+    Law(0..3: 0, 1/3, 1/2, 1/6)
+    >>> law = eb.Dirichlet(1).species_law(10**12, digits=6)
+    >>> print(law[1], law.interval())
+    1.00000e-12 (19, 39)
     """
 
-    _count: Count
-    probabilities: tuple[Result, ...] | None
-    digits: int | None
+    def __init__(self, count: Count, digits: int | None) -> None:
+        self._count, self.digits = count, None if digits is None else checked_digits(digits)
+        self._known: dict[int, Result] = {}
+        self._list: list[Result] | None = None
+        self._is_open = any_symbols(count.draws.m) and digits is None and count.has_formula
+        self._last: Size = count.start + (count.draws.m if self._is_open else count.values().stop - 1)
+        if not self._is_open and (
+            digits is None or count.draws.symbolic or not count.has_formula or self._last <= _LONG
+        ):
+            self._listed()
 
-    def _listed(self) -> tuple[Result, ...]:
-        if self.probabilities is None:
+    def _values(self) -> range:
+        if self._is_open:
             raise InputError(f"a law over {describe(self._last)} draws has no fixed length; index it")
-        return self.probabilities
+        return range(self._last + 1)
 
-    @property
-    def _last(self) -> Size:
-        return self._count.draws.m + self._count.start if self.probabilities is None else len(self) - 1
+    def _listed(self) -> list[Result]:
+        if self._list is None:
+            self._list = self._at(self._values())
+        return self._list
+
+    def _at(self, values: range) -> list[Result]:
+        if values.step < 0:
+            return self._at(values[::-1])[::-1]
+        advice = "index or slice a law made with digits=, or ask for its cdf, quantiles or interval"
+        check_entries(-((values.start - values.stop) // values.step), advice=advice)
+        # Values that cannot occur cost nothing, even as symbols.
+        impossible = bisect_left(values, self._count.start + self._count.values().start)
+        zero = evaluate(lambda ar: ar.number(0), self.digits, self._count.draws.symbolic)
+        return [zero] * impossible + self._count.probabilities(values[impossible:], self.digits)
 
     @property
     def name(self) -> str:
-        """What is counted, in words."""
+        """What is counted, in words.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> eb.Dirichlet(1).law("M(2)", 5).name
+        'number of species of size 2'
+        """
         return self._count.name
 
     def __len__(self) -> int:
-        return len(self._listed())
+        check_entries(self._values().stop, sys.maxsize, "index the law, which needs no length")
+        return len(self._values())
+
+    def __bool__(self) -> bool:
+        return True
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self._listed())
 
+    def __reversed__(self) -> Iterator[Result]:
+        return iter(self._listed()[::-1])
+
     def __getitem__(self, x: Any) -> Any:
         if isinstance(x, slice):
-            return list(self._listed()[x])
+            return self._at(self._values()[x]) if self._list is None else self._list[x]
         x = size(x, "the value x")
-        if isinstance(x, int) and self.probabilities is not None and x < len(self.probabilities):
-            return self.probabilities[x]
-        return self._count.probabilities([x], self.digits)[0]
+        if self._is_open or any_symbols(x) or x > self._last:
+            return self._count.probabilities([x], self.digits)[0]
+        if self._list is not None:
+            return self._list[x]
+        if x not in self._known:
+            # In a loop over x, one call gives the next values almost for nothing.
+            values = self._values()[x : x + (_PAGE if x - 1 in self._known else 1)]
+            self._known = dict(zip(values, self._at(values), strict=True))
+        return self._known[x]
 
     def index(self, value: Any, *bounds: Any) -> int:
         return self._listed().index(value, *bounds)
@@ -105,39 +162,114 @@ class Law(Sequence[Result]):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
 
+    def cdf(self, x: Number, *, digits: int | None = None) -> Result:
+        """The distribution function P(X <= x).
+
+        Parameters
+        ----------
+        x : int
+            A value, 0 or more.
+        digits : int, optional
+            By default, the law's own.
+
+        Returns
+        -------
+        mpq, Enclosure or sympy expression
+            Exact, or certified to `digits`.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> print(eb.Dirichlet(1).species_law(3).cdf(2))
+        5/6
+        """
+        return self._count.cumulative([size(x, "the value x")], self.digits if digits is None else digits)[0]
+
     def mean(self, *, digits: int | None = None) -> Result:
-        """The mean, to the law's own digits unless others are given."""
+        """The mean: exact, or certified to the law's own digits unless others are given.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> print(eb.Dirichlet(1).species_law(3).mean())
+        11/6
+        """
         return self._count.draws.expect(self._count.polynomial, self.digits if digits is None else digits)
 
     def variance(self, *, digits: int | None = None) -> Result:
-        """The variance, to the law's own digits unless others are given."""
+        """The variance: exact, or certified to the law's own digits unless others are given.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> print(eb.Dirichlet(1).species_law(3).variance())
+        17/36
+        """
         x = self._count.polynomial
         return self._count.draws.covariance(x, x, self.digits if digits is None else digits)
 
     def quantile(self, level: Number) -> int:
-        """The least x with P(X <= x) >= level."""
+        """The least x with P(X <= x) >= level.
+
+        Parameters
+        ----------
+        level : number
+            Strictly between 0 and 1.
+
+        Returns
+        -------
+        int
+            Exact, whatever the law's digits.
+
+        Raises
+        ------
+        UndecidedError
+            If a probability seems to equal the level, and exact values are out of reach.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> eb.Dirichlet(1).species_law(3).quantile("5/6")
+        2
+        """
         return self._count.quantile(level)
 
     def interval(self, level: Number = 0.95, kind: str = "equal-tail") -> tuple[int, int]:
-        """The ends of an "equal-tail" or "hpd" interval that has probability `level` or more."""
+        """The ends of an interval that has probability `level` or more.
+
+        Parameters
+        ----------
+        level : number
+            Strictly between 0 and 1.
+        kind : {"equal-tail", "hpd"}
+            The quantiles at (1 - level) / 2 and (1 + level) / 2; or the fewest consecutive values, of those the
+            likeliest, and then the first.
+
+        Returns
+        -------
+        tuple of int
+            Exact, whatever the law's digits.
+
+        Raises
+        ------
+        UndecidedError
+            As `quantile`.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> eb.Dirichlet(1).species_law(3).interval(0.8, "hpd")
+        (1, 2)
+        """
         return self._count.interval(level, kind)
 
     def __repr__(self) -> str:
-        return f"Law(0..{self._last}{'' if self.probabilities is None else ': ' + _preview(self)})"
+        if self._list is None:
+            return f"Law(0..{self._last}{'' if self._is_open else f', digits={self.digits}'})"
+        return f"Law(0..{self._last}: {_preview(self)})"
 
     def _repr_html_(self) -> str | None:
-        return None if self.probabilities is None else _html("value", dict(enumerate(self.probabilities)))
-
-
-def law_of(count: Count, digits: int | None) -> Law:
-    if any_symbols(count.draws.m) and digits is None and count.has_formula:
-        return Law(count, None, digits)
-    values = count.values()
-    check_entries(count.start + values.stop)
-    first = count.start + values.start
-    listed = count.probabilities(range(first, count.start + values.stop), digits)
-    zero = evaluate(lambda ar: ar.number(0), digits, count.draws.symbolic)
-    return Law(count, (zero,) * first + tuple(listed), digits)
+        return None if self._list is None else _html("value", dict(enumerate(self._list)))
 
 
 def _html(name: str, values: dict[int, Result]) -> str:

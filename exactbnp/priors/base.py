@@ -17,7 +17,7 @@ from exactbnp.formulas.statistic import K
 from exactbnp.posterior import counts
 from exactbnp.posterior.draws import ONE_INDIVIDUAL, Draws
 from exactbnp.posterior.posterior import Posterior
-from exactbnp.posterior.results import Law, law_of
+from exactbnp.posterior.results import Law
 from exactbnp.sample import Sample, SymbolicSample, checked_sample
 
 DISCOUNT_ALIASES = ("sigma", "discount")
@@ -139,7 +139,7 @@ class Prior(ABC):
 
     def law(self, statistic: Statistic, n: Number, *, digits: int | None = None) -> Law:
         """The law of one count, such as "M(1)", among the first n individuals."""
-        return law_of(counts.Count.of(self._first(n), statistic), digits)
+        return Law(counts.Count.of(self._first(n), statistic), digits)
 
     def interval(
         self,
@@ -156,7 +156,7 @@ class Prior(ABC):
     def species_law(self, n: Number, *, digits: int | None = None) -> Law:
         """The law of the number K_n of species among n individuals: P(K_n = j) = V(n, j) S(n, j, alpha)."""
         first = self._first(n)
-        return law_of(counts.Count.of(first, first.meaning(K)), digits)
+        return Law(counts.Count.of(first, first.meaning(K)), digits)
 
     def expected_species(self, n: Number, *, digits: int | None = None) -> Result:
         """The mean number of species among n individuals."""

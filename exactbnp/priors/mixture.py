@@ -6,12 +6,14 @@ from random import Random
 
 from gmpy2 import mpq
 
+from exactbnp.arithmetic.ball import Balls, as_ball
 from exactbnp.arithmetic.certify import certify
 from exactbnp.arithmetic.convert import any_symbols, describe, parameter, shortest_text
 from exactbnp.arithmetic.protocol import Arithmetic, Number, Scalar, Size, Sizes, Value
 from exactbnp.errors import InputError
 from exactbnp.families import Range
 from exactbnp.formulas.gibbs_sums import components_given
+from exactbnp.posterior.law_bounds import LawBounds, Mixed, new_species_bounds
 from exactbnp.posterior.simulation import chances_of_new
 from exactbnp.priors.base import Prior
 
@@ -94,6 +96,16 @@ def _weighted_components(mixture: Mixture, ar: Arithmetic, n: Size, j: Size) -> 
         for place, weight in _posterior_weights(mixture, ar, n, j).items()
         for share, prior in components_given(mixture.components[place][1], ar, n, j)
     ]
+
+
+@new_species_bounds.register
+def _mixed_bounds(mixture: Mixture, ar: Balls, n: int, j: int, m: int) -> LawBounds | None:
+    parts = []
+    for weight, prior in components_given(mixture, ar, n, j):
+        if (law := new_species_bounds(prior, ar, n, j, m)) is None:
+            return None
+        parts.append((as_ball(weight), law))
+    return Mixed(parts) if len(parts) > 1 else parts[0][1]
 
 
 @chances_of_new.register

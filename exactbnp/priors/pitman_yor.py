@@ -4,15 +4,18 @@ from collections.abc import Callable
 from math import comb, perm
 from random import Random
 
+from flint import arb
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import any_symbols, describe, is_fraction, to_sympy
+from exactbnp.arithmetic.ball import Balls, as_ball
+from exactbnp.arithmetic.convert import any_symbols, describe, to_sympy
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Sizes, Value
 from exactbnp.families import Point, Range, family, parameter
 from exactbnp.formulas.gibbs_sums import GibbsSums, sums_under
-from exactbnp.posterior.quantiles import LawBounds, quick_law
+from exactbnp.posterior.law_bounds import LawBounds, new_species_bounds
 from exactbnp.posterior.simulation import chances_of_new
 from exactbnp.priors.base import DISCOUNT_ALIASES, Prior
+from exactbnp.priors.pitman_yor_law import PitmanYorLaw
 
 _CONCENTRATION_ALIASES = ("strength", "concentration")
 
@@ -127,13 +130,14 @@ def _derivative_of_rising(ar: Arithmetic, y: Scalar, d: Size, order: int, factor
     return derivatives[order]
 
 
-@quick_law.register
-def _law_in_doubles(prior: TwoParameterPrior, n: int, j: int, m: int) -> LawBounds | None:
-    if not is_fraction(prior.alpha, prior.theta):
-        return None
-    from exactbnp.posterior import float_chain  # it imports numpy, which would double the start-up time
+@new_species_bounds.register
+def _bounds_by_contour(prior: TwoParameterPrior, ar: Balls, n: int, j: int, m: int) -> LawBounds:
+    alpha, r = prior.alpha, n - j * prior.alpha
 
-    return float_chain.new_species_law(prior.alpha, prior.theta, n, j, m)
+    def moment(ar: Balls, order: int) -> arb:
+        return as_ball(ClosedSums(prior, ar, n, j, m).whole_sum(m, r, 0, order))
+
+    return PitmanYorLaw(ar, alpha, prior.theta + j * alpha, r, m, moment)
 
 
 @chances_of_new.register

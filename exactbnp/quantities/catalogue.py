@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import accumulate
+from typing import Any
 
 from gmpy2 import mpq
 
@@ -11,9 +13,11 @@ from exactbnp.arithmetic.evaluate import evaluate_all
 from exactbnp.arithmetic.protocol import Result, Size
 from exactbnp.arithmetic.rows import at_each
 from exactbnp.errors import InputError
-from exactbnp.formulas.statistic import INDEXED, PLAIN
+from exactbnp.formulas.statistic import INDEXED, PLAIN, K
 from exactbnp.names import look_up
 from exactbnp.oracle.cases import Case
+from exactbnp.posterior.counts import Count
+from exactbnp.posterior.draws import Draws
 from exactbnp.posterior.posterior import Posterior
 from exactbnp.posterior.statistic_reader import as_text
 from exactbnp.priors.base import Prior
@@ -84,6 +88,30 @@ def _moment(name: str, statement: str, meaning: str, step: int) -> Quantity:
     )
 
 
+def _distribution_function(law: Quantity, name: str, meaning: str, draws: Callable[[Any, Size], Draws]) -> Quantity:
+    """The running sums of a law of K over its last index."""
+
+    def row(model: Any, size: Size, wanted: list[Size], digits: int | None) -> list[Result]:
+        ahead = draws(model, size)
+        return Count.of(ahead, ahead.meaning(K)).cumulative(wanted, digits)
+
+    def by_enumeration(case: Case) -> dict[Cell, mpq]:
+        masses = law.by_enumeration(case)
+        return dict(zip(masses, accumulate(masses.values()), strict=True))
+
+    return replace(
+        law,
+        name=name,
+        aliases=(),
+        meaning=meaning,
+        convention=law.convention.replace("probability of", "probability of at most"),
+        values=by_rows(row),
+        by_enumeration=by_enumeration,
+        statistic="",
+        support=("j >= 1", "n >= 1") if law.needs is Needs.PRIOR else (),
+    )
+
+
 _SPECIES_LAW = of_statement("Pr(K = l)", Needs.PRIOR)
 
 QUANTITIES = (
@@ -112,7 +140,7 @@ QUANTITIES = (
         convention="the probability that draw n+m+1 is of a species seen by then",
         by_enumeration=lambda case: {(case.m,): 1 - case.new[0]},
     ),
-    of_statement(
+    _new_species_law := of_statement(
         "Pr(K = l)",
         Needs.POSTERIOR,
         name="new-species-law",
@@ -123,6 +151,12 @@ QUANTITIES = (
         index_aliases={"k": "l", "x": "l"},
         support=("l <= m",),
         stirling_row=lambda post, m: (m, post.prior.alpha, post.sample.n - post.sample.j * post.prior.alpha),
+    ),
+    _distribution_function(
+        _new_species_law,
+        "new-species-cdf",
+        "the probability of at most l new species",
+        lambda post, m: Draws(post.prior, post.sample, m),
     ),
     of_statement(
         "E(K)",
@@ -157,7 +191,7 @@ QUANTITIES = (
         listed=lambda prior, n: range(1, n + 1),
         stirling_row=lambda prior, n: (0, 0, 0),
     ),
-    replace(
+    _species_law := replace(
         _SPECIES_LAW,
         name="species-law",
         meaning="the prior probability of j species",
@@ -168,6 +202,9 @@ QUANTITIES = (
         statistic="Pr(K = j)",
         support=("1 <= j <= n",),
         stirling_row=lambda prior, n: (n, prior.alpha, 0),
+    ),
+    _distribution_function(
+        _species_law, "species-cdf", "the prior probability of at most j species", Draws.before_data
     ),
     of_statement(
         "E(K)",

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from exactbnp.recurrences.lattice import Lattice, Raw, Ring, integer_step_cost
 
 # Past this order the expanded recurrence is slower than the stages at every n.
 _MAX_EXPANDED_ORDER = 60
-_MAX_KEPT_BITS = 2**24
 
 
 class Route(NamedTuple):
@@ -93,22 +91,11 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
 def _by_triangle(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> list[Raw]:
     if ring.exact:
         return list(map(mpz, _last(triangle.rows(xmpz(1), lattice, n, low, high))))
-    if high - low < n or not lattice.is_whole or n * ring.stored_bits(0) > _MAX_KEPT_BITS:
-        return _last(triangle.rows(ring.integer(1), lattice, n, low, high))
-    # A grid of m asks for one row after another. Going on from an earlier row gives the very same balls.
-    kept = _kept_rows(lattice, ring.stored_bits(0))
-    start = max((row for row in kept if len(row) <= n + 1), key=len, default=[ring.integer(1)])
-    kept.append(_last(triangle.rows_from(start, lattice, n)))
-    return list(kept[-1])
+    return _last(triangle.rows(ring.integer(1), lattice, n, low, high))
 
 
 def _last(rows: Iterator[list[Raw]]) -> list[Raw]:
     return deque(rows, maxlen=1)[0]
-
-
-@lru_cache(maxsize=8)
-def _kept_rows(lattice: Lattice, bits: float) -> deque[list[Raw]]:
-    return deque(maxlen=3)
 
 
 def _collect(ring: Ring, downwards: Iterator[Raw], n: int, low: int, high: int) -> list[Raw]:

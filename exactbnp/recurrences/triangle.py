@@ -17,15 +17,13 @@ def _factors(lattice: Lattice, n: int, first_k: int = 0, direction: int = 1) -> 
 
 
 def rows(one: Raw, lattice: Lattice, n: int, low: int = 0, high: int | None = None) -> Iterator[list[Raw]]:
-    """Rows 0..n of T, each cut to the entries that T(n, low..high) depends on."""
-    return rows_from([one], lattice, n, low, high)
+    """Rows 0..n of T, each cut to the entries that T(n, low..high) depends on.
 
-
-def rows_from(row: list[Raw], lattice: Lattice, n: int, low: int = 0, high: int | None = None) -> Iterator[list[Raw]]:
-    """The same, from a whole row that is known. An xmpz is updated in place, which spoils the rows before."""
-    first_k = 0
+    An xmpz is updated in place, which spoils the rows before.
+    """
+    row, first_k = [one], 0
     yield row
-    for size in range(len(row) - 1, n):
+    for size in range(n):
         top = row[-1].copy() if isinstance(row[-1], xmpz) else row[-1]
         # Downwards, so that the entry at k - 1 is still the old one.
         stay = map(imul, reversed(row), _factors(lattice, size, first_k + len(row) - 1, -1))

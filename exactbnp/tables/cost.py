@@ -11,7 +11,6 @@ from exactbnp.arithmetic.rows import is_dense
 from exactbnp.posterior.by_frequency import TERM_COST
 from exactbnp.posterior.draws import Draws
 from exactbnp.quantities.declaration import Cell, Model, Needs, Quantity, rows_of
-from exactbnp.recurrences import routes
 
 
 def check_cost(quantity: Quantity, work: Iterable[tuple[Model, Sequence[Cell]]], digits: int | None) -> None:
@@ -31,10 +30,10 @@ def _row_cost(ar: Numeric, quantity: Quantity, model: Model, size: int, wanted: 
         draws = Draws.before_data(model, size) if before_data else Draws(model.prior, model.sample, size)
         return draws.sum_cost(ar) + TERM_COST * len(wanted)
     n, alpha, r = quantity.stirling_row(model, size)
-    inside, lattice = [index for index in wanted if index <= n], ar.lattice(alpha, r)
+    inside = [index for index in wanted if index <= n]
     if not inside or not n:
         return 0
     if is_dense(inside):
-        return routes.cheapest(ar, lattice, n, inside[0], inside[-1]).cost
+        return ar.stirling_cost(n, inside[0], inside[-1], alpha, r)
     middle = inside[len(inside) // 2]
-    return len(inside) * routes.cheapest(ar, lattice, n, middle, middle).cost if middle else 0
+    return len(inside) * ar.stirling_cost(n, middle, middle, alpha, r) if middle else 0

@@ -174,11 +174,12 @@ def test_a_site_that_cannot_be_fitted_does_not_hide_the_others(cli, as_json, tmp
     assert "--pool" in cli("discover", path, "--exact", "--layout", "species-in-rows", "--site", "south").err
 
 
-def test_an_interval_past_the_limit_is_left_out_unless_it_is_asked_for(cli, as_json):
-    assert [
-        row["lower"] is None for row in as_json("predict tomato_flower --alpha 0.6 --theta 741 -m 10,1e12")["rows"]
-    ] == [False, True]
-    refused = cli("predict", "tomato_flower", "--alpha", 0.6, "--theta", 741, "-m", "1e12", "--interval", "hpd")
+def test_an_interval_past_the_limit_is_left_out_unless_it_is_asked_for(cli, as_json, monkeypatch):
+    # As for a family that has means at any m, but must list its law.
+    monkeypatch.setattr("exactbnp.posterior.counts.new_species_bounds", lambda *_: None)
+    line = "predict tomato_flower --alpha 0.6 --theta 741 -m"
+    assert [row["lower"] is None for row in as_json(f"{line} 10,1e12")["rows"]] == [False, True]
+    refused = cli(*line.split(), "1e12", "--interval", "hpd")
     assert (refused.status, "--interval none" in refused.err) == (2, True)
 
 

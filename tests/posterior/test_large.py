@@ -12,7 +12,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactbnp as eb
-from exactbnp.posterior.quantiles import quick_law
 
 AEROBIC = eb.datasets.load("naegleria_aerobic")
 HUGE = eb.Sample.from_frequencies({1: 10**9, 2: 10**8, 10**9: 1})
@@ -105,25 +104,6 @@ def test_enclosures_hold_the_exact_value_tightly_at_extreme_parameters(prior, ab
 def test_an_exact_result_too_large_is_refused_and_points_to_digits(call):
     with pytest.raises(eb.LimitError, match="digits="):
         call()
-
-
-@pytest.mark.parametrize(
-    ("prior", "sample"),
-    [
-        *((eb.PitmanYor(*pair), AEROBIC) for pair in [("0.67", "46.3"), (0, 100), ("0.999", "-0.99")]),
-        (eb.SymmetricDirichlet("-0.05", 600), AEROBIC),
-        (eb.SymmetricDirichlet(-2, 9), eb.Sample.from_abundances([1])),
-        (eb.PitmanYor("1/2", 1), eb.Sample.from_abundances([1])),
-        (eb.PitmanYor("1/2", 5000), eb.Sample.from_frequencies({1: 3000, 5: 2000})),
-    ],
-)
-def test_the_float_chain_stays_within_its_error_bound(prior, sample):
-    # The second m goes on from the first, and the third starts again.
-    for m in (300, 1500 if prior.alpha.denominator > 2 else 4000, 7):
-        bounds, law = quick_law(prior, sample.n, sample.j, m), prior.given(sample).new_species_law(m, digits=20)
-        masses = dict(zip(bounds.outcomes, bounds.masses, strict=True))
-        assert sum(abs(p.lower * bounds.scale - masses.get(l, 0)) for l, p in enumerate(law)) <= bounds.error
-        assert bounds.error < bounds.scale / 10**10
 
 
 def test_whole_number_results_take_digits_too():

@@ -225,4 +225,4 @@ def test_too_much_is_refused():
     with pytest.raises(eb.LimitError, match="fewer digits"):
         eb.NGG("1/2", 1).V(3, 2, digits=3000)
     with pytest.raises(eb.LimitError, match="limit"):
-        eb.NGG("0.6719", 1).species_law(10**6, digits=10)
+        list(eb.NGG("0.6719", 1).species_law(10**7, digits=10))

@@ -191,7 +191,7 @@ def test_parameters_vary_by_row_and_can_be_rounded_to_doubles():
         ("stirling", {"alpha": 0, "n": 10**20}, "grid is too large"),
         ("stirling", {"alpha": "0.67", "n": range(1300)}, "grid is too large"),
         ("stirling", {"alpha": "0.67", "n": range(1000), "digits": 5000}, "grid is too large"),
-        ("stirling", {"alpha": "0.67", "n": range(50_000, 90_000), "k": 20_000, "digits": 5}, "grid is too large"),
+        ("stirling", {"alpha": "0.67", "n": range(50_000, 90_000), "k": 20_000, "digits": 500}, "grid is too large"),
         ("V", {"alpha": 0, "theta": range(1, 2000), "n": 1000}, "grid is too large"),
         ("stirling", {"alpha": 0, "n": 3, "log": True}, "digits="),
         ("stirling", {"alpha": 0, "n": 3, "digits": 3, "double": True}, "exclude"),

@@ -1,0 +1,149 @@
+"""The integrals for l = high, high - 1, ..., each to the bits asked for. One path serves as many l as it can."""
+
+import math
+from collections.abc import Callable, Iterable
+from itertools import repeat
+from operator import add, mul
+from typing import NamedTuple
+
+from flint import acb, arb
+
+from exactbnp import limits
+from exactbnp.arithmetic.contour.integrand import Integrand
+from exactbnp.arithmetic.contour.paths import around_poles
+from exactbnp.arithmetic.convert import to_ball
+from exactbnp.arithmetic.protocol import Scalar
+from exactbnp.arithmetic.working_precision import precision
+
+# A path for many l is made so many nats better than one l needs, since it suits each further l less.
+_MOST_SLACK = 30
+_RETRIES = 8
+_ADVICE = "ask for fewer digits"
+
+
+def _magnitude(x: arb) -> int:
+    """About log2 x."""
+    mantissa, exponent = x.mid().man_exp()
+    return int(mantissa.bit_length() + exponent)
+
+
+def _lost_bits(alpha: Scalar, r: Scalar, m: int) -> int:
+    """Those that go in taking differences of log-gammas, wherever the saddle is."""
+    with precision(53):
+        size = to_ball(r) + m * (1 + abs(to_ball(alpha)))
+        small = 0 if alpha == 0 else max(0, -_magnitude(to_ball(alpha)))
+        return _magnitude(size) + m.bit_length() + small + 24
+
+
+def _cancelled_nats(alpha: Scalar, r: Scalar) -> float:
+    """Where the zeros all but cancel the poles, the integral is that much smaller than f."""
+    with precision(53):
+        return 0 if alpha <= 0 else max(0, -_magnitude(to_ball(r + abs(1 - alpha)))) * math.log(2)
+
+
+def _node_cost(bits: float) -> float:
+    return float(18_000 + 4 * bits**1.5 + bits**2.2 / 40)
+
+
+def cost(alpha: Scalar, r: Scalar, m: int, count: int, bits: int) -> float:
+    """Nanoseconds for so many consecutive l."""
+    nodes = 10 + bits / 4 + _cancelled_nats(alpha, r)
+    working = bits + nodes + _lost_bits(alpha, r, m)
+    paths = 1 + count / (4 + math.sqrt(m) / 2)
+    return float((nodes + 25) * _node_cost(working) * paths + count * nodes * (250 + working**1.5 / 30))
+
+
+class _Pole(NamedTuple):
+    """What a further factor 1 / (z - at) needs: the integrand there, and the factor at the nodes and anchors."""
+
+    at: arb
+    value: arb
+    inverses: list[acb]
+    nearness: list[arb]
+    caught: arb
+    missed: arb
+
+
+class Integrals:
+    """Those of (r + z)_m / (z (z + alpha) ... (z + l alpha)) around its poles, for one l after another.
+
+    Every bound needs the k-th zero to lie left of the k-th pole: r > 0, and r + l > l alpha.
+    """
+
+    def __init__(self, alpha: Scalar, r: Scalar, m: int, fewest: int, l: int, nats: float, bits: int) -> None:
+        def check(nodes: float) -> None:
+            limits.check_work(nodes * _node_cost(bits), _ADVICE)
+
+        check(nats / 3)
+        self.l, self._f = l, Integrand(alpha, r, m, l)
+        self._alpha, self._step, self.path = alpha, to_ball(alpha), around_poles(self._f, fewest, nats, check)
+        self.terms, self.errors = self.path.terms, self.path.errors
+        self._poles: dict[Scalar, _Pole] = {}
+        self._dropped: list[arb] = []
+
+    def _offset(self) -> arb:
+        """Pole l is at minus this."""
+        return self._step * (self.l - self._f.l if self._step < 0 else self.l)
+
+    def drop_pole(self) -> None:
+        """Go from l to l - 1."""
+        self._dropped.append(offset := self._offset())
+        self.terms = list(map(mul, self.terms, map(add, self.path.nodes, repeat(acb(offset)))))
+        self.errors = [error * abs(z + offset) for error, z in zip(self.errors, self.path.anchors, strict=True)]
+        self.l -= 1
+
+    def stirling(self) -> arb:
+        """S(m, l, alpha, r)."""
+        return _real_sum(self.terms, self.errors)
+
+    def shares(self, b: Scalar) -> tuple[arb, arb, arb]:
+        """Those of k <= l, k > l and k = l in (r + b)_m = sum_k S(m, k) b (b + alpha) ... (b + (k-1) alpha).
+
+        b lies to the right of the poles.
+        """
+        if b not in self._poles:
+            at = to_ball(b + self._alpha * self._f.l if self._alpha < 0 else b)
+            inverses = [1 / (z - at) for z in self.path.nodes]
+            nearness = [1.5 / abs(z - at) for z in self.path.anchors]
+            self._poles[b] = _Pole(at, self._f.log(at).exp(), inverses, nearness, *self.path.caught(at))
+        pole = self._poles[b]
+        at_pole = math.prod((pole.at + offset for offset in self._dropped), start=pole.value)
+        total = _real_sum(map(mul, self.terms, pole.inverses), map(mul, self.errors, pole.nearness)) / at_pole
+        return pole.caught - total, pole.missed + total, self.stirling() / (at_pole * (pole.at + self._offset()))
+
+
+def _real_sum(terms: Iterable[acb], errors: Iterable[arb]) -> arb:
+    return sum(terms, acb(0)).real + arb(0, sum(errors, arb(0)).upper())
+
+
+def descend(
+    alpha: Scalar, r: Scalar, m: int, values: range, bits: int, read: Callable[[Integrals], tuple[arb, ...]]
+) -> list[tuple[arb, ...]]:
+    """What `read` makes of the integrals at each of the rising values, which are below m.
+
+    A path whose results fall short is made again with the bits that they lack. If that fails too, they stay wide.
+    """
+    found: list[tuple[arb, ...]] = []
+    lost, usual = _lost_bits(alpha, r, m), bits * math.log(2) + 4 + _cancelled_nats(alpha, r)
+    high, length, extra, retries = values.stop - 1, 64, 0.0, 0
+    while high >= values.start:
+        low = max(values.start, high - length + 1)
+        nats = usual + extra + min(high - low, _MOST_SLACK)
+        with precision(working := round(2 * nats) + lost):
+            integrals, served = Integrals(alpha, r, m, low, high, nats, working), 0
+            while True:
+                results = read(integrals)
+                accuracy = min(ball.rel_accuracy_bits() for ball in results)
+                if accuracy < bits and (served or retries < _RETRIES):
+                    break
+                found.append(results)
+                served += 1
+                if integrals.l == low:
+                    break
+                integrals.drop_pole()
+        if served:
+            high, length, extra, retries = high - served, served + served // 2 + 4, extra / 2, 0
+        else:
+            extra, retries = extra + min(bits - accuracy, nats) + 4, retries + 1
+            length = 1 + length // 4
+    return found[::-1]

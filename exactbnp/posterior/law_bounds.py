@@ -1,0 +1,222 @@
+"""Balls around a law that is too long to list, one value at a time. A family gives them with `new_species_bounds`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, singledispatch
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from flint import arb
+
+from exactbnp.arithmetic.ball import Balls
+
+
+class Span(NamedTuple):
+    """All that lies between two balls. One ball around both would blur the end that is nearer to zero."""
+
+    least: arb
+    most: arb
+
+    @classmethod
+    def of(cls, *balls: arb) -> "Span":
+        return cls(min(ball.lower() for ball in balls), max(ball.upper() for ball in balls))
+
+    @property
+    def has_one_sign(self) -> bool:
+        return bool(self.least > 0 or self.most < 0)
+
+
+class LawBounds(ABC):
+    """The law of a count K with values 0..last. It lives for one attempt at one working precision.
+
+    A subclass gives `_mass`, `_at_most` and `guess`, which are enough for quantiles. The other methods and attributes
+    say what else is proved about the law, and make shortest intervals quick.
+    """
+
+    # P(K = l) rises, then falls.
+    unimodal = False
+    # 1 if the probability of a new species after the draws never falls as K grows, -1 if it never rises.
+    discovery_trend = 0
+
+    def __init__(self, last: int) -> None:
+        self.last = last
+        self._known: Callable[[str, int], arb] = cache(lambda method, l: getattr(self, method)(l))
+
+    @abstractmethod
+    def guess(self) -> tuple[int, int]:
+        """About the mean and the standard deviation. They only tell a search where to start."""
+
+    @abstractmethod
+    def _mass(self, l: int) -> arb:
+        """P(K = l), for 0 <= l <= last. A search asks for it at l and l + 1 after each tail at l."""
+
+    @abstractmethod
+    def _at_most(self, l: int) -> arb:
+        """P(K <= l), for 0 <= l < last."""
+
+    def _above(self, l: int) -> arb:
+        """P(K > l), for 0 <= l < last. Override it if a small one can have more digits than this."""
+        return 1 - self.at_most(l)
+
+    def _ratios(self, low: int, high: int) -> Span | None:
+        """Bounds on P(K = l + 1) / P(K = l) for all low <= l < high, within 0..last, if any are known."""
+        return None
+
+    def mass(self, l: int) -> arb:
+        """P(K = l)."""
+        return self._known("_mass", l) if 0 <= l <= self.last else arb(0)
+
+    def at_most(self, l: int) -> arb:
+        """P(K <= l)."""
+        return self._known("_at_most", l) if 0 <= l < self.last else arb(int(l >= 0))
+
+    def above(self, l: int) -> arb:
+        """P(K > l)."""
+        return self._known("_above", l) if 0 <= l < self.last else arb(int(l < 0))
+
+    def between(self, low: int, high: int) -> arb:
+        """P(low <= K <= high)."""
+        before = self.at_most(low - 1)
+        return self.at_most(high) - before if before < 0.5 else self.above(low - 1) - self.above(high)
+
+    def ratio(self, l: int) -> arb:
+        """P(K = l + 1) / P(K = l)."""
+        return self.mass(l + 1) / self.mass(l)
+
+    def shape(self, low: int, high: int) -> tuple[Span, Span]:
+        """Bounds on P(K = l) for low <= l <= high, and on its steps between them. 0 <= low <= high."""
+        if high > self.last:
+            masses, steps = self.shape(low, self.last) if low <= self.last else (_ZERO, _ZERO)
+            return Span(arb(0), masses.most), Span.of(*steps, arb(0), -masses.most)
+        first, final = self.mass(low), self.mass(high)
+        if high - low <= 1:
+            return Span.of(first, final), Span.of(final - first)
+        if (ratios := self._ratios(low, high)) is None or not all(x.is_finite() and x > 0 for x in ratios):
+            most = self.between(low, high).upper()
+            return Span(arb(0), most), Span(-most, most)
+        if ratios.least >= 1 or ratios.most <= 1:
+            masses = Span.of(first, final)
+        else:
+            fall, rise = (ratio ** (high - low) for ratio in ratios)
+            least = max((first * fall).lower(), (final / rise).lower(), arb(0))
+            masses = Span(least, min((first * rise).upper(), (final / fall).upper(), arb(1)))
+        return masses, Span.of(*(mass * (ratio - 1) for mass in masses for ratio in ratios))
+
+
+_ZERO = Span(arb(0), arb(0))
+
+
+class LogConcave(LawBounds):
+    """A law whose ratios P(K = l + 1) / P(K = l) never rise."""
+
+    unimodal = True
+
+    def _ratios(self, low: int, high: int) -> Span | None:
+        return Span(self.ratio(high - 1).lower(), self.ratio(low).upper())
+
+
+class Window(LawBounds):
+    """The probabilities of first, first + 1, ... What they leave of 1 may lie anywhere else."""
+
+    def __init__(self, last: int, first: int, masses: Sequence[arb]) -> None:
+        super().__init__(last)
+        self.values, self.masses = range(first, first + len(masses)), masses
+
+    @cached_property
+    def _totals(self) -> list[arb]:
+        return list(accumulate(self.masses, initial=arb(0)))
+
+    @cached_property
+    def _elsewhere(self) -> arb:
+        return (1 - self._totals[-1]).union(0)
+
+    def guess(self) -> tuple[int, int]:
+        return self.values[len(self.values) // 2], len(self.values) // 16
+
+    def _mass(self, l: int) -> arb:
+        return self.masses[l - self.values.start] if l in self.values else self._elsewhere
+
+    def _at_most(self, l: int) -> arb:
+        listed = self._totals[max(0, min(l + 1, self.values.stop) - self.values.start)]
+        return listed if self.values.start == 0 and l in self.values else listed + self._elsewhere
+
+    def _ratios(self, low: int, high: int) -> Span | None:
+        if low not in self.values or high not in self.values:
+            return None
+        ratios = [b / a for a, b in pairwise(map(self._mass, range(low, high + 1)))]
+        return Span.of(*ratios) if all(ratio.is_finite() for ratio in ratios) else None
+
+
+class Mixed(LawBounds):
+    """A mixture of laws, whose weights add up to 1."""
+
+    def __init__(self, parts: Sequence[tuple[arb, LawBounds]]) -> None:
+        super().__init__(max(law.last for _, law in parts))
+        self.parts = parts
+        # A rising trend says that V(n, j) / prod_{i<j} (n - 1 - i alpha) is log-convex in j, and sums of such are too.
+        self.discovery_trend = int(all(law.discovery_trend > 0 for _, law in parts))
+
+    def _mean(self, of: Callable[[LawBounds], arb]) -> arb:
+        return sum((weight * of(law) for weight, law in self.parts), arb(0))
+
+    def guess(self) -> tuple[int, int]:
+        guesses = [(float(weight), *law.guess()) for weight, law in self.parts]
+        mean = sum(weight * centre for weight, centre, _ in guesses)
+        variance = sum(weight * ((centre - mean) ** 2 + spread**2) for weight, centre, spread in guesses)
+        return round(mean), round(variance**0.5)
+
+    def _mass(self, l: int) -> arb:
+        return self._mean(lambda law: law.mass(l))
+
+    def _at_most(self, l: int) -> arb:
+        return self._mean(lambda law: law.at_most(l))
+
+    def _above(self, l: int) -> arb:
+        return self._mean(lambda law: law.above(l))
+
+    def shape(self, low: int, high: int) -> tuple[Span, Span]:
+        shapes = {law: law.shape(low, high) for _, law in self.parts}
+
+        def mixed(which: int) -> Span:
+            return Span(
+                self._mean(lambda law: shapes[law][which].least), self._mean(lambda law: shapes[law][which].most)
+            )
+
+        return mixed(0), mixed(1)
+
+
+class Reflected(LawBounds):
+    """The law of last - K."""
+
+    def __init__(self, law: LawBounds) -> None:
+        super().__init__(law.last)
+        self.law, self.unimodal = law, law.unimodal
+
+    def guess(self) -> tuple[int, int]:
+        centre, spread = self.law.guess()
+        return self.last - centre, spread
+
+    def _mass(self, l: int) -> arb:
+        return self.law.mass(self.last - l)
+
+    def _at_most(self, l: int) -> arb:
+        return self.law.above(self.last - l - 1)
+
+    def _above(self, l: int) -> arb:
+        return self.law.at_most(self.last - l - 1)
+
+    def shape(self, low: int, high: int) -> tuple[Span, Span]:
+        if high > self.last:
+            return super().shape(low, high)
+        masses, steps = self.law.shape(self.last - high, self.last - low)
+        return masses, Span(-steps.most, -steps.least)
+
+
+@singledispatch
+def new_species_bounds(prior: object, ar: Balls, n: int, j: int, m: int) -> LawBounds | None:
+    """The law of the new species in m >= 1 draws after j species among n, if the family has a quick way to it.
+
+    Its balls should be right to `ar.aim` bits; it may raise the precision within to get there. A wider
+    ball is no fault, and only brings another attempt with more bits. Leave the work until a value is asked for.
+    """
+    return None
