@@ -23,7 +23,22 @@ def _precise(value: Estimate | None) -> object:
 
 
 class SizeComparison(ShownAsReport, Mapping[str, PopulationSize]):
-    """Maps each method that gave an answer to it. `failures` holds the reasons of the others."""
+    """Estimates of N by several methods, as `compare_population_sizes` returns them.
+
+    It maps each method that gave an answer to its `PopulationSize`. `report()` and `records()` give tables.
+
+    Attributes
+    ----------
+    failures : dict
+        The reason of each method that gave no answer.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> sizes = eb.compare_population_sizes(eb.Sample.from_abundances([1, 1, 1]), ["chao1", "ace"])
+    >>> list(sizes), list(sizes.failures)
+    (['chao1'], ['ace'])
+    """
 
     def __init__(self, outcomes: Mapping[str, PopulationSize | ExactBNPError], level: mpq) -> None:
         self.methods, self.level = tuple(outcomes), level

@@ -34,7 +34,24 @@ def _error_of_mean(errors: Sequence[float | None]) -> float:
 
 @dataclass(frozen=True, repr=False)
 class Study(ShownAsReport):
-    """`settings` and `methods` map names to definitions. `fits` is empty in a study loaded from its summary."""
+    """The Monte Carlo results of a simulation study, as `run_study` and `load_study` return them.
+
+    Attributes
+    ----------
+    settings, methods : dict
+        The definition of each name.
+    cells : tuple
+        For each setting, N and method: the mean estimate, RMSE and coverage, with their errors.
+    fits : tuple
+        The single fits; none in a study loaded from its summary.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> study = eb.run_study(settings=[1, 2], methods=["ace"], sizes=[200], replicates=5, workers=1)
+    >>> len(study.fits), len(study.table().rows), len(study.ranking().rows)
+    (10, 2, 1)
+    """
 
     seed: int
     replicates: int

@@ -13,7 +13,7 @@ Returned = TypeVar("Returned")
 
 # No fastmath: with it, fresh and cached code round differently, and the same seed gives other draws.
 # Inlining lets numba drop the reference counts of arrays, which would otherwise double the time.
-_jit = functools.partial(numba.njit, error_model="numpy", forceinline=True)
+_jit = functools.partial(numba.njit, error_model="numpy", inline="always")
 
 
 def compiled(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:

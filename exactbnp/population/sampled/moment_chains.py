@@ -9,7 +9,6 @@ from exactbnp.population.sampled import moment_kernel as kernel
 from exactbnp.population.sampled.chains import CHAINS, annealing
 from exactbnp.population.sampled.diagnostics import Floats
 from exactbnp.population.sampled.jeffreys import LOG_RATE_GRID, log_normalisers
-from exactbnp.population.sampled.moment_space import cells_from_logits, least_inverse_moment
 from exactbnp.population.sampled.size_update import SizeTarget
 
 _TARGET_ACCEPTANCE = np.array([0.2, 0.2, 0.35])
@@ -48,9 +47,7 @@ class MomentChains:
         for cells, z, scalars in zip(self._cells, self._z, self._scalars, strict=True):
             u = max_rate or order * rng.uniform(0.5, 3)
             logits = rng.normal(-math.log1p(u / order), 0.3, order - 1)
-            cells_from_logits(logits, u, 1, z, cells, np.empty((2, order)))
-            odds = 2 * cells[0] * least_inverse_moment(z, u)
-            scalars[:] = math.inf, odds, math.log(u)
+            scalars[:] = math.inf, 2 * kernel.start(logits, u, z, cells), math.log(u)
         self._roots = [np.zeros((order - 1, order - 1)), 0.1 * np.eye(order), np.ones(())]
         self._scales = np.array([0.5, 1.0, 0.5])
 

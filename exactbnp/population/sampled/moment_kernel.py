@@ -94,6 +94,13 @@ def _redraw_odds(
 
 
 @entry_point
+def start(logits: Floats, u: float, z: Floats, cells: Floats) -> float:
+    """Fill `z` and `cells` from canonical logits; return the floor of the odds."""
+    cells_from_logits(logits, u, 1, z, cells, np.empty((2, len(cells))))
+    return float(cells[0] * least_inverse_moment(z, u))
+
+
+@entry_point
 def advance(
     rng: np.random.Generator,
     model: MomentModel,

@@ -24,7 +24,7 @@ from exactbnp.population.options import (
     summary_probabilities,
 )
 from exactbnp.population.result import PopulationSize
-from exactbnp.population.summed.law import SummedLaw, Totals, widened
+from exactbnp.population.summed.law import CertifiedTotals, SummedLaw, widened
 from exactbnp.population.summed.summation import PosteriorTerms
 from exactbnp.population.summed.terms import HORIZON, PowerLawTerms
 from exactbnp.priors.pitman_yor import SymmetricDirichlet
@@ -63,7 +63,7 @@ class GibbsLaw(SummedLaw):
                 return last
         raise UndecidedError("the posterior's tail is too heavy to bound to this accuracy; give max_species")
 
-    def completed(self, totals: Totals) -> Totals:
+    def completed(self, totals: CertifiedTotals) -> CertifiedTotals:
         if self.largest is not None:
             return totals
         tails = totals.sums.terms.tails(totals.sums.last, self._moments)

@@ -21,7 +21,7 @@ from exactbnp.errors import NotRationalError, UndecidedError
 from exactbnp.limits import USE_DIGITS
 from exactbnp.population.options import check_units, number_between, summary_probabilities
 from exactbnp.population.result import PopulationSize
-from exactbnp.population.summed.law import SummedLaw, Totals
+from exactbnp.population.summed.law import CertifiedTotals, SummedLaw
 from exactbnp.population.summed.summation import PosteriorTerms
 from exactbnp.population.summed.terms import HORIZON
 from exactbnp.population.summed.vectors import BALLS, Array, Entry, VectorArithmetic
@@ -102,7 +102,7 @@ class GnedinLaw(SummedLaw):
                 return last
         raise UndecidedError(f"the upper limit lies beyond {HORIZON:.0e}; use a larger gamma or a lower level")
 
-    def completed(self, totals: Totals) -> Totals:
+    def completed(self, totals: CertifiedTotals) -> CertifiedTotals:
         terms = totals.sums.terms
         return replace(totals, total=arb(self._log_total(terms) - terms.log_scale).exp())
 

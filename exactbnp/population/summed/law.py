@@ -27,7 +27,7 @@ TIE_NOTE = "A quantile is too near a tie between two neighbours to call; the int
 
 
 @dataclass(frozen=True)
-class Totals:
+class CertifiedTotals:
     """Balls that contain the sum of the terms, and of N times the terms. `error` bounds that of the partial sums."""
 
     sums: BlockSums
@@ -74,7 +74,7 @@ class SummedLaw(ABC):
     def last(self, guide: PosteriorTerms, tolerance: float, typical: float) -> int: ...
 
     @abstractmethod
-    def completed(self, totals: Totals) -> Totals:
+    def completed(self, totals: CertifiedTotals) -> CertifiedTotals:
         """In balls: the totals with all that lies beyond the last N of their sums."""
 
     def _guided(self, digits: int) -> tuple[PosteriorTerms, list[SizeBlock]]:
@@ -88,7 +88,7 @@ class SummedLaw(ABC):
     def in_floats(self, digits: int) -> BlockSums:
         return BlockSums(*self._guided(digits))
 
-    def _certified(self, digits: int, attempt: Callable[[Totals, bool], Answer | None]) -> Answer:
+    def _certified(self, digits: int, attempt: Callable[[CertifiedTotals, bool], Answer | None]) -> Answer:
         def in_balls(extra: int) -> Answer | None:
             guide, blocks = self._guided(digits + extra)
             evaluated = sum(len(block.kept) * min(guide.nodes, block.high - block.low + 1) for block in blocks)
@@ -99,7 +99,9 @@ class SummedLaw(ABC):
                 terms = replace(guide, likelihood=SizeLikelihood(BALLS, self._sample, self._shapes))
                 sums = BlockSums(terms, blocks)
                 of_mass, of_moment = sums.errors()
-                totals = Totals(sums, of_mass, widened(sums.total, of_mass), widened(sums.first_moment, of_moment))
+                totals = CertifiedTotals(
+                    sums, of_mass, widened(sums.total, of_mass), widened(sums.first_moment, of_moment)
+                )
                 return attempt(self.completed(totals), extra == _EXTRA_DIGITS[-1])
 
         return escalate(in_balls, _EXTRA_DIGITS, unit="digits", what="the sum over N")
@@ -107,7 +109,7 @@ class SummedLaw(ABC):
     def summary(self, probabilities: Sequence[mpq], digits: int) -> CertifiedSummary:
         """The lower limit, the median and the upper limit, at these probabilities, and the mean."""
 
-        def attempt(totals: Totals, final: bool) -> CertifiedSummary | None:
+        def attempt(totals: CertifiedTotals, final: bool) -> CertifiedSummary | None:
             lower, median, upper = brackets = [totals.quantile_bracket(p) for p in probabilities]
             mean = Enclosure.from_ball(totals.first_moment / totals.total, digits) if self._with_mean else None
             doubt = max(high - low for low, high in brackets)
