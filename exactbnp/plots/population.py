@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from itertools import cycle
 from typing import TYPE_CHECKING
 
 from exactbnp.arithmetic.convert import count, describe
 from exactbnp.errors import InputError, LimitError
-from exactbnp.plots.canvas import COLORS, MARKERS, SIZE, axes, plain
+from exactbnp.plots.canvas import COLORS, SIZE, axes, plain
+from exactbnp.plots.style import look
 from exactbnp.population.comparison import SizeComparison
 from exactbnp.population.result import PopulationSize, percent, shown
 
@@ -111,16 +111,14 @@ def size_intervals(
     if not sizes:
         raise InputError("no method gave an answer, so there is nothing to draw")
     methods = {size.method: size.method + (" (heuristic)" if size.kind == "heuristic" else "") for size in sizes}
-    styles = dict.fromkeys(methods, (COLORS[0], "o"))
+    styles = dict.fromkeys(methods, look(0))
     legend = [Line2D([], [], color="0.4", marker="|", linestyle="", label="species seen")]
     if isinstance(comparison, SizeComparison):
         rows = [(label, [comparison[method]]) for method, label in methods.items()]
     else:
         rows = [(str(name), list(site.values())) for name, site in sites.items()]
-        styles = dict(zip(methods, zip(cycle(COLORS), MARKERS), strict=False))
-        legend += [
-            Line2D([], [], color=color, marker=shape, label=methods[name]) for name, (color, shape) in styles.items()
-        ]
+        styles = {method: look(place) for place, method in enumerate(methods)}
+        legend += [Line2D([], [], label=label, **styles[method]) for method, label in methods.items()]
     lines = max(len(row) for _, row in rows)
     check_rows(len(rows), lines)
     ax = axes(ax, (SIZE[0], max(SIZE[1], 1.2 + len(rows) * (0.09 + 0.1 * lines))))
@@ -142,7 +140,7 @@ def size_intervals(
     for place, (_, row) in enumerate(rows):
         for size in row:
             offset = 0.85 * ((list(methods).index(size.method) + 0.5) / len(methods) - 0.5) if lines > 1 else 0
-            _draw_interval(ax, size, place + offset, *styles[size.method])
+            _draw_interval(ax, size, place + offset, **styles[size.method])
     if any(math.inf in (size.interval or ()) for size in sizes):
         legend.append(Line2D([], [], color="0.4", linestyle=":", label="no upper limit"))
     ax.set_yticks(
@@ -178,4 +176,4 @@ def _draw_interval(ax: "Axes", size: PopulationSize, y: float, color: str, marke
         ax.plot([low, min(high, ax.get_xlim()[1])], [y, y], color=color, linestyle=":" if high == math.inf else "-")
     if size.kind != "lower-bound":
         fill = "full" if size.interval else "none"
-        ax.plot(float(size.estimate), y, marker, color=color, markersize=5, fillstyle=fill)
+        ax.plot(float(size.estimate), y, marker=marker, color=color, markersize=5, fillstyle=fill)

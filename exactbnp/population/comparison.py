@@ -8,14 +8,14 @@ from gmpy2 import mpq
 
 from exactbnp.errors import ExactBNPError, UndecidedError
 from exactbnp.output.report import Report, ShownAsReport
-from exactbnp.population.result import Estimate, PopulationSize, percent, shown
+from exactbnp.population.result import PopulationSize, SizeValue, percent, shown
 
 
-def _brief(value: Estimate | None) -> object:
+def _brief(value: SizeValue | None) -> object:
     return Decimal(shown(value)) if isinstance(value, mpq | float) and value != math.inf else value
 
 
-def _precise(value: Estimate | None) -> object:
+def _precise(value: SizeValue | None) -> object:
     """JSON holds these as text, so that a reader's doubles cannot round them."""
     if isinstance(value, mpq | float) and value < 10**11:
         return Decimal(f"{float(value):.12g}")
@@ -55,7 +55,7 @@ class SizeComparison(ShownAsReport, Mapping[str, PopulationSize]):
     def __len__(self) -> int:
         return len(self.results)
 
-    def _row(self, method: str, cell: Callable[[Estimate | None], object], exact: bool) -> dict[str, object]:
+    def _row(self, method: str, cell: Callable[[SizeValue | None], object], exact: bool) -> dict[str, object]:
         if method in self.failures:
             return {"method": method, "kind": "no answer"}
         size = self.results[method]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from exactbnp.population.sampled.diagnostics import Floats
 
 Kind = Literal["monte-carlo", "exact", "certified", "floating-point", "frequentist", "heuristic", "lower-bound"]
-Estimate: TypeAlias = int | float | mpq | Enclosure
+SizeValue: TypeAlias = int | float | mpq | Enclosure
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +48,7 @@ class PopulationSize:
     method: str
     kind: Kind
     seen: int
-    estimate: Estimate
+    estimate: SizeValue
     interval: tuple[float, float] | None = None
     level: mpq | None = None
     prior: str | None = None
@@ -167,7 +167,7 @@ class PopulationSize:
         return [*lines, *self.notes]
 
 
-def shown(value: Estimate) -> str:
+def shown(value: SizeValue) -> str:
     """Whole numbers and enclosures as they are; fractions and floats to one decimal."""
     if isinstance(value, float) and value >= 1e14:  # it has no more digits to show
         return f"{value:.14e}"

@@ -2,27 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import cycle
-from typing import TypedDict
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from exactbnp.plots.canvas import COLORS, MARKERS, plain
+from exactbnp.plots.canvas import plain
+from exactbnp.plots.style import look
 from exactbnp.study.cell import Cell
 
 _Z = 1.96
 _MAX_INCHES = 60
 # Means above this multiple of N would flatten all the others, so they are written out at the top.
 _MEAN_CEILING = 2.0
-
-
-class _Style(TypedDict):
-    color: str
-    marker: str
-    markersize: float
-    linestyle: str
 
 
 def _wilson(share: float, trials: int) -> tuple[float, float]:
@@ -33,10 +25,13 @@ def _wilson(share: float, trials: int) -> tuple[float, float]:
     return centre - half, centre + half
 
 
-def _draw_cell(axes: Sequence[Axes], x: float, cell: Cell, style: _Style) -> None:
+def _draw_cell(axes: Sequence[Axes], x: float, cell: Cell, place: int) -> None:
+    """`place` is that of the cell's method."""
     if cell.mean is None or cell.rmse is None or cell.coverage is None:
         return
     means, errors, coverages = axes
+    style = look(place)
+    style.update(markersize=4.5, linestyle="none")
     if cell.mean <= _MEAN_CEILING * cell.species:
         means.errorbar(x, cell.mean, _Z * (cell.mean_error or 0), **style)
     else:
@@ -56,13 +51,9 @@ def draw(cells: Sequence[Cell], definitions: Mapping[str, str], replicates: int)
     width = max(0.42 * len(settings) + 0.8, 4.5)
     figure = Figure(figsize=(min(max(width * len(sizes), 8), _MAX_INCHES), 9), layout="constrained")
     grid = figure.subplots(3, len(sizes), sharex=True, squeeze=False)
-    styles: dict[str, _Style] = {
-        method: {"color": colour, "marker": marker, "markersize": 4.5, "linestyle": "none"}
-        for method, colour, marker in zip(methods, cycle(COLORS), cycle(MARKERS))
-    }
     for cell in cells:
         x = settings.index(cell.setting) + 0.76 * ((methods.index(cell.method) + 0.5) / len(methods) - 0.5)
-        _draw_cell(list(grid[:, sizes.index(cell.species)]), x, cell, styles[cell.method])
+        _draw_cell(list(grid[:, sizes.index(cell.species)]), x, cell, methods.index(cell.method))
 
     for species, (means, errors, coverages) in zip(sizes, grid.T, strict=True):
         means.set_title(f"N = {species}")
@@ -85,7 +76,9 @@ def draw(cells: Sequence[Cell], definitions: Mapping[str, str], replicates: int)
         axes.set_ylabel(label)
 
     labels = [f"{name} (heuristic)" if definitions[name].startswith("pitman-yor") else name for name in methods]
-    handles = [grid[0, 0].plot([], [], **styles[method])[0] for method in methods]
+    handles = [
+        grid[0, 0].plot([], [], markersize=4.5, linestyle="none", **look(place))[0] for place in range(len(methods))
+    ]
     figure.legend(
         handles, list(map(plain, labels)), loc="outside upper center", ncols=4, frameon=False, markerscale=1.5
     )
