@@ -8,6 +8,8 @@ from .arithmetic.sympy_functions import QuadraticProduct as QuadraticProduct
 from .arithmetic.sympy_functions import StirlingS as StirlingS
 from .auditing.auditor import audit as audit
 from .auditing.repairing import repair as repair
+from .auditing.results import Audit as Audit
+from .auditing.results import Diagnosis as Diagnosis
 from .combinatorics import generalized_factorial_coefficient as generalized_factorial_coefficient
 from .combinatorics import generalized_rising_factorial as generalized_rising_factorial
 from .combinatorics import rising_factorial as rising_factorial

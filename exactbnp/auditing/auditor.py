@@ -1,216 +1,255 @@
-"""`audit`: compare a formula with enumeration, then prove it or repair it."""
+"""`audit`: compare a formula with the truth, then prove it or repair it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
-from exactbnp.arithmetic.convert import is_sympy
-from exactbnp.auditing import notation, slips, targets
-from exactbnp.auditing.comparison import Comparison, compare
-from exactbnp.auditing.formula_values import FormulaValues
-from exactbnp.auditing.function_values import OBJECTS, FunctionValues, arguments_of
-from exactbnp.auditing.problem import Problem, own_priors
-from exactbnp.auditing.repairing import DEFAULT_SECONDS, SHARE, gathered, in_symbols
+from exactbnp.arithmetic.convert import is_sympy, rational
+from exactbnp.arithmetic.protocol import Number, Statistic
+from exactbnp.auditing import notation, turning_points
+from exactbnp.auditing.agreement import Agreement, difference_shown
+from exactbnp.auditing.function_values import FunctionValues, arguments_of, constants_of
+from exactbnp.auditing.models import Priors, models_for
+from exactbnp.auditing.points import NO_VALUE
+from exactbnp.auditing.problem import Problem, calls, follows, relations_in
+from exactbnp.auditing.repair_search import DEFAULT_SECONDS, SHARE, FalseClaim, Probe, Sides, find_repairs
 from exactbnp.auditing.results import Audit, Repair
-from exactbnp.auditing.trials import SMALL_M, SMALL_N, Trial
-from exactbnp.errors import InputError, LimitError
-from exactbnp.families import all_families
-from exactbnp.oracle.cases import cases
+from exactbnp.auditing.trials import Trial, distinct, enumerated_trials, scattered_trials
+from exactbnp.errors import InputError
 from exactbnp.progress import busy
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
-from exactbnp.proof.kernel.claim import Verdict
+from exactbnp.proof.kernel.budget import OutOfTime, Stuck, time_limit
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
-from exactbnp.proof.kernel.parser import parse_relations
-from exactbnp.proof.refutation.evaluation import NotExact, Undefined
+from exactbnp.proof.kernel.names import NAME
+from exactbnp.proof.kernel.parser import parse
 from exactbnp.quantities.catalogue import quantity_named
-from exactbnp.quantities.declaration import Needs, Quantity
-from exactbnp.sample import Sample
+from exactbnp.quantities.declaration import Needs
+
+if TYPE_CHECKING:
+    from sympy import Basic
 
 _SCREENING_TRIALS = 50
-MAX_FAR_M = 64
 
 
 def audit(
-    formula: Any, quantity: str, hypotheses: Any = (), *, prior: Any = None, seconds: float = DEFAULT_SECONDS
+    formula: Number | Callable[..., object],
+    quantity: Statistic,
+    hypotheses: "str | Basic | Iterable[str | Basic]" = (),
+    *,
+    prior: Priors = None,
+    seconds: Number = DEFAULT_SECONDS,
 ) -> Audit:
-    """Compare a formula with enumeration. If it agrees, try to prove it; if not, try to repair it.
+    """Compare a formula with the true values. If it agrees, try to prove it; if not, try to repair it.
 
-    `formula` is text, a sympy expression or a Python function, in n, j, m, the counts c(i) and the quantity's index.
-    `quantity` is "discovery", "discovery-new" or "discovery-old" (index k), or for the number of new species "law"
-    (index l), "mean", "variance", "moment" or "factorial-moment" (order s). `hypotheses` are such as "1 <= k <= m".
-    A formula in theta is for Pitman-Yor, one in gamma for Gnedin, and any other, in alpha and V, for all Gibbs priors.
-    `prior` overrides that: "pitman-yor", "dirichlet", "gnedin", "gibbs", or a list of priors.
+    Parameters
+    ----------
+    formula : str, sympy expression or function
+        In the prior's parameters and V, the sample's n, j and counts c(i), and the quantity's indices, such as m and k.
+    quantity : str or sympy expression
+        Any name that `compute` takes, such as "discovery", or a statement such as "Cov(M(1), M(2))" or "Pr(R = l)".
+        A statement is about n individuals before any data if the formula and hypotheses have n, but no m, j or c.
+    hypotheses : str, sympy relation, or a list of them, optional
+        Such as "1 <= k <= m" or "alpha = 2/5".
+    prior : str, class, Prior or list of priors, optional
+        A family, "gibbs" for every Gibbs prior, or particular priors. By default, the family whose parameters the
+        formula names, and "gibbs" if it names only alpha.
+    seconds : number, optional
+        After this long it reports what it has.
+
+    Returns
+    -------
+    Audit
+        Its `status` is "proved", "checked", "approximate", "refuted" or "undecided".
+
+    Raises
+    ------
+    InputError
+        If a name has no meaning, the formula is malformed, or no case is found that meets the hypotheses.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> result = eb.audit("Sum(theta/(theta + i), (i, 1, n - 1))", "expected-species", prior="dirichlet")
+    >>> result.status, result.failure.point, result.repairs[0].description
+    ('refuted', {'n': 1}, 'the sum over i should run from 0 to n - 1, not from 1 to n - 1')
     """
-    target = quantity_named(quantity)
-    if target.needs is not Needs.POSTERIOR or not target.indices:
-        raise InputError(f"an audit takes a quantity of the next m draws, and {target.name} is none")
-    result = Audit("undecided", target.meaning, 0)
-    with time_limit(seconds), busy("Auditing"):
+    result = Audit("undecided", quantity_named(quantity).meaning, 0)
+    with time_limit(limit := float(rational(seconds, "seconds"))), busy("Auditing"):
         try:
-            for stage in _stages(formula, target, hypotheses, prior, seconds * SHARE):
+            for stage in _stages(*_posed(formula, quantity, hypotheses, prior), limit * SHARE):
                 result = stage
         except OutOfTime:
-            result = replace(result, notes=(*result.notes, f"the audit stopped at its limit of {seconds:g} s"))
+            result = replace(result, notes=(*result.notes, f"the audit stopped at its limit of {limit:g} s"))
+        except Stuck as failure:
+            result = replace(result, notes=(*result.notes, str(failure)))
     return result
 
 
-def _stages(formula: Any, target: Quantity, hypotheses: Any, prior: Any, seconds: float) -> Iterator[Audit]:
-    """Each result says more than the one before, and stands if time runs out."""
-    is_function = callable(formula) and not is_sympy(formula)
-    written = notation.read("0" if is_function else formula, target.indices, hypotheses)
-    arguments = arguments_of(formula) if is_function else {}
-    relations = [relation for text in written.hypotheses for relation in parse_relations(text)]
-    in_text = ex.free_names(ex.add(written.expr, *(difference for difference, _ in relations)))
-    renaming = _renaming(in_text | arguments.keys(), target)
-    ours = {name: renaming.get(name, name) for name in in_text | arguments.keys()}
-    written = written.renamed(renaming)
-    problem = Problem(target, targets.family_for(prior, ours.values()), written.hypotheses, own_priors(prior))
-    passed = {name: ours[name] for name in arguments if ours[name] in (*problem.names, *OBJECTS)}
+def _posed(
+    formula: object, name: Statistic, hypotheses: object, prior: Priors
+) -> tuple[Problem, Expr | FunctionValues]:
+    """The problem and the formula, in our names."""
+    function = formula if callable(formula) and not is_sympy(formula) else None
+    arguments, quantity = arguments_of(function) if function else {}, quantity_named(name)
+    statement = notation.read("0" if function else formula, quantity.indices, hypotheses)
+    written = ex.add(statement.claim.sides[0], *(each.difference for each in statement.claim.relations))
+    used = ex.free_names(written) | arguments.keys()
+    mentioned = {*used, *NAME.findall(quantity.statistic), *(["c"] if calls(written, "c") else [])}
+    if "n" in mentioned and mentioned.isdisjoint(("m", "j", "c", "sample")) and quantity.name == quantity.statistic:
+        quantity = quantity_named(name, has_sample=False)
+    problem = Problem(quantity, models_for(quantity, prior, used), ())
+    ours = _our_names(used, problem.names, problem.models.aliases | dict(quantity.index_aliases))
+    objects = {Needs.POSTERIOR: ("V", "c", "prior", "sample"), Needs.PRIOR: ("V", "prior")}.get(quantity.needs, ())
+    passed = {theirs: ours[theirs] for theirs in arguments if ours[theirs] in (*problem.names, *objects)}
+    unknown = [theirs for theirs in ex.free_names(written) if ours[theirs] not in problem.names]
+    unknown += [head for head in ("V", "c") if head not in objects and calls(written, head)]
     # An argument with a default that we do not know, such as digits=None, is left alone.
-    unknown = [name for name in in_text if ours[name] not in problem.names]
-    unknown += [name for name, required in arguments.items() if required and name not in passed]
+    unknown += [theirs for theirs, required in arguments.items() if required and theirs not in passed]
     if unknown:
-        raise InputError(
-            f"{min(unknown)} has no meaning in {problem}; the names are {', '.join(problem.names)}, V and c"
-        )
-    if not problem.trials:
-        raise InputError(
-            f"no case meets the hypotheses of {problem}; "
-            f"an audit needs some with n <= {SMALL_N}, m <= {SMALL_M} and s <= 4"
-        )
-    if is_function:
-        yield _result(problem, compare(FunctionValues(formula, passed).at, problem.trials))
-    else:
-        yield from _written_stages(problem, written, seconds)
+        known = ", ".join([*problem.names, *(objects if function else problem.tables)])
+        raise InputError(f"{min(unknown)} has no meaning in {problem}; the names are {known}")
+    stated = [NAME.sub(lambda word: ours.get(word[0], word[0]), text) for text in statement.claim.hypotheses]
+    # A parameter with a default stays at it unless the formula speaks of it.
+    defaults = problem.models.family.defaults.items()
+    stated += [f"{name} = {value}" for name, value in defaults if name not in ours.values() and "prior" not in passed]
+    stated += [bound for bound in quantity.support if not follows(bound, problem.integers, stated)]
+    symbols = {ours.get(theirs, theirs): symbol for theirs, symbol in statement.symbols.items()}
+    problem = replace(problem, hypotheses=tuple(stated), symbols=symbols)
+    if function:
+        return problem, FunctionValues(function, passed)
+    return problem, ex.substitute(statement.claim.sides[0], {a: ex.Symbol(b) for a, b in ours.items() if a != b})
 
 
-def _renaming(used: set[str], quantity: Quantity) -> dict[str, str]:
-    """Our name for each of the user's names that stands in for one."""
-    aliases = {alias: name for family in all_families() for alias, name in family.aliases.items()}
-    theirs = {
-        ours: alias for alias, ours in reversed((aliases | dict(quantity.index_aliases)).items()) if alias in used
-    }
-    return {alias: ours for ours, alias in theirs.items() if ours not in used}
+def _our_names(used: set[str], names: tuple[str, ...], aliases: Mapping[str, str]) -> dict[str, str]:
+    """An alias stands for a name only if it has no meaning of its own, and nothing else stands for that name."""
+    ours = {name: name for name in used}
+    for alias, name in aliases.items():
+        if alias in used and alias not in names and name not in ours.values():
+            ours[alias] = name
+    return ours
 
 
-def _result(problem: Problem, found: Comparison) -> Audit:
-    if found.failure is not None:
-        return Audit("refuted", str(problem), found.agreed, found.failure)
-    if found.doubt:
-        return Audit("undecided", str(problem), found.agreed, notes=(found.doubt,))
-    if found.rounding is not None:
-        note = f"it returns floats, and its largest scaled error was {found.rounding:.1e}"
-        return Audit("approximate", str(problem), found.agreed, notes=(note, *found.notes))
-    return Audit("checked", str(problem), found.agreed, notes=tuple(found.notes))
-
-
-def _values(expr: Expr) -> Callable[[Trial], Any]:
-    return partial(FormulaValues().at, expr)
-
-
-def _written_stages(problem: Problem, written: notation.Written, seconds: float) -> Iterator[Audit]:
-    expr = written.expr
-    found = compare(_values(expr), problem.trials, exact=True)
+def _stages(problem: Problem, formula: Expr | FunctionValues, seconds: float) -> Iterator[Audit]:
+    """Each result says more than the one before, and stands if time runs out."""
+    yield Audit("undecided", str(problem), 0, conditions=problem.hypotheses)
+    found = _compared(problem, formula, seconds)
     yield (result := _result(problem, found))
-    if result.status == "checked":
-        verdicts = problem.verdicts(expr, 2 * seconds)
-        if all(verdicts):
-            yield replace(result, status="proved", **_evidence(verdicts))
+    if isinstance(formula, FunctionValues):
+        return
+    from exactbnp.auditing import proof_step  # it imports sympy
+
+    if found.failed is None and not found.doubt:
+        if proof := proof_step.proof(problem, formula, 3 * seconds):
+            result = replace(result, certificates=proof.certificates, conditions=proof.conditions)
+            yield replace(result, status="proved", notes=tuple(found.notes()))
             return
-        yield _unproved(problem, expr, result, verdicts[-1])
-        found = _at_counterexample(problem, expr, verdicts[-1])
-        result = replace(result, status="refuted", failure=found.failure)
+        hinted = distinct(trial for hint in proof.hints for trial in turning_points.at_counterexample(problem, hint))
+        found.extend(hinted, seconds)
+        found.require(hinted)
+        result = _result(problem, found)
+        why = "no proof was found" if proof.reference else "no proof: the library has no formula that the prover takes"
+        yield result if found.failed else replace(result, notes=(*result.notes, why))
     if found.failed is not None:
-        # Almost any formula holds in some special case, so those are the last resort.
-        repairs, notes = gathered(_edited(problem, expr, found.failed, seconds), _restricted(problem, expr, seconds))
+        repairs, notes = find_repairs(_FalseFormula(problem, formula, found.failed, seconds))
         yield (result := replace(result, repairs=repairs, notes=notes))
-        if (gap := _discrepancy(problem, expr, repairs, seconds)) is not None:
-            yield replace(result, discrepancy=in_symbols(gap, written.symbols))
+        repaired = parse(repairs[0].lhs) if repairs and repairs[0].kind != "range" else None
+        yield replace(result, discrepancy=proof_step.discrepancy(problem, formula, repaired, seconds))
 
 
-def _evidence(verdicts: Sequence[Verdict]) -> dict[str, Any]:
-    """The certificates, and the conditions on the parameters. The range of a part is no condition of the whole."""
-    conditions = [text for verdict in verdicts for text in verdict.conditions if not _states_range(text, verdict)]
-    return {"certificates": tuple(v.certificate for v in verdicts), "conditions": tuple(dict.fromkeys(conditions))}
+def _compared(problem: Problem, formula: Expr | FunctionValues, seconds: float) -> Agreement:
+    """On the small cases, and then on the large."""
+    is_function = isinstance(formula, FunctionValues)
+    found = Agreement(
+        formula if isinstance(formula, FunctionValues) else partial(Trial.value, expr=formula), is_function
+    )
+    if not found.extend(enumerated_trials(problem), 4 * seconds):
+        found.unfinished = "time ran out in the small cases; give it more seconds"
+    if found.failed is not None:
+        return found
+    if isinstance(formula, FunctionValues):
+        needed, others = [], turning_points.at_numbers(problem, constants_of(formula.function))
+    else:
+        needed, others = turning_points.at_turning_points(problem, formula, found.agreed), []
+    large = distinct([*scattered_trials(problem), *others, *needed])
+    if not (large or found.agreed or found.doubt or found.unfinished):
+        raise InputError(f"no case was found that meets the hypotheses of {problem}")
+    found.extend(large, 2 * seconds)
+    if found.refusal and not (found.agreed or found.failed or found.doubt or found.left_out):
+        raise found.refusal
+    found.require(distinct(needed))
+    return found
 
 
-def _states_range(condition: str, verdict: Verdict) -> bool:
-    hypotheses = verdict.claim.hypotheses if verdict.claim else ()
-    return condition.endswith(("integer >= 0", "integers >= 0")) or condition.split() in map(str.split, hypotheses)
+def _result(problem: Problem, found: Agreement) -> Audit:
+    result = Audit("undecided", str(problem), len(found.agreed), found.failure, conditions=problem.hypotheses)
+    if found.failure is not None:
+        return replace(result, status="refuted")
+    if not (found.agreed or found.doubt):
+        return replace(result, notes=("no case could be tried within the limits on time and size",))
+    if doubt := found.doubt or found.unfinished:
+        return replace(result, notes=(doubt,))
+    is_exact = found.rounding is None and not found.used_balls
+    return replace(result, status="checked" if is_exact else "approximate", notes=tuple(found.notes()))
 
 
-def _at_counterexample(problem: Problem, expr: Expr, verdict: Verdict) -> Comparison:
-    """Enumerate where the prover saw a difference. Its point alone may belong to no prior or sample."""
-    point = verdict.counterexample or {}
-    if point and point["m"] <= MAX_FAR_M and not problem.own_priors:
-        samples = [Sample.from_abundances([max(1, min(int(point.get(name, 1)), 1000))]) for name in ("", "i", "n")]
-        with suppress(LimitError):
-            for prior in problem.priors[:2]:
-                far = cases([prior], list(dict.fromkeys(samples)), [point["m"]])
-                if (found := compare(_values(expr), problem.trials_in(far), exact=True)).failure is not None:
-                    return found
-    return Comparison()
+class _FalseFormula(FalseClaim):
+    noun = "formula"
 
+    def __init__(self, problem: Problem, formula: Expr, failed: Trial, seconds: float) -> None:
+        self.problem, self.failed, self.seconds = problem, failed, seconds
+        self.sides, self.integers = {"": formula}, problem.quantity.indices
+        self._trials = cache(self._trials)  # type: ignore[method-assign]
 
-def _unproved(problem: Problem, expr: Expr, result: Audit, verdict: Verdict) -> Audit:
-    if verdict.counterexample is None:
-        return replace(result, notes=(*result.notes, f"no proof: {verdict.reason}"))
-    point = ", ".join(f"{name} = {value}" for name, value in verdict.counterexample.items())
-    # The counts obey equations, such as sum c(i) = j, that a proof part by part does not use.
-    if problem.own_priors or notation.has_counts(expr):
-        return replace(result, notes=(*result.notes, f"no proof: a part differs from the library's at {point}"))
-    note = f"it agrees on {result.cases:,} cases, but the library's formula differs at {point}, which is not enumerated"
-    return replace(result, status="undecided", notes=(note,))
+    def _trials(self, *bounds: str) -> list[Trial]:
+        """A spread of those that meet the bounds, the largest first."""
+        problem, trials = self.problem.narrowed(*bounds), list[Trial]()
+        with suppress(OutOfTime), time_limit(self.seconds):
+            trials.extend(enumerated_trials(problem))
+        trials = trials[:: -(len(trials) // _SCREENING_TRIALS + 1)] or distinct(scattered_trials(problem))[:20]
+        return [*trials, *([self.failed] if self.failed.meets(problem.relations) else [])]
 
+    def still_fails(self, sides: Sides) -> bool:
+        with suppress(*NO_VALUE):
+            return difference_shown(self.failed.value(sides[0]), self.failed.truth) is not None
+        return True
 
-def _proved(problem: Problem, kind: str, description: str, expr: Expr, seconds: float) -> Repair | None:
-    screening = problem.trials[:: len(problem.trials) // _SCREENING_TRIALS + 1]
-    with suppress(LimitError):
-        found = compare(_values(expr), screening, exact=True)
-        if found.agreed and found.failure is None and all(verdicts := problem.verdicts(expr, seconds)):
-            return Repair(
-                kind, description, show(expr), show(problem.reference), problem.hypotheses, **_evidence(verdicts)
-            )
-    return None
+    def bounds(self) -> Iterator[str]:
+        """The formula may also be right for a special case that leaves no trace of a name."""
+        indices, formula, point = self.integers, self.sides[""], self.failed.point
+        bounds = [f"{name} >= {point[name] + 1}" for name in indices if point[name] < 3]
+        bounds += [f"{name} <= {indices[0]}" for name in indices[1:]]
+        bounds += [
+            f"{name} = 0" for name in (*self.problem.models.parameters, *indices) if name not in ex.free_names(formula)
+        ]
+        for bound in bounds:
+            relations = relations_in([bound])
+            if not self.failed.meets(relations) and self._agrees(
+                formula, [t for t in self._trials() if t.meets(relations)]
+            ):
+                with suppress(*NO_VALUE):
+                    # Where the quantity is constant, the case is trivial.
+                    yield from [bound] if len({str(trial.truth) for trial in self._trials(bound)}) > 2 else []
 
+    def probes(self, *bounds: str) -> list[Probe]:
+        return [(trial.evaluator, trial.values) for trial in self._trials(*bounds)]
 
-def _edited(problem: Problem, expr: Expr, failed: Trial, seconds: float) -> Iterator[Repair]:
-    values = FormulaValues()
+    def _agrees(self, formula: Expr, trials: list[Trial]) -> bool:
+        found = Agreement(partial(Trial.value, expr=formula))
+        with suppress(InputError):
+            found.extend(trials, self.seconds)
+            return found.failed is None and not found.doubt
+        return False
 
-    def attempt(edit: slips.Edit) -> Repair | None:
-        with suppress(Undefined, NotExact, LimitError):
-            if values.at(edit.expr, failed) == failed.truth:
-                return _proved(problem, edit.kind, edit.description, edit.expr, seconds)
-        return None
+    def proved(self, kind: str, description: str, sides: Sides, *bounds: str) -> Repair | None:
+        from exactbnp.auditing.proof_step import proof
 
-    return slips.repaired(expr, problem.integers, attempt)
-
-
-def _restricted(problem: Problem, expr: Expr, seconds: float) -> Iterator[Repair]:
-    """The formula may be right for a special case, such as one that leaves no trace of a name."""
-    bounds = [f"{name} >= 1" for name in problem.integers] + (["k <= m"] if "k" in problem.integers else [])
-    bounds += [f"{name} = 0" for name in ("alpha", *problem.integers) if name not in ex.free_names(expr)]
-    for bound in bounds:
-        tick()
-        narrower = replace(problem, hypotheses=(*problem.hypotheses, bound))
-        is_trivial = not any(trial.truth for trial in narrower.trials)
-        if not is_trivial and (found := _proved(narrower, "range", f"the formula holds for {bound}", expr, seconds)):
-            yield found
-
-
-def _discrepancy(problem: Problem, expr: Expr, repairs: tuple[Repair, ...], seconds: float) -> Any:
-    """The shortest closed form; failing that, a repaired formula minus the given one."""
-    from exactbnp.proof.sympy_output import to_sympy
-
-    repaired = [notation.read(found.lhs, (), ()).expr for found in repairs[:1] if found.kind != "range"]
-    prover, formula = problem.prover(seconds), problem.specialised(expr)
-    truths = (*map(problem.specialised, repaired), problem.reference)
-    gaps = [gap for truth in truths if (gap := prover.difference(truth, formula)) is not None]
-    if not gaps and repaired:
-        change = ex.subtract(repaired[0], expr)
-        return to_sympy(change) if (gap := prover.closed(problem.specialised(change))) is None else gap
-    return min(gaps, key=lambda gap: gap.count_ops(), default=None)
+        problem = self.problem.narrowed(*bounds)
+        if not self._agrees(sides[0], self._trials(*bounds)) or not (
+            found := proof(problem, sides[0], 2 * self.seconds)
+        ):
+            return None
+        lhs, rhs = show(sides[0]), found.reference or ""
+        return Repair(kind, description, lhs, rhs, problem.hypotheses, found.certificates, found.conditions)

@@ -6,16 +6,19 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any
 
-from exactbnp.arithmetic.convert import describe, exact_fraction
-from exactbnp.auditing.formula_values import coefficient
+from gmpy2 import mpq
+
+from exactbnp.arithmetic.convert import describe, exact_fraction, is_fraction
+from exactbnp.auditing.interrupting import interruptible
 from exactbnp.auditing.trials import Trial
-from exactbnp.errors import InputError
+from exactbnp.errors import InputError, LimitError
+from exactbnp.proof.kernel.budget import OutOfTime
 from exactbnp.proof.refutation.evaluation import Undefined
 
-OBJECTS = ("V", "c", "prior", "sample")
+_LARGEST_CONSTANT = 1000
 
 
-class Counts(dict[int, int]):
+class _Counts(dict[int, int]):
     """c[i] and c(i) are both the number of species seen i times."""
 
     def __missing__(self, i: int) -> int:
@@ -25,7 +28,7 @@ class Counts(dict[int, int]):
         return self[i]
 
 
-def arguments_of(function: Callable[..., Any]) -> dict[str, bool]:
+def arguments_of(function: Callable[..., object]) -> dict[str, bool]:
     """Whether each named argument is required."""
     try:
         parameters = inspect.signature(function).parameters.values()
@@ -34,33 +37,46 @@ def arguments_of(function: Callable[..., Any]) -> dict[str, bool]:
     return {p.name: p.default is p.empty for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
 
+def constants_of(function: Callable[..., object]) -> set[int]:
+    """The sizes that its own code names, where it may switch to another method."""
+    constants = getattr(getattr(function, "__code__", None), "co_consts", ())
+    return {x for x in constants if type(x) is int and 4 < x <= _LARGEST_CONSTANT}
+
+
 class FunctionValues:
     """`arguments` maps each of the function's arguments to our name for it."""
 
-    def __init__(self, function: Callable[..., Any], arguments: Mapping[str, str]) -> None:
+    def __init__(self, function: Callable[..., object], arguments: Mapping[str, str]) -> None:
         self.function, self.arguments = function, arguments
-        self.number: Callable[[Any], Any] = lambda x: Fraction(int(x.numerator), int(x.denominator))
+        self.takes_fractions = True
+
+    def _number(self, x: mpq) -> Fraction | float:
+        return Fraction(int(x.numerator), int(x.denominator)) if self.takes_fractions and is_fraction(x) else float(x)
 
     def _call(self, trial: Trial) -> Any:
-        case = trial.case
-        known = {name: self.number(value) for name, value in trial.values.items()} | trial.point
-        known |= {"prior": case.prior, "sample": case.sample, "c": Counts(case.sample.counts)}
-        known["V"] = lambda n, j: self.number(coefficient(case, int(n), int(j)))
-        return self.function(**{theirs: known[ours] for theirs, ours in self.arguments.items()})
+        known: dict[str, object] = {name: self._number(value) for name, value in trial.values.items()}
+        known |= trial.point | {"prior": trial.model, "V": lambda n, j: self._number(trial.V(int(n), int(j)))}
+        if trial.sample is not None:
+            known |= {"sample": trial.sample, "c": _Counts(trial.sample.counts)}
+        with interruptible():
+            return self.function(**{theirs: known[ours] for theirs, ours in self.arguments.items()})
 
-    def at(self, trial: Trial) -> Any:
-        """An mpq, or a float if the function rounds. Raises Undefined."""
+    def __call__(self, trial: Trial) -> mpq | float:
+        """A fraction, or a float if the function rounds. Raises Undefined."""
         try:
             value = self._call(trial)
+        except (OutOfTime, LimitError):
+            raise
         except (ArithmeticError, ValueError) as error:
             raise Undefined(f"it raised {type(error).__name__}: {error}") from error
         except Exception as error:
             # numpy and scipy take no fractions.
-            if isinstance(error, TypeError | AttributeError) and self.number is not float:
-                self.number = float
-                return self.at(trial)
-            place = trial.failure(None).place
-            raise InputError(f"the function failed at {place}: {type(error).__name__}: {error}") from error
+            if isinstance(error, TypeError | AttributeError) and self.takes_fractions:
+                self.takes_fractions = False
+                return self(trial)
+            # Past the small cases, it may only have run out of table or of stack.
+            refusal = InputError if trial.is_small else LimitError
+            raise refusal(f"the function failed at {trial.failure().place}: {type(error).__name__}: {error}") from error
         if (exact := exact_fraction(value)) is not None:
             return exact
         try:

@@ -1,26 +1,16 @@
 """Formulas as papers write them: the prover's language, with c_i for the counts, and the coefficients C."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from exactbnp.arithmetic.convert import is_sympy
-from exactbnp.auditing.linear import collected, is_call
+from exactbnp.auditing.like_terms import collected
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
-from exactbnp.proof.kernel.names import NAME
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import MAX_CHARACTERS, Reader, parse
-from exactbnp.proof.statement import state
-
-
-def count(i: Expr) -> Expr:
-    """c(i), the number of species that the sample has i times."""
-    return ex.call("c", i)
-
-
-def has_counts(expr: Expr) -> bool:
-    return any(is_call(node, "c") for node in ex.walk(expr))
+from exactbnp.proof.statement import Statement, state
 
 
 class _PaperReader(Reader):
@@ -32,14 +22,10 @@ class _PaperReader(Reader):
         return ex.multiply(ex.call("^", alpha, k), ex.call("S", n, k, alpha, collected(ex.negate(gamma))))
 
 
-def _rewritten(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
-    return change(ex.with_children(expr, [_rewritten(child, change) for child in ex.children(expr)]))
-
-
 def _as_count(node: Expr) -> Expr:
     """c_i, c_1 and c1 are counts."""
     if isinstance(node, ex.Symbol) and (match := re.fullmatch(r"c(?:_([a-z])|_?([0-9]{1,9}))", node.name)):
-        return count(parse(match[1] or match[2]))
+        return ex.call("c", parse(match[1] or match[2]))
     return node
 
 
@@ -59,31 +45,12 @@ def _known_functions(formula: Any) -> Any:
     return formula.replace(lambda node: isinstance(node, AppliedUndef | sympy.Indexed), ours)
 
 
-@dataclass(frozen=True)
-class Written:
-    """A formula and its hypotheses, with the user's sympy symbol for each name that has one."""
-
-    expr: Expr
-    hypotheses: tuple[str, ...]
-    symbols: dict[str, Any]
-
-    def renamed(self, names: Mapping[str, str]) -> "Written":
-        return Written(
-            ex.substitute(self.expr, {old: ex.Symbol(new) for old, new in names.items()}),
-            tuple(NAME.sub(lambda word: names.get(word[0], word[0]), text) for text in self.hypotheses),
-            {names.get(name, name): symbol for name, symbol in self.symbols.items()},
-        )
-
-
-def read(formula: Any, integers: tuple[str, ...], hypotheses: Any) -> Written:
-    """From text, a sympy expression or a number."""
-    is_text = isinstance(formula, str)
-    statement = state(
-        "0" if is_text else _known_functions(formula) if is_sympy(formula) else formula, "0", integers, hypotheses
-    )
-    expr = statement.claim.sides[0]
-    if is_text:
+def read(formula: Any, integers: tuple[str, ...], hypotheses: Any) -> Statement:
+    """From text, a sympy expression or a number. The formula is the left side of the claim."""
+    if isinstance(formula, str):
         reader = _PaperReader(re.sub(r"\bc\[([^][]*)\]", r"c(\1)", formula), MAX_CHARACTERS)
-        expr = reader.expression()
+        formula = reader.expression()
         reader.finish()
-    return Written(_rewritten(expr, _as_count), statement.claim.hypotheses, statement.symbols)
+    statement = state(_known_functions(formula) if is_sympy(formula) else formula, "0", integers, hypotheses)
+    expr = ex.rewrite(statement.claim.sides[0], _as_count)
+    return replace(statement, claim=replace(statement.claim, lhs=show(expr)))

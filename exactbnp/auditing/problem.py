@@ -1,148 +1,122 @@
 """What a formula is said to be: the quantity, the priors and the hypotheses."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import describe, to_sympy
-from exactbnp.auditing import notation, trials
-from exactbnp.auditing.equality import Prover
-from exactbnp.auditing.linear import ONE, is_call, terms
-from exactbnp.auditing.targets import priors_of
-from exactbnp.auditing.trials import Trial
-from exactbnp.errors import InputError, NotRationalError
-from exactbnp.families import Family, all_families
-from exactbnp.oracle.cases import Case
-from exactbnp.priors.base import Prior
+from exactbnp.arithmetic.convert import is_fraction
+from exactbnp.auditing.models import Model, Models
+from exactbnp.auditing.points import Point, Space
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.claim import Verdict
+from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import Relation, parse_relations
-from exactbnp.quantities.declaration import Quantity
-from exactbnp.sample import SymbolicSample
+from exactbnp.quantities.declaration import Needs, Quantity
+
+if TYPE_CHECKING:
+    from sympy import Symbol
+
+IN_A_SAMPLE = "1 <= j <= n"
 
 
-def own_priors(prior: Any) -> tuple[Prior, ...]:
-    """The priors that the user listed, if any."""
-    if prior is None or isinstance(prior, str | type):
-        return ()
-    listed = list(prior) if isinstance(prior, Iterable) else [prior]
-    if not listed or not all(isinstance(one, Prior) and not one.symbolic for one in listed):
-        names = ", ".join(each.name for each in all_families())
-        raise InputError(f"prior = {describe(prior)} must be one of {names}, gibbs, or priors without symbols")
-    for one in listed:
-        try:
-            one.V(2, 1)
-        except NotRationalError:
-            raise InputError(
-                f"enumeration is exact, and {one} has irrational coefficients; write the formula in V instead"
-            ) from None
-    return tuple(listed)
+def relations_in(hypotheses: Iterable[str]) -> list[Relation]:
+    return [relation for text in hypotheses for relation in parse_relations(text)]
+
+
+def calls(expr: Expr, *heads: str) -> bool:
+    return any(ex.is_call(node, *heads) for node in ex.walk(expr))
+
+
+def follows(bound: str, integers: Sequence[str], hypotheses: Sequence[str]) -> bool:
+    """Whether the hypotheses are seen to imply a comparison with <= or >=."""
+    denials = (f"{show(difference)} < 0" for difference, _ in parse_relations(bound))
+    return all(Claim("0", "0", tuple(integers), (*hypotheses, denial)).region.is_empty for denial in denials)
 
 
 @dataclass(frozen=True)
 class Problem:
+    """`hypotheses` has every restriction, the user's or not. `symbols` has the user's sympy symbol for a name."""
+
     quantity: Quantity
-    family: Family
+    models: Models
     hypotheses: tuple[str, ...]
-    own_priors: tuple[Prior, ...] = ()
+    symbols: Mapping[str, "Symbol"] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        priors = ", ".join(map(repr, self.own_priors)) or self.family.title
-        return f"{self.quantity.meaning} under {priors}" + (
-            f", for {', '.join(self.hypotheses)}" if self.hypotheses else ""
+        before_data = self.quantity.needs is Needs.PRIOR and self.quantity.meaning == self.quantity.statistic
+        return "".join(
+            [
+                self.quantity.meaning,
+                " among n individuals, before any data," if before_data else "",
+                "" if self.quantity.needs is Needs.ALPHA_AND_R else f" under {self.models}",
+                f", for {', '.join(self.hypotheses)}" if self.hypotheses else "",
+            ]
         )
+
+    def narrowed(self, *hypotheses: str) -> "Problem":
+        return replace(self, hypotheses=(*self.hypotheses, *hypotheses)) if hypotheses else self
+
+    @property
+    def has_sample(self) -> bool:
+        return self.quantity.needs is Needs.POSTERIOR
 
     @property
     def integers(self) -> tuple[str, ...]:
-        return self.quantity.indices
-
-    @property
-    def parameters(self) -> tuple[str, ...]:
-        """Every prior has alpha, even a family that fixes it."""
-        return tuple(dict.fromkeys(("alpha", *self.family.parameters)))
+        return ("n", "j", *self.quantity.indices) if self.has_sample else self.quantity.indices
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.parameters, "n", "j", *self.integers)
+        return (*self.models.names, *self.integers)
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        """The functions that the prior and the sample give a meaning."""
+        return {Needs.POSTERIOR: ("V", "c"), Needs.PRIOR: ("V",), Needs.ALPHA_AND_R: ()}[self.quantity.needs]
 
     @cached_property
     def relations(self) -> list[Relation]:
-        return [relation for text in self.hypotheses for relation in parse_relations(text)]
+        return relations_in((*self.hypotheses, IN_A_SAMPLE) if self.has_sample else self.hypotheses)
 
     @cached_property
-    def pinned(self) -> dict[str, mpq]:
-        """The parameters, and the order of a moment, that a hypothesis such as alpha = 0 fixes."""
-        found = {}
-        for difference, sign in self.relations:
-            multiples = terms(difference)
-            constant = multiples.pop(ONE, 0)
-            for name in {*self.family.parameters, "s"} if sign == "==" and len(multiples) == 1 else ():
-                if ex.Symbol(name) in multiples:
-                    found[name] = -mpq(constant) / mpq(multiples[ex.Symbol(name)])
-        return found
+    def space(self) -> Space:
+        """A hypothesis on V or c is left out here, and only sifts the trials."""
+        plain = [each for each in self.relations if not calls(each.difference, "V", "c")]
+        return Space(self.integers, self.models.parameters, plain)
+
+    def _admitted(self, models: Iterable[Model]) -> list[Model]:
+        """Each model, or one near it that meets the hypotheses on the parameters."""
+        relations = [each for each in self.space.relations if ex.free_names(each.difference).isdisjoint(self.integers)]
+        space, found = Space((), self.models.parameters, relations), []
+        for model in models:
+            start = self.models.values(model)
+            # Whole values are for symbols that were declared integers.
+            whole = start | {name: mpq(start[name] // 1 + 1) for name in self.models.parameters if self._is_whole(name)}
+            if (point := space.nearest(whole)) is not None and self.allows(point):
+                found.append(self.models.moved(model, point))
+        return list(dict.fromkeys(found))
+
+    def _is_whole(self, name: str) -> bool:
+        return name in self.symbols and bool(self.symbols[name].is_integer)
 
     @cached_property
-    def priors(self) -> Sequence[Prior]:
-        for prior in self.own_priors:
-            if missing := [name for name in self.parameters if not hasattr(prior, name)]:
-                raise InputError(f"the formula uses {missing[0]}, which {prior} does not have")
-        return self.own_priors or priors_of(self.family, self.pinned)
-
-    def trials_in(self, cases: Iterable[Case]) -> Iterator[Trial]:
-        return trials.trials(cases, self.quantity, self.parameters, self.relations)
+    def examples(self) -> list[Model]:
+        return self._admitted(self.models.examples)
 
     @cached_property
-    def trials(self) -> list[Trial]:
-        return list(self.trials_in(trials.standard_cases(self.priors)))
+    def every_model(self) -> list[Model]:
+        """An unremarkable one first, and the extreme ones last."""
+        return list(dict.fromkeys([*self.examples[1:2], *self.examples, *self._admitted(self.models.extremes)]))
 
-    @cached_property
-    def _posterior(self) -> Any:
-        prior = self.family.make(*map(self._symbol, self.family.parameters))
-        return prior.given(SymbolicSample(self._symbol("n"), self._symbol("j")))
+    def allows(self, point: Point) -> bool:
+        """Whether the assumptions of the user's symbols allow these values."""
+        if not self.symbols:
+            return True
+        from exactbnp.proof.sympy_input import allows
 
-    def _symbol(self, name: str) -> Any:
-        import sympy
-
-        return to_sympy(self.pinned[name]) if name in self.pinned else sympy.Symbol(name)
-
-    @cached_property
-    def reference(self) -> Expr:
-        """The library's formula."""
-        formula = self.quantity.values(self._posterior, [tuple(map(self._symbol, self.integers))], None)[0]
-        return notation.read(formula, self.integers, ()).expr
-
-    @cached_property
-    def _fixed(self) -> dict[str, Expr]:
-        fixed = self.pinned | ({} if "alpha" in self.family.parameters else {"alpha": self._posterior.prior.alpha})
-        return {name: notation.read(value, (), ()).expr for name, value in fixed.items()}
-
-    def specialised(self, expr: Expr) -> Expr:
-        """With the fixed parameters put in, and the family's own V."""
-
-        def with_coefficients(node: Expr) -> Expr:
-            node = ex.with_children(node, [with_coefficients(child) for child in ex.children(node)])
-            if not is_call(node, "V") or not self.family.examples:
-                return node
-            coefficient = notation.read(self._posterior.prior.V(self._symbol("n"), self._symbol("j")), (), ()).expr
-            return ex.substitute(coefficient, dict(zip("nj", ex.children(node), strict=True)))
-
-        return with_coefficients(ex.substitute(expr, self._fixed))
-
-    def prover(self, seconds: float) -> Prover:
-        hypotheses = []
-        for text in dict.fromkeys((*self.quantity.support, *self.hypotheses)):
-            relations = parse_relations(text)
-            if not any(ex.free_names(difference) & self._fixed.keys() for difference, _ in relations):
-                hypotheses.append(text)
-                continue
-            fixed = [(ex.substitute(difference, self._fixed), sign) for difference, sign in relations]
-            hypotheses += [f"{show(difference)} {sign} 0" for difference, sign in fixed if ex.free_names(difference)]
-        return Prover([name for name in self.integers if name not in self._fixed], hypotheses, seconds)
-
-    def verdicts(self, expr: Expr, seconds: float) -> list[Verdict]:
-        return self.prover(seconds).verdicts(self.specialised(expr), self.reference)
+        values = {name: Fraction(int(x.numerator), int(x.denominator)) for name, x in point.items() if is_fraction(x)}
+        return all(allows(symbol, values[name]) for name, symbol in self.symbols.items() if name in values)

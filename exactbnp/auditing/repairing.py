@@ -1,132 +1,149 @@
 """`repair`: undo one of the usual slips in a false claim, and prove the result."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
-from itertools import chain, permutations
-from typing import Any
+from dataclasses import replace
+from functools import cache
+from itertools import permutations
+from random import Random
+from typing import TYPE_CHECKING
 
 from gmpy2 import mpq
 
-from exactbnp.auditing import slips
+from exactbnp.arithmetic.convert import rational
+from exactbnp.arithmetic.protocol import Number
+from exactbnp.auditing.formula_values import FormulaValues
+from exactbnp.auditing.points import Space
+from exactbnp.auditing.problem import relations_in
+from exactbnp.auditing.repair_search import DEFAULT_SECONDS, SHARE, FalseClaim, Probe, Sides, find_repairs
 from exactbnp.auditing.results import Diagnosis, Repair
 from exactbnp.errors import InputError
+from exactbnp.families import Parameter, Range
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
+from exactbnp.proof.kernel.budget import OutOfTime, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
-from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.prover import prove
-from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined
+from exactbnp.proof.refutation.evaluation import NotExact, Undefined
 from exactbnp.proof.statement import state
 
-DEFAULT_SECONDS = 20.0
-MAX_REPAIRS = 10
-# One proof, or one search for a closed form, gets this share of the time.
-SHARE = 0.15
+if TYPE_CHECKING:
+    from sympy import Basic
+
+_PROBES = 40
 
 
 def repair(
-    lhs: Any, rhs: Any, integers: Any = None, hypotheses: Any = (), *, seconds: float = DEFAULT_SECONDS
+    lhs: Number,
+    rhs: Number,
+    integers: "str | Basic | Iterable[str | Basic] | None" = None,
+    hypotheses: "str | Basic | Iterable[str | Basic]" = (),
+    *,
+    seconds: Number = DEFAULT_SECONDS,
 ) -> Diagnosis:
-    """Decide lhs = rhs as `prove` does. If it is not proved, try the usual slips and report those whose repair is.
+    """Decide lhs = rhs as `prove` does. If it is false, undo the usual slips and report each repair that is proved.
 
     The slips are a wrong limit, a shifted index, a sign convention, a stray term and a missing hypothesis.
+
+    Parameters
+    ----------
+    lhs, rhs : str or sympy expression
+        The two sides.
+    integers, hypotheses : optional
+        As for `prove`.
+    seconds : number, optional
+        After this long it reports what it has.
+
+    Returns
+    -------
+    Diagnosis
+        The verdict of `prove`, with the proved `repairs` and the `discrepancy`, which is rhs - lhs in sympy.
+
+    Raises
+    ------
+    InputError
+        If the claim is malformed or past a limit.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> result = eb.repair("Sum(binomial(m, l), (l, 1, m))", "2^m")
+    >>> result.status, result.repairs[0].lhs, result.discrepancy
+    ('refuted', 'Sum(binomial(m, l), (l, 0, m))', 1)
     """
-    with time_limit(seconds):
-        verdict = prove(lhs, rhs, integers, hypotheses, seconds=seconds / 2)
-        if verdict.status != "refuted":
-            return Diagnosis(verdict)
-        statement = state(lhs, rhs, integers, hypotheses)
-        claim, share = statement.claim, seconds * SHARE
-        left, right = claim.sides
-        gap = closed_form(ex.subtract(right, left), claim.integers, claim.hypotheses, statement.symbols, share)
-        repairs, notes = gathered(chain(_edited(claim, verdict, share), _restricted(claim, verdict, share)))
-    if gap is None and repairs and repairs[0].kind != "range":
-        gap = _from_repair(claim, repairs[0], statement.symbols, share)
-    return Diagnosis(verdict, repairs, gap, notes)
-
-
-def gathered(*sources: Iterable[Repair]) -> tuple[tuple[Repair, ...], tuple[str, ...]]:
-    """The repairs found in time from the first source that has any, and notes."""
-    repairs: list[Repair] = []
-    try:
-        for source in sources:
-            for found in source:
-                repairs.append(found)
-                if len(repairs) == MAX_REPAIRS:
-                    return tuple(repairs), (f"the search stopped at {MAX_REPAIRS} repairs",)
-            if repairs:
-                return tuple(repairs), ()
-        tick()
-    except OutOfTime:
-        return tuple(repairs), ("the search for repairs ran out of time",)
-    return (), ("no repair of a single usual slip could be proved",)
-
-
-def closed_form(
-    expr: Expr, integers: Sequence[str], hypotheses: Sequence[str], symbols: dict[str, Any], seconds: float
-) -> Any:
-    """A proved form without sums, in the user's sympy symbols, or None."""
-    from exactbnp.proof.derivation.derive import derive
-
-    with suppress(InputError):
-        if (form := derive(expr, integers, hypotheses, seconds=seconds).closed_form) is not None:
-            return in_symbols(form, symbols)
-    return None
-
-
-def in_symbols(form: Any, symbols: dict[str, Any]) -> Any:
-    return form.subs({old: symbols[old.name] for old in form.free_symbols if old.name in symbols}, simultaneous=True)
-
-
-def _from_repair(claim: Claim, found: Repair, symbols: dict[str, Any], seconds: float) -> Any:
-    """The repaired sides are equal, so the discrepancy is the change in the side that was edited."""
-    from exactbnp.proof.sympy_output import checked_sympy
-
-    (left, right), (new_left, new_right) = claim.sides, Claim(found.lhs, found.rhs).sides
-    change = ex.subtract(new_left, left) if found.rhs == claim.rhs else ex.subtract(right, new_right)
-    form = closed_form(change, claim.integers, claim.hypotheses, symbols, seconds)
-    return checked_sympy(change, symbols, claim.integers, claim.hypotheses) if form is None else form
-
-
-def _attempt(
-    kind: str, description: str, sides: Sequence[str], claim: Claim, bounds: list[str], seconds: float
-) -> Repair | None:
-    hypotheses = (*claim.hypotheses, *bounds)
-    # An edit may take the claim past a limit, or leave it no points.
-    with suppress(InputError):
-        verdict = prove(sides[0], sides[1], claim.integers, hypotheses, seconds=seconds)
-        if verdict and verdict.certificate is not None:
-            return Repair(kind, description, sides[0], sides[1], hypotheses, (verdict.certificate,), verdict.conditions)
-    return None
-
-
-def _edited(claim: Claim, verdict: Verdict, seconds: float) -> Iterator[Repair]:
-    evaluator, point = Evaluator(), {name: mpq(value) for name, value in (verdict.counterexample or {}).items()}
-
-    def attempt(on_left: bool, edit: slips.Edit) -> Repair | None:
-        # Most edits already fail at the counterexample. One that has no exact value there goes to the prover.
+    # Either may be an iterator, and is read twice.
+    integers, hypotheses = (list(x) if isinstance(x, Iterator) else x for x in (integers, hypotheses))
+    with time_limit(limit := float(rational(seconds, "seconds"))):
+        result = Diagnosis(prove(lhs, rhs, integers, hypotheses, seconds=limit / 2))
+        if result.status != "refuted":
+            return result
         try:
-            wanted = verdict.rhs_value if on_left else verdict.lhs_value
-            if isinstance(wanted, mpq) and evaluator.value(edit.expr, point) != wanted:
-                return None
-        except (Undefined, InputError):
-            return None
+            from exactbnp.auditing.closing import closed_form, shortest, shortest_form  # it imports sympy
+
+            statement, share = state(lhs, rhs, integers, hypotheses), limit * SHARE
+            left, right = statement.claim.sides
+            result = replace(result, discrepancy=closed_form(statement, ex.subtract(right, left), share))
+            repairs, notes = find_repairs(_FalseIdentity(statement.claim, result.verdict, share))
+            result = replace(result, repairs=repairs, notes=notes)
+            if repairs and repairs[0].kind != "range":
+                change = shortest_form(statement, _change(statement.claim, repairs[0]), share)
+                return replace(result, discrepancy=shortest([result.discrepancy, change]))
+        except OutOfTime:
+            return replace(result, notes=(*result.notes, f"it stopped at its limit of {limit:g} s"))
+    return result
+
+
+def _change(claim: Claim, made: Repair) -> ex.Expr:
+    """The repaired sides are equal, so the discrepancy is the change in the side that was edited."""
+    (left, right), (new_left, new_right) = claim.sides, replace(claim, lhs=made.lhs, rhs=made.rhs).sides
+    return ex.subtract(new_left, left) if made.rhs == claim.rhs else ex.subtract(right, new_right)
+
+
+class _FalseIdentity(FalseClaim):
+    noun = "claim"
+
+    def __init__(self, claim: Claim, verdict: Verdict, seconds: float) -> None:
+        self.claim, self.integers, self.seconds = claim, claim.integers, seconds
+        self.sides = dict(zip(("on the left, ", "on the right, "), claim.sides, strict=True))
+        self.point = {name: mpq(value) for name, value in (verdict.counterexample or {}).items()}
+        # Any values will do for V and c, as long as they are unrelated.
+        self.evaluator = FormulaValues(dict.fromkeys(("V", "c"), lambda *place: mpq(Random(str(place)).random())))
+        self.probes = cache(self.probes)  # type: ignore[method-assign]
+
+    def still_fails(self, sides: Sides) -> bool:
+        try:
+            return self.evaluator.different((sides[0], sides[1]), self.point) is not None
         except NotExact:
-            pass
-        sides = (show(edit.expr), claim.rhs) if on_left else (claim.lhs, show(edit.expr))
-        description = f"on the {'left' if on_left else 'right'}, {edit.description}"
-        return _attempt(edit.kind, description, sides, claim, [], seconds)
+            return False
+        except (Undefined, InputError):
+            return True
 
-    for side, on_left in zip(claim.sides, (True, False), strict=True):
-        yield from slips.repaired(side, claim.integers, partial(attempt, on_left))
+    def bounds(self) -> Iterator[str]:
+        yield from (f"{name} >= {self.point[name] + 1}" for name in self.integers)
+        for a, b in permutations(self.integers, 2):
+            yield from [f"{a} <= {b}"] if self.point[a] > self.point[b] else []
+            yield from [f"{a} < {b}"] if self.point[a] >= self.point[b] else []
 
+    def probes(self, *bounds: str) -> list[Probe]:
+        draw, parameters = Random(0), dict.fromkeys(self.claim.parameters, Parameter("", Range()))
+        space = Space(self.integers, parameters, relations_in((*self.claim.hypotheses, *bounds)))
+        generic = {name: mpq(draw.randrange(1, 1009), 1009) for name in parameters}
+        # Both near zero and near the counterexample.
+        starts = (
+            generic | {name: turn % 2 * self.point[name] + mpq(draw.randrange(2 + turn // 5)) for name in self.integers}
+            for turn in range(_PROBES)
+        )
+        points = (point for point in map(space.nearest, (self.point, *starts)) if point is not None)
+        unique = {tuple(point[name] for name in self.integers): point for point in points}
+        return [(self.evaluator, point) for point in unique.values()]
 
-def _restricted(claim: Claim, verdict: Verdict, seconds: float) -> Iterator[Repair]:
-    point = verdict.counterexample or {}
-    bounds = [f"{name} >= {point[name] + 1}" for name in claim.integers]
-    bounds += [f"{a} <= {b}" for a, b in permutations(claim.integers, 2) if point[a] > point[b]]
-    for bound in bounds:
-        if found := _attempt("range", f"the claim holds for {bound}", (claim.lhs, claim.rhs), claim, [bound], seconds):
-            yield found
+    def proved(self, kind: str, description: str, sides: Sides, *bounds: str) -> Repair | None:
+        claim, hypotheses = self.claim, (*self.claim.hypotheses, *bounds)
+        lhs = claim.lhs if sides[0] is claim.sides[0] else show(sides[0])
+        rhs = claim.rhs if sides[1] is claim.sides[1] else show(sides[1])
+        # An edit may take the claim past a limit.
+        with suppress(InputError):
+            verdict = prove(lhs, rhs, claim.integers, hypotheses, seconds=self.seconds)
+            if verdict.certificate is not None:
+                return Repair(kind, description, lhs, rhs, hypotheses, (verdict.certificate,), verdict.conditions)
+        return None

@@ -1,33 +1,72 @@
 """What an audit or a search for repairs returns."""
 
-import html
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from exactbnp.output.report import abridge
-from exactbnp.priors.base import Prior
+from gmpy2 import mpq
+
+from exactbnp.arithmetic.convert import full_text
+from exactbnp.arithmetic.enclosure import Enclosure
+from exactbnp.output.report import Report, ShownAsReport, abridge
 from exactbnp.proof.kernel.claim import Verdict
 from exactbnp.sample import Sample
 
+if TYPE_CHECKING:
+    from sympy import Expr
 
-class _Printed(ABC):
-    @abstractmethod
-    def _lines(self) -> Iterator[str]: ...
+    from exactbnp.auditing.models import Model
 
-    def __repr__(self) -> str:
-        return "\n".join(map(abridge, self._lines()))
+Certificate = dict[str, Any]
 
-    def _repr_html_(self) -> str:
-        return f'<pre style="white-space: pre-wrap">{html.escape(repr(self))}</pre>'
+
+@dataclass(frozen=True)
+class Proof:
+    """That a formula is the library's `reference`; false if it has no certificates. `hints` are points to try."""
+
+    reference: str | None
+    certificates: tuple[Certificate, ...] = ()
+    conditions: tuple[str, ...] = ()
+    hints: tuple[dict[str, mpq], ...] = ()
+
+    @classmethod
+    def of(cls, verdicts: Sequence[Verdict], reference: str | None = None, hypotheses: Sequence[str] = ()) -> "Proof":
+        """The range of one part is no condition of the whole, so `hypotheses` stand in place of each part's own."""
+        conditions = list(hypotheses)
+        for verdict in verdicts:
+            own = [text.split() for text in verdict.claim.hypotheses] if verdict.claim else []
+            ranges = ("integer >= 0", "integers >= 0")
+            conditions += (text for text in verdict.conditions if not (text.endswith(ranges) or text.split() in own))
+        certificates = tuple(verdict.certificate for verdict in verdicts if verdict.certificate)
+        return cls(reference, certificates, tuple(dict.fromkeys(conditions)))
+
+    def __bool__(self) -> bool:
+        return bool(self.certificates)
 
 
 @dataclass(frozen=True, repr=False)
-class Repair(_Printed):
-    """A proved claim lhs = rhs, one slip away from the false one. In an audit, `rhs` is the library's formula.
+class Repair:
+    """A proved claim lhs = rhs, one slip away from the false one.
 
-    `kind` is "limit", "sign", "index", "term" or "range". A formula with c(i) has a certificate for each of its parts.
+    Attributes
+    ----------
+    kind : {"limit", "sign", "index", "term", "range"}
+        The kind of slip.
+    description : str
+        The change, in words.
+    lhs, rhs : str
+        The repaired claim. In an audit, `rhs` is the library's formula.
+    hypotheses, conditions : tuple of str
+        What it assumes; and that again, with the denominators that must not be zero.
+    certificates : tuple of dict
+        For `check`. A formula with c(i) has one for each of its parts.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.repair("Sum(l, (l, 1, m))", "binomial(m, 2)").repairs[0]
+    repair, proved: on the left, the sum over l should run from 1 to m - 1, not from 1 to m
     """
 
     kind: str
@@ -35,22 +74,25 @@ class Repair(_Printed):
     lhs: str
     rhs: str
     hypotheses: tuple[str, ...]
-    certificates: tuple[dict[str, Any], ...]
+    certificates: tuple[Certificate, ...]
     conditions: tuple[str, ...]
 
     @property
-    def certificate(self) -> dict[str, Any]:
+    def certificate(self) -> Certificate:
         """The first of `certificates`."""
         return self.certificates[0]
 
-    def _lines(self) -> Iterator[str]:
-        yield f"repair, proved: {self.description}"
+    def __repr__(self) -> str:
+        return abridge(f"repair, proved: {self.description}")
 
 
-class _Outcome(_Printed):
+class _Outcome(ShownAsReport):
     repairs: tuple[Repair, ...]
-    discrepancy: Any
+    discrepancy: "Expr | None"
     notes: tuple[str, ...]
+
+    @abstractmethod
+    def _lines(self) -> Iterator[str]: ...
 
     @abstractmethod
     def _findings(self) -> dict[str, Any]:
@@ -70,13 +112,16 @@ class _Outcome(_Printed):
             yield f"  discrepancy, {meaning}: {self._discrepancy_text}"
         yield from (f"  {note}" for note in self.notes)
 
+    def _shown(self) -> Report:
+        return Report([], list(map(abridge, self._lines())))
+
     def as_dict(self) -> dict[str, Any]:
         """Everything, in a form that `json.dumps` takes."""
         repairs = [asdict(repair) for repair in self.repairs]
         return self._findings() | {"repairs": repairs, "discrepancy": self._discrepancy_text, "notes": self.notes}
 
-    def summary(self) -> dict[str, Any]:
-        """One row of a table."""
+    def report(self) -> Report:
+        """One row without the certificates, which can be written in any format. JSON has all of `as_dict` too."""
         row = self.as_dict() | {"repairs": tuple(repair.description for repair in self.repairs)}
         del row["certificates"]
         for name, value in row.items():
@@ -84,28 +129,46 @@ class _Outcome(_Printed):
                 row[name] = ", ".join(f"{key} = {text}" for key, text in value.items())
             elif isinstance(value, tuple):
                 row[name] = "; ".join(value)
-        return row
+        return Report([row], facts=self.as_dict())
 
 
-def _texts(values: Mapping[str, Any]) -> dict[str, str]:
-    return {name: str(value) for name, value in values.items()}
+def _texts(values: Mapping[str, object]) -> dict[str, str]:
+    return {name: full_text(value) for name, value in values.items()}
 
 
 @dataclass(frozen=True, repr=False)
 class Diagnosis(_Outcome):
-    """The verdict on a claim and, if it is false, its repairs. `discrepancy` is rhs - lhs in sympy, or None."""
+    """What `repair` returns. It is true only if the claim as given is proved.
+
+    Attributes
+    ----------
+    verdict : Verdict
+        That of `prove`, whose `status` this has too.
+    repairs : tuple of Repair
+        If the claim is false.
+    discrepancy : sympy expression or None
+        rhs - lhs, where its denominators are not zero.
+    notes : tuple of str
+        Why the search ended.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.repair("Sum(l, (l, 1, m))", "binomial(m, 2)").discrepancy
+    -m
+    """
 
     verdict: Verdict
     repairs: tuple[Repair, ...] = ()
-    discrepancy: Any = None
+    discrepancy: "Expr | None" = None
     notes: tuple[str, ...] = ()
 
     @property
     def status(self) -> str:
+        """That of the claim as given: "proved", "refuted" or "undecided"."""
         return self.verdict.status
 
     def __bool__(self) -> bool:
-        """True only if the claim as given is proved."""
         return bool(self.verdict)
 
     def _lines(self) -> Iterator[str]:
@@ -113,7 +176,7 @@ class Diagnosis(_Outcome):
         yield from self._closing_lines("right minus left")
 
     @property
-    def certificates(self) -> tuple[dict[str, Any], ...]:
+    def certificates(self) -> tuple[Certificate, ...]:
         """Of the claim as given."""
         return () if self.verdict.certificate is None else (self.verdict.certificate,)
 
@@ -128,43 +191,96 @@ class Diagnosis(_Outcome):
 
 @dataclass(frozen=True, repr=False)
 class Failure:
-    """A case at which the formula's `value` is not the `true_value`. `point` has n, j, m and any index."""
+    """A case in which a formula is wrong.
 
-    prior: Prior
-    sample: Sample
+    Attributes
+    ----------
+    prior : Prior
+        For a Stirling quantity, an object with `alpha` and `r`.
+    sample : Sample or None
+        None for a quantity that needs no data.
+    point : dict
+        The sample's n and j, and the quantity's indices.
+    value, true_value : mpq or Enclosure
+        The formula's, and the quantity's. A function's `value` may be a float.
+    enumerated : bool
+        Whether the true value comes from enumeration. Otherwise it is the library's, exact or certified.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.audit("n", "expected-species").failure
+    PitmanYor(alpha=1/2, theta=1), n = 2: the formula gives 2, and the true value is 7/4
+    """
+
+    prior: "Model"
+    sample: Sample | None
     point: dict[str, int]
-    value: Any
-    true_value: Any
+    value: mpq | Enclosure | float
+    true_value: mpq | Enclosure
+    enumerated: bool = True
+
+    @property
+    def _coordinates(self) -> dict[str, str]:
+        parameters = self.prior._asdict() if isinstance(self.prior, tuple) else {"prior": self.prior}
+        counts = {f"c({i})": c for i, c in self.sample.counts} if self.sample else {}
+        return _texts(parameters | counts | self.point)
 
     @property
     def place(self) -> str:
-        point = ", ".join(f"{name} = {value}" for name, value in self.point.items())
-        counts = ", ".join(f"c({i}) = {c}" for i, c in self.sample.counts)
-        return f"{self.prior}, {counts}, {point}"
+        """The prior, the sample and the point, as text."""
+        return ", ".join(text if name == "prior" else f"{name} = {text}" for name, text in self._coordinates.items())
+
+    @property
+    def _values(self) -> str:
+        source = "" if self.enumerated else ", by the library's formula,"
+        return f"the formula gives {self.value}, and the true value{source} is {self.true_value}"
 
     def __repr__(self) -> str:
-        return f"{self.place}: the formula gives {self.value}, and the true value is {self.true_value}"
+        return abridge(f"{self.place}: {self._values}")
 
 
 @dataclass(frozen=True, repr=False)
 class Audit(_Outcome):
-    """proved: equal to the library's formula, by `certificates`, where `conditions` hold.
-    checked: exactly right in all `cases`. approximate: right up to rounding in all of them.
-    refuted: see `failure`, `repairs` and `discrepancy`, which is the truth minus the formula. undecided: see `notes`.
+    """What `audit` returns. It is true if the formula agreed, and `status` says how strongly.
+
+    Attributes
+    ----------
+    status : str
+        "proved": equal to the library's formula, by `certificates`. "checked": exactly right in all `cases`.
+        "approximate": right up to rounding in all of them. "refuted": see `failure`. "undecided": see `notes`.
+    subject : str
+        The quantity, the priors and the hypotheses, in words.
+    cases : int
+        How many cases agreed.
+    failure : Failure or None
+        The smallest of the cases tried in which the formula is wrong.
+    conditions : tuple of str
+        Every restriction that was assumed, and for a proof the denominators that must not be zero.
+    repairs : tuple of Repair
+        Proved formulas that are one slip away.
+    discrepancy : sympy expression or None
+        The truth minus the formula.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> result = eb.audit("V(n, j)", "V")
+    >>> result.status, result.conditions
+    ('proved', ('1 <= j <= n',))
     """
 
     status: Literal["proved", "checked", "approximate", "refuted", "undecided"]
     subject: str
     cases: int
     failure: Failure | None = None
-    certificates: tuple[dict[str, Any], ...] = ()
+    certificates: tuple[Certificate, ...] = ()
     conditions: tuple[str, ...] = ()
     repairs: tuple[Repair, ...] = ()
-    discrepancy: Any = None
+    discrepancy: "Expr | None" = None
     notes: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
-        """Whether the formula agreed. `status` says how strongly."""
         return self.status in ("proved", "checked", "approximate")
 
     def _lines(self) -> Iterator[str]:
@@ -174,16 +290,17 @@ class Audit(_Outcome):
             "approximate": f"agrees up to rounding on {self.cases:,} cases, not exactly",
         }
         yield f"{headline.get(self.status, self.status)}: {self.subject}"
-        yield from (f"  where {condition}" for condition in self.conditions)
+        yield from (
+            f"  where {condition}" for condition in self.conditions if f" {condition}," not in f"{self.subject},"
+        )
         if self.failure is not None:
             yield f"  smallest failing case: {self.failure.place}"
-            yield f"  the formula gives {self.failure.value}, and the true value is {self.failure.true_value}"
+            yield f"  {self.failure._values}"
         yield from self._closing_lines("truth minus formula")
 
     def _findings(self) -> dict[str, Any]:
         found = {name: getattr(self, name) for name in ("status", "subject", "cases", "conditions", "certificates")}
         if (failure := self.failure) is None:
             return found
-        counts = {f"c({i})": c for i, c in failure.sample.counts}
         values = _texts({"value": failure.value, "true_value": failure.true_value})
-        return found | {"failure": _texts({"prior": failure.prior, **counts, **failure.point}), **values}
+        return found | {"failure": failure._coordinates, **values, "enumerated": failure.enumerated}

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from exactbnp.auditing.linear import ONE, collected, is_call, is_polynomial, substituted
+from exactbnp.auditing.like_terms import ONE, collected, is_polynomial, substituted
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.budget import tick
-from exactbnp.proof.kernel.expression import Expr, paths, replaced
+from exactbnp.proof.kernel.expression import Expr, is_call, paths, replaced
 from exactbnp.proof.kernel.formula_text import show
-
-Found = TypeVar("Found")
 
 _STEPS = (ONE, ex.number(-1))
 _LONGEST_QUOTE = 70
@@ -147,11 +144,6 @@ def _without(node: Expr, place: int) -> Expr:
 _RULES: tuple[tuple[str, Rule], ...] = (("sign", _signs), ("index", _shifts), ("index", _stray_summands))
 
 
-def _everywhere(expr: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
-    new = change(expr)
-    return new or ex.with_children(expr, [_everywhere(child, change) for child in ex.children(expr)])
-
-
 def _single_slips(expr: Expr, integers: Sequence[str]) -> Iterator[Edit]:
     # Outer parts come first, because their descriptions say more.
     nodes = {tuple(path): node for path, node in sorted(paths(expr), key=lambda pair: pair[0])}
@@ -172,7 +164,8 @@ def _single_slips(expr: Expr, integers: Sequence[str]) -> Iterator[Edit]:
             for description, new in rule(node, integers):
                 yield from (Edit(kind, description + where(at), replaced(expr, list(at), new), at) for at in found)
                 if len(found) > 1:
-                    yield Edit(kind, f"{description}, everywhere", _everywhere(expr, {node: new}.get), found[0])
+                    everywhere = ex.rewrite(expr, {node: new}.get, outermost=True)
+                    yield Edit(kind, f"{description}, everywhere", everywhere, found[0])
 
     yield from apply("limit", _limits)
     for path, node in nodes.items():
@@ -190,7 +183,8 @@ def _slips_throughout(expr: Expr, integers: Sequence[str]) -> Iterator[Edit]:
     if numbers := {node: _stirling_convention(node) for node in ex.walk(expr) if is_call(node, "S")}:
         for convention in next(iter(numbers.values())):
             changes = {node: others[convention] for node, others in numbers.items()}
-            yield Edit("sign", f"every S(n, k, alpha, r) needs {convention}", _everywhere(expr, changes.get))
+            changed = ex.rewrite(expr, changes.get, outermost=True)
+            yield Edit("sign", f"every S(n, k, alpha, r) needs {convention}", changed)
     for name in sorted(ex.free_names(expr)):
         if name not in integers:
             yield Edit(
@@ -201,14 +195,7 @@ def _slips_throughout(expr: Expr, integers: Sequence[str]) -> Iterator[Edit]:
             yield Edit("index", f"{name} should be {show(moved)} throughout", substituted(expr, {name: moved}))
 
 
-def repaired(expr: Expr, integers: Sequence[str], prove: Callable[[Edit], Found | None]) -> Iterator[Found]:
-    """What `prove` makes of each distinct formula that is one slip away, the likeliest kinds first."""
-    seen, repairs = {substituted(expr, {})}, list[Edit]()
-    for source in (_single_slips, _slips_throughout):
-        for edit in source(expr, integers):
-            tick()
-            if not any(map(edit.repeats, repairs)) and (plain := substituted(edit.expr, {})) not in seen:
-                seen.add(plain)
-                if (found := prove(edit)) is not None:
-                    repairs.append(edit)
-                    yield found
+def edits(expr: Expr, integers: Sequence[str]) -> Iterator[Edit]:
+    """The formulas that are one slip away, the likeliest kinds first. Some may be the same."""
+    yield from _single_slips(expr, integers)
+    yield from _slips_throughout(expr, integers)

@@ -1,12 +1,13 @@
 """Statistics by enumeration: their value in each state, with a true share as the chance of further draws."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from exactbnp.errors import InputError
 from exactbnp.formulas.statistic import K, Polynomial, SpeciesSum
 from exactbnp.oracle.enumeration import Outcomes, State
 from exactbnp.oracle.urn import Urn
@@ -78,16 +79,25 @@ def _chance(urn: Urn, present: Mapping[tuple[Species, int], int], masses: Sequen
     return total
 
 
-def law(outcomes: Outcomes, total: SpeciesSum) -> Mapping[int, mpq] | None:
-    """The probability of each value of a count, or None as for `mean`."""
-    if total == K:
-        return outcomes.law
-    if outcomes.states is None:
+def law(outcomes: Outcomes, statistic: Polynomial) -> Mapping[mpq, mpq] | None:
+    """The probability of each value of a polynomial in the counts, or None as for `mean`."""
+    if any(total.power for total in statistic.sums):
+        raise InputError("a mass such as D(k) takes no single value with a chance above zero, so Pr needs a count")
+    if statistic.sums <= {K}:
+        counted = [({K: l}, p) for l, p in outcomes.law.items()]
+    elif outcomes.states is None:
         return None
-    found: dict[int, mpq] = {}
-    for state, p in outcomes.states.items():
-        value = value_in(state, total)
-        found[value] = found.get(value, 0) + p
+    else:
+        counted = [
+            ({each: value_in(state, each) for each in statistic.sums}, p) for state, p in outcomes.states.items()
+        ]
+    found: dict[mpq, mpq] = defaultdict(mpq)
+    for counts, p in counted:
+        terms = (
+            factor * prod(counts[each] ** power for each, power in monomial)
+            for monomial, factor in statistic.terms.items()
+        )
+        found[sum(terms)] += p
     return found
 
 

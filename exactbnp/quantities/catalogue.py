@@ -45,8 +45,8 @@ def _discovery(
     """`ks` has the k at which it can be above 0, from m and the largest frequency of the sample."""
 
     def by_enumeration(case: Case) -> dict[Cell, mpq]:
-        tables = {"all": (case.old, case.new), "old": (case.old,), "new": (case.new,)}[part]
-        return {(case.m, k): sum(table[k] for table in tables) for k in case.ks if k in ks(case.m, case.sample.n)}
+        tables = [case.outcomes.discovery(each) for each in ("old", "new") if part in ("all", each)]
+        return {(case.m, k): sum((table.get(k, 0) for table in tables), mpq(0)) for k in ks(case.m, case.sample.n + 1)}
 
     whose = {"all": "a species", "old": "a species of the sample", "new": "a species not in the sample"}[part]
     return Quantity(

@@ -10,12 +10,12 @@ from gmpy2 import mpq
 from exactbnp.arithmetic.convert import describe, size
 from exactbnp.arithmetic.protocol import Result, Size
 from exactbnp.errors import InputError
-from exactbnp.formulas.statistic import Polynomial
+from exactbnp.formulas.statistic import INDEXED, Polynomial
 from exactbnp.oracle import statistics as enumerated
 from exactbnp.oracle.cases import Case
 from exactbnp.posterior.counts import Count
 from exactbnp.posterior.draws import Draws
-from exactbnp.posterior.statistic_reader import StatisticReader
+from exactbnp.posterior.statistic_reader import StatisticReader, parse_statistic
 from exactbnp.progress import track
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.formula_text import show
@@ -26,7 +26,7 @@ from exactbnp.quantities.declaration import Cell, Model, Needs, Quantity
 INDEX_NAMES = ("k", "s", "l")
 # What stands between the two parts, for those that have two.
 _OPERATORS = {"E": "", "Var": "", "Cov": ",", "Pr": "="}
-_ENUMERATED = {"k": range(7), "s": range(1, 5)}
+_ENUMERATED = {"k": range(7), "s": range(5)}
 
 
 @dataclass(frozen=True)
@@ -77,26 +77,36 @@ class _Statement:
         size = case.m + 1 if self.needs is Needs.PRIOR else case.m
         draws = self._draws(case.prior if self.needs is Needs.PRIOR else case.posterior, size)
         ranges = [_ENUMERATED.get(name, range(case.sample.n + case.m + 1)) for name in self.indices[1:]]
-        found = {}
+        read = {}
         for cell in product([size], *ranges):
             with suppress(InputError):  # such as M(k) at k = 0
-                found[cell] = self._enumerated(case, draws, *self._read(draws, cell))
+                read[cell] = self._read(draws, cell)
+        found = {cell: self._enumerated(case, *polynomials) for cell, polynomials in read.items()}
         return {cell: value for cell, value in found.items() if value is not None}
 
-    def _enumerated(self, case: Case, draws: Draws, x: Polynomial, y: Polynomial | None = None) -> mpq | None:
+    def _enumerated(self, case: Case, x: Polynomial, y: Polynomial | None = None) -> mpq | None:
         if self.operator == "E":
             return enumerated.mean(case.outcomes, x)
         y = x if y is None else y
         if self.operator == "Pr":
-            count = Count.of(draws, x)
-            law = {0: mpq(1)} if count.total is None else enumerated.law(case.outcomes, count.total)
-            return None if law is None else law.get(self._value_asked(y) - count.start, mpq(0))
+            law = enumerated.law(case.outcomes, x + y * Polynomial.constant(-1))
+            return None if law is None else law.get(0, mpq(0))
         both, mean_x, mean_y = (enumerated.mean(case.outcomes, each) for each in (x * y, x, y))
         return None if both is None or mean_x is None or mean_y is None else both - mean_x * mean_y
 
 
 def _free_names(text: str) -> set[str]:
     return ex.free_names(StatisticReader(text, MAX_CHARACTERS).expression())
+
+
+def _support(parts: Sequence[str], indices: Sequence[str]) -> tuple[str, ...]:
+    """Where each count in the statement has an index that it can take, as M(k) has for k >= 1."""
+    nodes = (node for part in parts for node in ex.walk(parse_statistic(part)))
+    least = (
+        (node.args[0], INDEXED[node.head][0]) for node in nodes if isinstance(node, ex.Call) and node.head in INDEXED
+    )
+    bounds = (f"{show(index)} >= {low}" for index, low in least if set() < ex.free_names(index) <= {*indices, "n", "j"})
+    return tuple(dict.fromkeys([*bounds, *(["n >= 1"] if "n" in indices else [])]))
 
 
 def _parts(reader: StatisticReader, operator: str) -> Iterator[str]:
@@ -129,6 +139,7 @@ def of_statement(text: str, needs: Needs, **declared: object) -> Quantity:
         "statistic": name,
         "needs": needs,
         "indices": statement.indices,
+        "support": _support(parts, statement.indices),
         "values": statement.values,
         "by_enumeration": statement.by_enumeration,
         "listed": statement.listed if statement.is_law and len(statement.indices) == 2 else None,

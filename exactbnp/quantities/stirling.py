@@ -1,6 +1,7 @@
 """The quantities that need only alpha and r: Stirling numbers, their multiples and their ratios."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -54,7 +55,11 @@ def _quantity(
     def by_enumeration(model: StirlingParameters) -> dict[Cell, mpq]:
         triangle = [weighted_partitions(n, *model) for n in range(_ENUMERATED_ROWS + 1)]
         cells = ((n, k) for n in range(_ENUMERATED_ROWS) for k in range(least_k, n + 1))
-        return {(n, k): truth(triangle, model.alpha, n, k) for n, k in cells}
+        found: dict[Cell, mpq] = {}
+        for n, k in cells:
+            with suppress(ZeroDivisionError):  # a quotient has no value at some special alpha
+                found[n, k] = truth(triangle, model.alpha, n, k)
+        return found
 
     declared = {
         "values": by_rows(values),

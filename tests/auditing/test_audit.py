@@ -144,14 +144,23 @@ def test_a_pitman_yor_formula_is_not_passed_for_every_prior():
 
 def test_errors_beyond_the_usual_cases_never_pass():
     assert eb.audit(f"{LAW}*(1 - binomial(m,20))", "law").failure.point["m"] in (20, 21)
-    assert eb.audit(f"{MEAN}*(1 - binomial(m,90))", "mean").status == "undecided"
+    assert eb.audit(f"{MEAN}*(1 - binomial(m,90))", "mean").failure.point["m"] == 90
     assert eb.audit(f"{MEAN}*(1 + ff(n-1,20))", "mean").failure.sample.n > 20
-    assert eb.audit(OLD_7.replace("(i,1,k)", "(i,1,10)"), "discovery-old").status != "proved"
+    assert eb.audit(OLD_7.replace("(i,1,k)", "(i,1,10)"), "discovery-old").failure.sample.n == 11
 
 
-@pytest.mark.parametrize("formula", [f"{MEAN}*m/m", f"{MEAN}*gamma(alpha+1)", f"{MEAN}*2^alpha/2^alpha"])
-def test_a_formula_without_an_exact_value_is_undecided(formula):
-    assert eb.audit(formula, "mean").status == "undecided"
+@pytest.mark.parametrize(
+    ("factor", "status"),
+    [
+        ("m/m", "undecided"),
+        ("(j-30)/(j-30)", "undecided"),
+        ("gamma(alpha+1)", "refuted"),
+        ("(2^alpha/2^alpha + 10^(-200))", "refuted"),
+        ("2^alpha/2^alpha", "approximate"),
+    ],
+)
+def test_a_formula_without_an_exact_value_is_not_called_exact(factor, status):
+    assert eb.audit(f"{MEAN}*{factor}", "mean").status == status
 
 
 def test_running_out_of_time_is_undecided():
@@ -215,14 +224,18 @@ def test_floats_are_neither_failed_for_rounding_nor_passed_as_exact(function, st
     ("arguments", "options", "message"),
     [
         (("m", "median"), {}, "must be one of discovery"),
-        (("m*beta", "mean"), {}, "beta has no meaning"),
+        (("m*omega", "mean"), {}, "omega has no meaning"),
         (("m*theta", "mean"), {"prior": "gibbs"}, "theta has no meaning"),
-        (("m*theta", "mean"), {"prior": eb.Gnedin("1/2")}, "does not have"),
-        (("m", "mean"), {"prior": eb.NGG("1/2", 1)}, "irrational"),
+        (("m*theta", "mean"), {"prior": eb.Gnedin("1/2")}, "theta has no meaning"),
+        (("c(1)", "species-law"), {}, "c has no meaning"),
+        (("V(n, k)", "stirling"), {}, "V has no meaning"),
+        (("n", "stirling"), {"prior": "gibbs"}, "takes no prior"),
+        (("m", "K/L"), {}, "divides by a random number"),
+        (("m", "Pr(D(1) = l)"), {}, "needs a count"),
         (("m", "mean"), {"prior": 3}, "must be one of pitman-yor"),
         (("m +* 2", "mean"), {}, "position 4"),
         (("__import__('os')", "mean"), {}, "unknown function"),
-        (("m", "mean", "m >= 1000"), {}, "no case meets"),
+        (("m", "mean", "alpha > 1"), {}, "no case was found"),
         (("V(10^9, 1)", "mean"), {}, "past the limit"),
         ((None, "mean"), {}, "expected a formula"),
         ((lambda size: 1, "mean"), {}, "size has no meaning"),

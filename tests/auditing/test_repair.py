@@ -63,3 +63,27 @@ def test_the_command(cli):
     (row,) = csv.DictReader(outcome.out.splitlines())
     assert (outcome.status, row["counterexample"], row["discrepancy"]) == (1, "m = 0", "1")
     assert "from 0 to m," in row["repairs"]
+
+
+@pytest.mark.parametrize("assumed", [{}, {"integer": True}, {"integer": True, "nonnegative": True}])
+def test_the_discrepancy_is_read_back(assumed):
+    """binomial(-2, m) = (-1)^m (m + 1), and sympy would make it 0 or infinite."""
+    m = sympy.Symbol("m", **assumed)
+    gap = eb.repair("Sum(binomial(m,l),(l,0,m))/binomial(-2,m)", "0", [m]).discrepancy
+    assert [gap.subs(m, size) for size in range(3)] == [-1, 1, sympy.Rational(-4, 3)]
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs"),
+    [
+        ("Sum(S(n,k,0)*x^k, (k,0,n))", "binomial(0,n)"),
+        ("binomial(m,k)", "binomial(m,k+1)"),
+        ("binomial(k,m)", "0"),
+        ("Sum(binomial(k,l)*x^l, (l,m,k))", "0"),
+        ("Sum(x^l, (l,0,m-k))", "x^(m-k)"),
+        ("m*x^m", "0"),
+    ],
+)
+def test_no_repair_is_vacuous(lhs, rhs):
+    result = eb.repair(lhs, rhs)
+    assert (result.status, result.repairs) == ("refuted", ())

@@ -1,16 +1,14 @@
 """Formulas as sums of like terms, so that an edited limit reads m - k and not m - k + 1 - 1."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from fractions import Fraction
+from functools import reduce
+from operator import and_
 
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.expression import Expr, is_call
 
 ZERO, ONE = ex.number(0), ex.number(1)
-
-
-def is_call(expr: Expr, *heads: str) -> bool:
-    return isinstance(expr, ex.Call) and expr.head in heads
 
 
 def is_polynomial(expr: Expr) -> bool:
@@ -51,11 +49,19 @@ def collected(*parts: Expr) -> Expr:
     return ex.add(ex.number(constant), *listed) if leads else ex.add(*listed, ex.number(constant))
 
 
+def factored(expr: Expr) -> Expr:
+    """Collected, with the factors that all its terms share taken out."""
+    found = terms(expr)
+    factors = {term: Counter(ex.children(term) if is_call(term, "*") else [term]) for term in found}
+    if len(found) < 2 or not (shared := reduce(and_, factors.values())):
+        return collected(expr)
+    rest = (ex.multiply(ex.number(found[term]), *(own - shared).elements()) for term, own in factors.items())
+    return ex.multiply(*shared.elements(), factored(ex.add(*rest)))
+
+
 def substituted(expr: Expr, values: dict[str, Expr]) -> Expr:
     """`expression.substitute`, with like terms collected in each polynomial sum."""
-
-    def tidy(node: Expr) -> Expr:
-        node = ex.with_children(node, [tidy(child) for child in ex.children(node)])
-        return collected(node) if is_call(node, "+") and is_polynomial(node) else node
-
-    return tidy(ex.substitute(expr, values))
+    return ex.rewrite(
+        ex.substitute(expr, values),
+        lambda node: collected(node) if is_call(node, "+") and is_polynomial(node) else None,
+    )
