@@ -297,6 +297,8 @@ class Generator:
             f"binomial(0,{x}-{late})*binomial(0,{y}-{late})",
             f"binomial({names[-1]},{names[-2 % len(names)]}+1)",
             f"0*factorial({late}-{x})",
+            f"binomial({x},{late})*({y}-{self.pick('0123')})*({self.pick(names)}-{self.pick('0123')})",
+            f"Sum(binomial(0,2*t-{x})*binomial(t,{late // 2}), (t,0,{x}))",
         ]
         if "m" in names:
             terms += [f"c({late})", f"c({late})*c(2)", f"binomial(c(1),{late})", f"c({late})*binomial(m,{late})"]

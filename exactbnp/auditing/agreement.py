@@ -12,7 +12,7 @@ from exactbnp.arithmetic.enclosure import Enclosure, precision
 from exactbnp.auditing.formula_values import BITS
 from exactbnp.auditing.points import NO_VALUE
 from exactbnp.auditing.results import Failure
-from exactbnp.auditing.trials import Trial, is_possible, plainer_trials
+from exactbnp.auditing.trials import Trial, plainer_trials
 from exactbnp.errors import InputError, LimitError, UndecidedError
 from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
 from exactbnp.proof.refutation.evaluation import NotExact, Undefined
@@ -145,7 +145,7 @@ class Agreement:
     def _note_pole(self, trial: Trial, text: str) -> None:
         """A pole at special parameters, such as 1/alpha at alpha = 0, is a condition. Any other is a defect."""
         others = () if trial.problem.models.listed or self.doubt else map(trial.under, trial.problem.every_model)
-        for other in filter(is_possible, others):
+        for other in others:
             with suppress(*NO_VALUE):
                 self.value_at(other)
                 self.poles.append(text)

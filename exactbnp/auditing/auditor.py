@@ -172,7 +172,8 @@ def _compared(problem: Problem, formula: Expr | FunctionValues, seconds: float) 
     if isinstance(formula, FunctionValues):
         needed, others = [], turning_points.at_numbers(problem, constants_of(formula.function))
     else:
-        needed, others = turning_points.at_turning_points(problem, formula, found.agreed), []
+        turning = turning_points.TurningPoints(problem, formula, found.agreed)
+        needed, others = turning.needed, list(turning.combined())
     large = distinct([*scattered_trials(problem), *others, *needed])
     if not (large or found.agreed or found.doubt or found.unfinished):
         raise InputError(f"no case was found that meets the hypotheses of {problem}")
@@ -187,10 +188,10 @@ def _result(problem: Problem, found: Agreement) -> Audit:
     result = Audit("undecided", str(problem), len(found.agreed), found.failure, conditions=problem.hypotheses)
     if found.failure is not None:
         return replace(result, status="refuted")
-    if not (found.agreed or found.doubt):
+    if not (found.agreed or found.doubt or found.poles):
         return replace(result, notes=("no case could be tried within the limits on time and size",))
-    if doubt := found.doubt or found.unfinished:
-        return replace(result, notes=(doubt,))
+    if found.doubt or found.unfinished or not found.agreed:
+        return replace(result, notes=(found.doubt or found.unfinished or f"it has no value at {found.poles[0]}",))
     is_exact = found.rounding is None and not found.used_balls
     return replace(result, status="checked" if is_exact else "approximate", notes=tuple(found.notes()))
 

@@ -112,7 +112,10 @@ def models_for(quantity: Quantity, prior: Priors, names: Collection[str]) -> Mod
     if isinstance(prior, str) and "(" in prior:
         prior = read_prior(prior)
     if isinstance(prior, str | type):
-        return Models(family_named(prior, "prior"))
+        try:
+            return Models(family_named(prior, "prior"))
+        except InputError as error:
+            raise InputError(f"{error}; or gibbs, for every Gibbs prior") from None
     listed = tuple(prior) if isinstance(prior, Iterable) else (prior,)
     if not listed or not all(isinstance(one, Prior) and not one.symbolic for one in listed):
         families = ", ".join(each.name for each in all_families())

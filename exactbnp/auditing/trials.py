@@ -107,6 +107,9 @@ class Trial:
     def under(self, model: Model) -> "Trial":
         return Trial(self.problem, model, self.sample, self.point)
 
+    def with_sample(self, sample: Sample) -> "Trial":
+        return Trial(self.problem, self.model, sample, self.point | {"n": sample.n, "j": sample.j})
+
     def confirmed(self) -> "Trial":
         """With the truth by enumeration, if that reaches so far."""
         if self.enumerated is None and self._digits is None and self.size <= 20 * _MAX_CONFIRMED:
@@ -214,7 +217,7 @@ def plainer_trials(trial: Trial) -> Iterator[Trial]:
     parts = [{size: 1} for size in {1, *counts}] + [counts | {size: count // 2} for size, count in counts.items()]
     for part in parts if trial.sample and trial.sample.n > 1 else ():
         if any(part.values()) and (sample := Sample.from_frequencies(part)) != trial.sample:
-            found.append(Trial(trial.problem, trial.model, sample, trial.point | {"n": sample.n, "j": sample.j}))
+            found.append(trial.with_sample(sample))
     for name in trial.problem.quantity.indices:
         lower = sorted(x for x in {0, 1, trial.point[name] // 2, trial.point[name] - 1} if 0 <= x < trial.point[name])
         found += (Trial(trial.problem, trial.model, trial.sample, trial.point | {name: x}) for x in lower)

@@ -1,22 +1,25 @@
 """Trials where a formula changes its nature, as binomial(m, 40) does at m = 40, or c(9) with a species of size 9."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import product
+from dataclasses import replace
+from itertools import chain, islice, product
+from random import Random
 
 from gmpy2 import mpq
 
 from exactbnp.auditing.like_terms import ONE, ZERO, collected
 from exactbnp.auditing.models import Model
 from exactbnp.auditing.points import NO_VALUE, Point
-from exactbnp.auditing.problem import Problem, calls
-from exactbnp.auditing.trials import MAX_SIZE, THOROUGH, Trial, is_possible, trials_near
+from exactbnp.auditing.problem import Problem, calls, relations_in
+from exactbnp.auditing.trials import MAX_SIZE, Trial, is_possible, trials_near
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.parser import Relation, parse
 from exactbnp.sample import Sample
 
 _LARGEST_SPECIES = parse("n - j + 1")
+_COMBINATIONS = 60
 _START = {"n": 3, "j": 2, "m": 3}
 
 
@@ -56,44 +59,57 @@ def _is_new(switch: Expr, tried: list[Trial]) -> bool:
     return len(signs) < 2
 
 
-def _with_counts(trial: Trial, parts: Iterable[Expr], count: int) -> Iterator[Trial]:
-    """The trial with `count` more species of each size that the formula names."""
-    sizes = {1, 2}
-    for part in (part for part in parts if ex.is_call(part, "c")):
-        with suppress(*NO_VALUE):
-            sizes.add(trial.evaluator.whole(trial.value(ex.children(part)[0])))
-    if trial.sample is not None:
-        more = {size: trial.c(size) + count for size in sizes if 0 < size <= MAX_SIZE}
-        sample = Sample.from_frequencies({**trial.sample.frequencies, **more})
-        point = trial.point | {"n": sample.n, "j": sample.j}
-        trials = (Trial(trial.problem, model, sample, point) for model in (trial.model, *trial.problem.every_model))
-        yield from list(filter(is_possible, trials))[:1]
+class TurningPoints:
+    """`needed` lie on either side of each switch that the trials so far have not crossed."""
+
+    def __init__(self, problem: Problem, formula: Expr, tried: list[Trial]) -> None:
+        on_counts = (each.difference for each in problem.relations if calls(each.difference, "c"))
+        whole = ex.add(formula, *(ex.call("floor", each) for each in on_counts))  # as if each were a switch
+        self.problem, self.parts, self.far = problem, list(dict.fromkeys(_at_the_limits(whole))), list[Expr]()
+        reals = set(problem.models.names) - {name for name, each in problem.models.parameters.items() if each.whole}
+        self.needed: list[Trial] = []
+        for switch in dict.fromkeys(collected(each) for part in self.parts for each in _switches(part, reals)):
+            if ex.free_names(switch) and not calls(switch, "c", "V") and _is_new(switch, tried):
+                crossing = [trials_near(problem, problem.every_model, _start(problem), each) for each in _sides(switch)]
+                self.needed += chain(*crossing)
+                self.far += [switch] if crossing[0] and not crossing[0][0].is_small else []
+
+    def combined(self) -> Iterator[Trial]:
+        """Past several switches at once, under any model, and with species of the sizes that the formula names."""
+        problem, draw = self.problem, Random(0)
+        plain = (text for text in problem.hypotheses if not any(calls(r.difference, "c") for r in relations_in([text])))
+        free = replace(problem, hypotheses=tuple(plain))
+        sizes = [ex.children(part)[0] for part in self.parts if ex.is_call(part, "c")]
+        counting = (part for part in self.parts if calls(ex.add(*ex.children(part)), "c"))
+        numbers = {abs(int(node.value)) for each in counting for node in ex.walk(each) if isinstance(node, ex.Number)}
+        counts = [0, 1, 2, *sorted(x + step for x in numbers if x > 2 for step in (0, 1))]
+        largest = max((trial.size for trial in self.needed if trial.size < MAX_SIZE // 10), default=0)
+        for turn in range(_COMBINATIONS if self.far or sizes else 0):
+            choices = [0, 1, 2, 3, 4] if turn % 2 else [3, largest + 1, 2 * largest + 2, 3 * largest + 5]
+            start = {name: mpq(draw.choice(choices)) for name in problem.integers}
+            relations = [draw.choice(_sides(switch)[(0, 0, 2)[turn % 3] : 3]) for switch in self.far if turn % 2]
+            models = draw.sample(problem.every_model, len(problem.every_model))
+            for trial in trials_near(free, models, start, *relations)[:1]:
+                trial = replace(trial, problem=problem)
+                yield from filter(is_possible, [trial])
+                yield from _with_counts(trial, {size: draw.choice(counts[turn % 2 :]) for size in sizes}, models)
 
 
-def at_turning_points(problem: Problem, formula: Expr, tried: list[Trial]) -> list[Trial]:
-    """On either side of each switch that `tried` has not crossed, and past all of them at once."""
-    parts = list(dict.fromkeys(_at_the_limits(ex.add(formula, *(each.difference for each in problem.relations)))))
-    reals = set(problem.models.names) - {name for name, each in problem.models.parameters.items() if each.whole}
-    switches = dict.fromkeys(collected(switch) for part in parts for switch in _switches(part, reals))
-    models, start = problem.every_model, _start(problem)
-    found: list[Trial] = []
-    far: list[Expr] = []
-    for switch in switches:
-        if ex.free_names(switch) and not calls(switch, "c", "V") and _is_new(switch, tried):
-            sides = [(switch, "=="), (ex.subtract(switch, ONE), "=="), (ex.add(switch, ONE), "==")]
-            sides += [(ex.subtract(switch, ONE), ">"), (ex.negate(ex.add(switch, ONE)), ">")]
-            crossing = [trials_near(problem, models, start, Relation(*side)) for side in sides]
-            found += (trial for trials in crossing for trial in trials)
-            far += [switch] if crossing[0] and crossing[0][0].size > THOROUGH[1] else []
-    for signs in product(("==", ">"), repeat=len(far[:3])) if len(far) > 1 else ():
-        found += trials_near(problem, models, start, *map(Relation, far, signs))
-    if calls(formula, "c") or any(calls(each.difference, "c") for each in problem.relations):
-        counted = [ex.children(part) for part in parts if calls(ex.add(*ex.children(part)), "c")]
-        numbers = (node.value for args in counted for node in ex.walk(ex.add(*args)) if isinstance(node, ex.Number))
-        counts = {1, 2, 7} | {int(abs(number)) + step for number in numbers for step in (0, 1)} - {0}
-        bases = [*trials_near(problem, models, start)[:1], *sorted(found, key=lambda trial: -trial.size)[:1]]
-        found += [trial for base in bases for count in sorted(counts) for trial in _with_counts(base, parts, count)]
-    return _under_more_models(found, problem.models.listed or problem.examples[-1:])
+def _sides(switch: Expr) -> list[Relation]:
+    """At 0, at 1, past 1; at -1, and below that."""
+    above, below = ex.subtract(switch, ONE), ex.negate(ex.add(switch, ONE))
+    return [Relation(switch, "=="), *(Relation(side, sign) for side in (above, below) for sign in ("==", ">"))]
+
+
+def _with_counts(trial: Trial, counts: Mapping[Expr, int], models: Iterable[Model]) -> list[Trial]:
+    """The trial with so many species of each of these sizes, under the first model that allows it."""
+    with suppress(*NO_VALUE):
+        named = {trial.evaluator.whole(trial.value(size)): count for size, count in counts.items()}
+        if trial.sample and named:
+            frequencies = {**trial.sample.frequencies, **{size: c for size, c in named.items() if 0 < size <= MAX_SIZE}}
+            changed = trial.with_sample(Sample.from_frequencies(frequencies))
+            return list(islice(filter(is_possible, map(changed.under, (trial.model, *models))), 1))
+    return []
 
 
 def at_numbers(problem: Problem, numbers: Iterable[int]) -> list[Trial]:
@@ -116,11 +132,8 @@ def at_counterexample(problem: Problem, point: Point) -> list[Trial]:
         start["n"] = max(start["n"], mpq(point["i"]))
         start["j"] = start["n"] - point["i"] + 1
     found = trials_near(problem, models, start) + trials_near(problem, models, start | parameters)
-    return _under_more_models(found, problem.examples)
-
-
-def _under_more_models(trials: list[Trial], models: Iterable[Model]) -> list[Trial]:
-    return trials + list(filter(is_possible, (trial.under(model) for model, trial in product(models, trials))))
+    others = (trial.under(model) for trial in found for model in problem.examples)
+    return [*found, *filter(is_possible, others)]
 
 
 def _start(problem: Problem) -> Point:

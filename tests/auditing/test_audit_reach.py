@@ -48,6 +48,8 @@ def test_a_slice_of_the_soundness_campaign(kind, seed):
         ("binomial(0,m-50)*binomial(0,j-60)", {"n": 60, "j": 60, "m": 50}),
         ("Sum(c(t)*binomial(t,70), (t,1,n))", {"n": 70, "j": 1, "m": 0}),
         ("binomial(c(9),30)*c(17)", {"n": 287, "j": 31, "m": 0}),
+        ("binomial(m,60)*(n-3)*(j-2)", {"n": 1, "j": 1, "m": 60}),
+        ("binomial(0,c(1)-c(2)-11)", {"n": 11, "j": 11, "m": 0}),
         ("floor((theta+1)/50000)", {"n": 1, "j": 1, "m": 0}),
     ],
 )
