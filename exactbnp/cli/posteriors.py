@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import exactbnp as eb
+from exactbnp import limits
 from exactbnp.cli import options
 from exactbnp.cli.data import Loaded
 from exactbnp.cli.priors import PriorOptions
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from exactbnp.posterior.posterior import Posterior
     from exactbnp.priors.base import Prior
     from exactbnp.sample import Sample
+
+_ROW_NANOSECONDS = 5e6
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,11 @@ class Models:
     sites: list[Site] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
+
+    def check_rows(self, rows: int) -> None:
+        """Refuse more rows of the forecast than the limit on work allows. A prior checks its own work."""
+        if self.sites[0].posterior is None:
+            limits.check_work(rows * _ROW_NANOSECONDS, "ask for fewer rows, or name a prior")
 
     def emit(self, rows: list[dict[str, Any]], notes: list[str], facts: dict[str, Any], form: Format) -> None:
         """Print the rows, after what there is to say about the data and the models."""

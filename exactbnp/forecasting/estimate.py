@@ -133,6 +133,8 @@ class Estimate:
 
 def checked_share(value: object, name: str) -> float:
     """A level or a coverage."""
-    if not 0 < (share := float(rational(value, name))) < 1:
+    if not 0 < (share := rational(value, name)) < 1:
         raise InputError(f"{name} = {describe(value)} must be strictly between 0 and 1, such as 0.95")
-    return share
+    if not 0 < float(share) < 1:
+        raise InputError(f"{name} = {describe(value)} is too near 0 or 1 for a fitted result, which has 15 digits")
+    return float(share)

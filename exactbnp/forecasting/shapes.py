@@ -4,7 +4,7 @@ The constants were chosen on the tuning tables and the simulated populations of 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class Shape:
     """
 
     weight: float
+    # Whether the smooth part only takes the few counts that the classes cannot explain.
+    faint: bool = False
     slope: Normal = (-0.3, 0.8)
     tilt: Normal = (-2.7, 1.5)
     bend: Normal = (-6.0, 1.0)
@@ -36,8 +38,7 @@ class Shape:
         """The means and the standard deviations of the parameters."""
         law = np.zeros((model.PARAMETERS, 2))
         log_species = math.log(fitted.counts.sum() + 0.5)
-        # Beside classes, a faint smooth part takes the few counts that they cannot explain.
-        law[model.SPECIES] = (-1.0, 2.5) if self.classes else (log_species, 1.5)
+        law[model.SPECIES] = (-1.0, 2.5) if self.faint else (log_species, 1.5)
         law[model.SLOPE : model.FLOOR + 1] = self.slope, self.tilt, self.bend, self.fall, self.floor
         # The spectral density of Matern's covariance of order 3/2.
         deviation, decay = self.wiggle[0], math.sqrt(3) / self.wiggle[1]
@@ -55,7 +56,7 @@ def _doubt(fitted: RateModel) -> float:
 
 
 def _of_classes(weight: float, *classes: tuple[float, float]) -> Shape:
-    return Shape(weight, slope=(1.2, 0.3), tilt=(-2.0, 0.5), wiggle=(0.7, 2.0), classes=classes)
+    return Shape(weight, faint=True, slope=(1.2, 0.3), tilt=(-2.0, 0.5), wiggle=(0.7, 2.0), classes=classes)
 
 
 def shapes(fitted: RateModel) -> list[Shape]:
@@ -63,6 +64,7 @@ def shapes(fitted: RateModel) -> list[Shape]:
     mean_count = (fitted.rare @ model.FREQUENCIES + model.RARE / 2) / (fitted.rare.sum() + 1)
     rate = fitted.log_unseen_rate if fitted.counts[0] > 2 else math.log(mean_count)
     hidden = (-3.0, min(rate, 0.0) - 3.0)
+    ending = Shape(0.7, slope=(0.0, 0.5), fall=(0.2, 0.8), floor=(-5.5, 3 * _doubt(fitted)), wiggle=(1.0, 2.0))
     return [
         # Power laws, straight or bent as a log-normal population is.
         Shape(1.0),
@@ -70,7 +72,7 @@ def shapes(fitted: RateModel) -> list[Shape]:
         Shape(1.5, slope=(-1.2, 0.45), bend=(-3.3, 0.7)),
         Shape(0.7, bend=(-1.0, 1.0), wiggle=(1.0, 3.0)),
         # Power laws that end, as Zipf's does for a finite list.
-        Shape(0.9, slope=(0.0, 0.5), fall=(0.2, 0.8), floor=(-5.5, 3 * _doubt(fitted)), wiggle=(1.0, 2.0)),
+        ending,
         Shape(0.5, slope=(-1.2, 0.7), floor=(-8.5, 3.0)),
         # Rougher ones.
         Shape(0.6, bend=(-4.2, 1.0), wiggle=(0.5, 3.0)),
@@ -83,7 +85,8 @@ def shapes(fitted: RateModel) -> list[Shape]:
         _of_classes(0.02, (-0.7, rate - 0.7), (-0.7, rate + 0.8)),
         _of_classes(0.04, (-0.7, rate), (-0.7, max(rate + 2, 2.5))),
         _of_classes(0.01, (-1.0, rate - 0.7), (-1.0, rate + 1), (-1.0, max(rate + 2.5, 2.5))),
-        # The same beside a class so rare that the sample can hardly show it.
+        # The shapes that end, beside a class so rare that the sample can hardly show it.
+        replace(ending, weight=0.3, classes=((-1.5, hidden[1]),)),
         _of_classes(0.1, (0.0, rate), hidden),
         _of_classes(0.03, (-0.7, rate), (-0.7, max(rate + 1.5, 1.5)), hidden),
     ]

@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from exactbnp.arithmetic.convert import count, describe, is_collection, sizes_of
 from exactbnp.errors import InputError, LimitError
 from exactbnp.forecasting.diversity import Diversity
@@ -25,6 +27,8 @@ DIGITS = 6
 MAX_POINTS = 100_000
 _POINTS = 25
 _DRAWS = "further draws, m"
+# Beyond this, sites are told apart only on an axis that stretches the approach to 1.
+_CROWDED_COVERAGE = 0.95
 _SITE = "site"
 _HILL_TITLES = ("richness, q = 0", "Shannon, q = 1", "Simpson, q = 2")
 
@@ -196,9 +200,18 @@ def _hill_curves(
     panels: Sequence["Axes"], forecast: Forecast, site: object, last: int, by_size: bool, level: float
 ) -> None:
     n = forecast.sample.n
-    sizes = sorted({*filter(None, _within(n)[::2]), n, *(n + m for m in _grid(last - n, n)[::3]), last})
+    sizes = sorted(
+        {
+            *(round(n ** (i / 6)) for i in range(6)),
+            *_within(n)[2::2],
+            n,
+            *(n + m for m in _grid(last - n, n)[::3]),
+            last,
+        }
+    )
+    sizes = [size for size in sizes if size]
     xs = sizes if by_size else [forecast.coverage_at(size) for size in sizes]
-    banded = [] if forecast.filtered else xs if by_size else [x for x in xs if 0 < x < 1]
+    banded = [] if forecast.filtered else xs if by_size else [x for x in xs[::-2] if 0 < x < 1]
     for q, ax in enumerate(panels):
         found = [forecast.hill_number(q, size, level) for size in sizes]
         values = [each.estimate for each in found]
@@ -240,7 +253,12 @@ def diversity_curves(diversity: Diversity) -> "Axes":
         for target in {getattr(result, diversity.standard) for result in diversity.results}:
             ax.axvline(target, color="grey", linestyle=":", linewidth=1)
         ax.spines[["top", "right"]].set_visible(False)
-        ax.set(title=title, xlabel="individuals" if by_size else "sample coverage", ylim=(0, None))
+        # A band can be far wider than all the curves, which it should not flatten.
+        top = min(ax.get_ylim()[1], 1.5 * max(y for curve in ax.lines for _, y in np.asarray(curve.get_xydata())))
+        ax.set(title=title, xlabel="individuals" if by_size else "sample coverage", ylim=(0, top))
+        if not by_size and min(result.coverage for result in diversity.results) > _CROWDED_COVERAGE:
+            ax.set_xscale("logit", one_half="0.5")
+            ax.set_xlim(left=0.5)
     first: Axes = panels[0]
     first.set_ylabel("effective number of species")
     legend_beside(panels[-1], width)

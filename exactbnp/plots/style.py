@@ -44,7 +44,7 @@ def band(ax: "Axes", xs: Sequence[Any], ends: Sequence[Sequence[Any]], color: An
     label = None if others else f"{100 * level:g}% interval"
     others.append(ax.fill_between(floats(xs), low, high, color=color, linewidth=0, label=label, gid=_BAND))
     for area in others:
-        area.set_alpha(max(0.015, min(0.2, 0.9 / len(others))))
+        area.set_alpha(max(0.035, min(0.2, 1.6 / len(others))))
 
 
 def _entries(ax: "Axes") -> tuple[list[Any], list[str]]:

@@ -23,8 +23,8 @@ from exactbnp.progress import at_sizes
 if TYPE_CHECKING:
     from exactbnp.posterior.posterior import Posterior
 
-# The time of a fitted probability with its interval, and the most of them that are added to a prior's values.
-_ESTIMATE_NANOSECONDS, _MOST_INTERVALS = 5e6, 2000
+# Fitted intervals take milliseconds each, so they are not added to more of a prior's values than this.
+_MOST_INTERVALS = 2000
 
 
 class Part(StrEnum):
@@ -89,8 +89,7 @@ def command(
     found = models(load(data, reading), prior, needs, unfiltered)
     entries = len(found.sites) * len(ms) * (len(ks) if ks else max(ms) + 1)
     limits.check_entries(entries)
-    if found.sites[0].posterior is None:
-        limits.check_work(entries * _ESTIMATE_NANOSECONDS, "ask for fewer m or k, or name a prior")
+    found.check_rows(entries)
     rows = []
     for site in found.sites:
         at_m = partial(_rows, site, request, entries <= _MOST_INTERVALS)

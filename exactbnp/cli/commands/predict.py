@@ -71,6 +71,7 @@ def command(
     request = Request(level, interval, options.chosen_digits(exact, digits))
     asked = [] if m is None else options.whole_numbers(m, "m")
     found = models(load(data, reading), prior, {"--exact": exact, "--digits": digits is not None}, unfiltered)
+    found.check_rows(len(found.sites) * len(asked))
     rows, ax = [], None
     remarks: list[str] = []
     for site in found.sites:
@@ -164,7 +165,7 @@ def _fitted_row(model: "Predictor", request: Request, m: int) -> dict[str, Any]:
 
 def _posterior_row(posterior: "Posterior", fit: "Predictor | None", request: Request, m: int) -> dict[str, Any]:
     row: dict[str, Any] = {"m": m, "new_species": posterior.expected_new_species(m, digits=request.digits)}
-    if fit is not None:
+    if fit is not None and request.interval is not Kind.NONE:
         ends = fit.new_species(m, request.level, request.kind).holding(float(row["new_species"]))
         row["lower"], row["upper"] = ends.rounded()[1:]
     elif request.interval is not Kind.NONE:
