@@ -118,7 +118,7 @@ def models(loaded: Loaded, prior: PriorOptions, needs: dict[str, bool], unfilter
 
 def _add_fit(found: Models, label: dict[str, Any], sample: "Sample", family: str, unfiltered: bool) -> None:
     from exactbnp.fitting.fit import obstacle
-    from exactbnp.forecasting.forecast import MAX_INDIVIDUALS
+    from exactbnp.forecasting.predictor import MAX_INDIVIDUALS
 
     if label and (reason := obstacle(sample)):
         found.left_out[label["site"]] = reason  # one site without a maximum should not hide the others

@@ -25,6 +25,8 @@ from exactbnp.sample import Sample
 
 _ROOTS = (-3.5, -1.75, 0.0, 1.75, 3.5)
 _POSTERIORS = 1000
+# A lower alpha predicts the same, and would only cost digits.
+_EQUAL_RATES = -1e6
 # A parameter is moved to within e^-30 of an end, or e^30 times as far out, and to within 2% of a root.
 _FURTHEST, _CLOSE = 30.0, 0.02
 # Multiples of these, modulo 1, spread each free parameter evenly, and apart from the others.
@@ -35,7 +37,7 @@ def plausible_posteriors(surface: Surface, best: Point, held: Point) -> GibbsPop
     """The posteriors of a family whose likelihood is highest at `best`."""
     sample = surface.likelihood.sample
     log_shape, log_singletons, dispersion = _summaries(surface, best, held, _STEPS).T
-    alpha = -np.expm1(log_shape)
+    alpha = np.maximum(-np.expm1(log_shape), _EQUAL_RATES)
     mass = (np.maximum(np.expm1(log_singletons), 1e-100)) / sample.n * (sample.n - sample.j * alpha)
     return GibbsPopulations(sample, alpha, mass, np.maximum(dispersion * (1 - alpha), -mass))
 

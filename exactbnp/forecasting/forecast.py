@@ -17,14 +17,13 @@ from exactbnp.forecasting.inference import plausible_rates
 from exactbnp.forecasting.model import RARE, RateModel
 from exactbnp.forecasting.outcomes import ends, first_size, outcomes
 from exactbnp.forecasting.populations import RatePopulations
-from exactbnp.forecasting.predictor import Predictor, filter_warning
+from exactbnp.forecasting.predictor import MAX_INDIVIDUALS, Predictor, filter_warning
 from exactbnp.forecasting.rates import Floats
 from exactbnp.limits import MAX_COUNT
 from exactbnp.output.report import Report, ShownAsReport
 from exactbnp.rare_counts import removed_rare_counts
 from exactbnp.sample import Sample, checked_sample
 
-MAX_INDIVIDUALS = 10**12
 KIND = "Values: fitted, not certified. The forecast models the rare counts, and its intervals include its own error."
 
 

@@ -145,9 +145,8 @@ class GibbsPopulations(Populations):
 
 def _beta_share(more: Floats, m: int, a: Floats, b: Floats) -> tuple[Floats, Floats]:
     """The mean and the variance of a Beta(a, b) share, counted only if it gets `more` of the m draws."""
-
-    def ways(draws: Floats | float, weight: Floats) -> Floats:
-        return np.asarray(log_rising(draws + 1, weight - 1) - gammaln(weight))
-
-    mean = a / (a + b) * np.exp(ways(more, a + 1) + ways(float(m) - more, b) - ways(float(m), a + b + 1))
+    # The beta-binomial law, arranged so that the error does not grow with m or b.
+    rest = float(m) - more
+    ways = log_rising(rest + 1, more) + log_rising(a + 1, more) - gammaln(more + 1)
+    mean = a / (a + b) * np.exp(ways + log_rising(b, a + 1) - log_rising(b + rest, a + 1 + more))
     return mean, mean * ((a + more + 1) / (a + b + float(m) + 1) - mean)

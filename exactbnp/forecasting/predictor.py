@@ -5,11 +5,15 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
 from exactbnp.arithmetic.convert import choice, count, rational
+from exactbnp.errors import LimitError
 from exactbnp.forecasting.estimate import Estimate, checked_share
 from exactbnp.sample import Sample
 
 if TYPE_CHECKING:
     from exactbnp.forecasting.answers import Answers, Spread
+
+# Past this many individuals, in a sample or of one species, doubles lose the digits that are printed.
+MAX_INDIVIDUALS = 10**12
 
 
 def filter_warning(removed: str | None) -> list[str]:
@@ -73,8 +77,10 @@ class Predictor(ABC):
         >>> round(eb.forecast(eb.datasets.load("naegleria_aerobic")).discovery(0, 0).estimate, 2)
         0.36
         """
-        part = choice(part, "part", ("all", "old", "new"))
-        return self._estimate(self._answers.share_drawn(count(m, "m"), count(k, "k"), part), level, 1)
+        part, k = choice(part, "part", ("all", "old", "new")), count(k, "k")
+        if k > MAX_INDIVIDUALS:
+            raise LimitError(f"k = {k:,} is past the limit of {MAX_INDIVIDUALS:.0e} for a fitted probability")
+        return self._estimate(self._answers.share_drawn(count(m, "m"), k, part), level, 1)
 
     def coverage(self, m: Any = 0, level: Any = 0.95) -> Estimate:
         """The share of the population whose species have been seen after m more draws: 1 - discovery(m, 0).

@@ -254,10 +254,12 @@ def diversity_curves(diversity: Diversity) -> "Axes":
             ax.axvline(target, color="grey", linestyle=":", linewidth=1)
         ax.spines[["top", "right"]].set_visible(False)
         # A band can be far wider than all the curves, which it should not flatten.
-        top = min(ax.get_ylim()[1], 1.5 * max(y for curve in ax.lines for _, y in np.asarray(curve.get_xydata())))
+        top = min(ax.get_ylim()[1], 2 * max(y for curve in ax.lines for _, y in np.asarray(curve.get_xydata())))
         ax.set(title=title, xlabel="individuals" if by_size else "sample coverage", ylim=(0, top))
         if not by_size and min(result.coverage for result in diversity.results) > _CROWDED_COVERAGE:
-            ax.set_xscale("logit", one_half="0.5")
+            ax.set_xscale("logit")
+            ax.xaxis.set_major_formatter("{x:.12g}")
+            ax.minorticks_off()
             ax.set_xlim(left=0.5)
     first: Axes = panels[0]
     first.set_ylabel("effective number of species")

@@ -72,3 +72,8 @@ def test_the_test_rejects_equal_rates_and_spares_the_priors_own_data():
     own = [eb.fit(eb.PitmanYor(0.4, 30).simulate(500, seed=seed)).goodness.p_value for seed in range(20)]
     assert np.sum(np.less(own, 0.05)) <= 3
     assert eb.fit(eb.Sample.from_abundances([3, 1, 1])).goodness.p_value is None
+
+
+def test_a_fit_that_runs_off_to_equal_rates_predicts_binomial_counts():
+    fit = eb.fit(eb.Sample.from_frequencies({5000: 2}), eb.SymmetricDirichlet)
+    assert fit.discovery(10, 5003).estimate == pytest.approx(stats.binom.pmf(3, 10, 0.5), rel=1e-3)

@@ -17,6 +17,7 @@ from exactbnp.cli.data import DataArgument, DataOptions, load
 from exactbnp.cli.posteriors import Models, Site, kinds, models
 from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import InputError, LimitError
+from exactbnp.forecasting.predictor import MAX_INDIVIDUALS
 from exactbnp.output.report import Format
 from exactbnp.progress import at_sizes
 
@@ -129,7 +130,7 @@ def _rows(site: Site, request: Request, with_intervals: bool, m: int) -> list[di
             {"m": m, "k": k, "value": site.fit.discovery(m, k, level, part=part).rounded()[0], "kind": "fitted"}
             for k in ks
         ]
-    for row in rows if with_intervals else ():
+    for row in (row for row in rows if with_intervals and row["k"] <= MAX_INDIVIDUALS):
         if site.fit is not None:
             ends = site.fit.discovery(m, row["k"], level, part=part).holding(float(row["value"]))
             row["lower"], row["upper"] = ends.rounded()[1:]

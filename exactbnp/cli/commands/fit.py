@@ -75,7 +75,7 @@ def command(
 
 def _beside_the_forecast(fit: "Fit", unfiltered: bool) -> list[str]:
     """What a rejected prior would predict, and what the forecast does."""
-    from exactbnp.forecasting.forecast import MAX_INDIVIDUALS
+    from exactbnp.forecasting.predictor import MAX_INDIVIDUALS
 
     if not fit.goodness.rejected or (n := fit.sample.n) > MAX_INDIVIDUALS:
         return []
