@@ -2,7 +2,7 @@
 
 Each FOLDER holds tables with the header `frequency,count`, and is reported apart. Each individual of a table is kept
 with probability 0.1 or 0.5, and the new species among the others are forecast. preseqR and iNEXT get the same
-subsamples, if `Rscript` on the PATH has them. Then come simulated populations, and the times.
+subsamples, if `Rscript` on the PATH has them. Then come simulated populations, fitted priors, and the times.
 """
 
 import argparse
@@ -111,7 +111,9 @@ def report_method(cases, share, method):
         method,
         f"{len(answered)} of {len(cases)}",
         f"{np.median(theirs):.1%}",
-        f"{np.median(ours):.1%}; smaller on {np.sum(ours < theirs)} of {len(ours)} tables",
+        f"{np.median(ours):.1%}; smaller on {np.sum(ours < theirs)} of {len(ours)} tables"
+        if method != "forecast"
+        else "",
         f"{covers:.1%} of {len(bounded)}",
         f"{np.median(width):.0%}",
         seconds(np.median([case.answers[method][3] for case in bounded])),

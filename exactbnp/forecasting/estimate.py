@@ -30,7 +30,7 @@ def rounded(value: float, doubt: float, rounding: str = ROUND_HALF_EVEN) -> Digi
     if not doubt:
         return Digits(f"{value:.10g}")
     place = math.log10(max(_RESOLUTION * min(doubt, value), value / 10**_MOST_DIGITS, 1e-320))
-    return Digits(Decimal(repr(value)).quantize(Decimal(1).scaleb(math.floor(place)), rounding))
+    return Digits(Decimal(str(value)).quantize(Decimal(1).scaleb(math.floor(place)), rounding))
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,12 +65,8 @@ class Estimate:
     def within(cls, estimate: float, ends: tuple[float, float], level: float, greatest: float) -> "Estimate":
         """An estimate of what lies between 0 and `greatest`. The interval is widened to hold it."""
         estimate = float(min(max(estimate, 0), greatest))
-        return cls(
-            estimate,
-            (float(max(min(ends[0], estimate), 0)), float(min(max(ends[1], estimate), greatest))),
-            level,
-            greatest,
-        )
+        lower, upper = max(min(ends[0], estimate), 0), min(max(ends[1], estimate), greatest)
+        return cls(estimate, (float(lower), float(upper)), level, greatest)
 
     def of_a_count(self) -> "Estimate":
         """The same with whole numbers for ends."""
@@ -116,7 +112,7 @@ class Estimate:
     def _end(self, end: float, doubt: float, rounding: str) -> Digits | int:
         shown = rounded(end, doubt, rounding)
         if shown >= self._greatest:
-            shown = Digits(self._greatest)
+            shown = Digits(str(self._greatest))
         return int(shown) if isinstance(end, int) else shown
 
     def cells(self, name: str, ends: str = "") -> dict[str, Any]:

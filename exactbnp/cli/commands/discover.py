@@ -17,7 +17,6 @@ from exactbnp.cli.data import DataArgument, DataOptions, load
 from exactbnp.cli.posteriors import Models, Site, kinds, models
 from exactbnp.cli.priors import PriorOptions
 from exactbnp.errors import InputError, LimitError
-from exactbnp.forecasting.predictor import MAX_INDIVIDUALS
 from exactbnp.output.report import Format
 from exactbnp.progress import at_sizes
 
@@ -117,6 +116,8 @@ def command(
 
 
 def _rows(site: Site, request: Request, with_intervals: bool, m: int) -> list[dict[str, Any]]:
+    from exactbnp.forecasting.predictor import MAX_INDIVIDUALS
+
     ks, level, part = request.frequencies(site, m), request.level, request.part
     if site.posterior is None:
         assert site.forecast is not None
