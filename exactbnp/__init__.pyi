@@ -41,6 +41,7 @@ from .forecasting.diversity import diversity as diversity
 from .forecasting.estimate import Estimate as Estimate
 from .forecasting.forecast import Forecast as Forecast
 from .forecasting.forecast import forecast as forecast
+from .formulas.asymptotics import leading_term as leading_term
 from .formulas.classical import good_toulmin as good_toulmin
 from .formulas.classical import good_toulmin_discovery as good_toulmin_discovery
 from .formulas.classical import good_turing as good_turing

@@ -91,3 +91,7 @@ class Operations(Products, Protocol):
     def settled(self, value: Value, uses: int) -> Value:
         """The same value, in the form that is cheapest to use many times."""
         return value
+
+    def tidied(self, value: Value) -> Value:
+        """The same value, in the form that is easiest to read."""
+        return value

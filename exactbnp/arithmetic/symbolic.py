@@ -15,7 +15,9 @@ from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.product import as_fraction
 from exactbnp.arithmetic.protocol import Operations, Scalar, Value
 from exactbnp.arithmetic.sympy_base import bound
+from exactbnp.arithmetic.sympy_collecting import collected
 from exactbnp.arithmetic.sympy_functions import GeneralizedRising, QuadraticProduct, StirlingS, polynomial_rows
+from exactbnp.arithmetic.sympy_notation import use_the_notation_of_the_papers
 
 
 class Symbolic(Operations):
@@ -79,6 +81,9 @@ class Symbolic(Operations):
         k, m = to_sympy([k, m])
         return sympy.Piecewise((value, (k > 0) & ((m - k).is_nonnegative or k <= m)), (otherwise, True))
 
+    def tidied(self, value: Value) -> Value:
+        return collected(value)
+
     def zero_below(self, value: sympy.Expr, size: sympy.Expr, least: sympy.Expr) -> Value:
         """A value that is 0 for a size below `least`. It is a Piecewise if it would be 0 times a pole there."""
         size, least = to_sympy([size, least])
@@ -94,3 +99,4 @@ class Symbolic(Operations):
 
 
 SYMBOLIC = Symbolic()
+use_the_notation_of_the_papers()

@@ -114,8 +114,11 @@ class StirlingS(SpecialFunction):
     def _latex(self, printer: Printer, exp: str | None = None) -> str:
         n, k, _, r = self.args
         above = [printer._print(x) for x in self._superscripts()]
-        if r.is_Add:
-            above[-1] = rf"-\left({printer._print(r)}\right)"
+        # As the note prints it, -(n - j alpha). A minus sign never opens the parenthesis.
+        terms = sorted(sympy.Add.make_args(r), key=lambda term: (term.could_extract_minus_sign(), str(term)))
+        if r.is_Add and not terms[0].could_extract_minus_sign():
+            inside = printer._print_Add(sympy.Add(*terms, evaluate=False), order="none")
+            above[-1] = rf"-\left({inside}\right)"
         return _powered(rf"S_{{{printer._print(n)},\,{printer._print(k)}}}^{{{', '.join(above)}}}", exp)
 
     def _pretty(self, printer: Printer) -> prettyForm:

@@ -132,14 +132,16 @@ class Draws:
 
     def expect(self, statistic: Statistic | Polynomial, digits: int | None) -> Result:
         polynomial = self.read(statistic)
-        return evaluate(lambda ar: self.means(ar, [polynomial])[0], digits, self.symbolic or polynomial.symbolic)
+        return evaluate(
+            lambda ar: ar.tidied(self.means(ar, [polynomial])[0]), digits, self.symbolic or polynomial.symbolic
+        )
 
     def covariance(self, first: Statistic | Polynomial, second: Statistic | Polynomial, digits: int | None) -> Result:
         x, y = self.read(first).random_part, self.read(second).random_part
 
         def compute(ar: Arithmetic) -> Value:
             both, mean_x, mean_y = self.means(ar, [x * y, x, y])
-            return both - mean_x * mean_y
+            return ar.tidied(ar.tidied(both) - ar.tidied(mean_x) * ar.tidied(mean_y))
 
         return evaluate(compute, digits, self.symbolic or x.symbolic or y.symbolic)
 

@@ -81,7 +81,7 @@ def test_stirling_numbers_are_polynomials_that_evaluate():
 
 
 def test_they_print_as_in_the_papers():
-    assert sympy.latex(eb.stirling(m, k, alpha, n - j)) == r"S_{m,\,k}^{-1, - \alpha, -\left(- j + n\right)}"
+    assert sympy.latex(eb.stirling(m, k, alpha, n - j)) == r"S_{m,\,k}^{-1, - \alpha, -\left(n - j\right)}"
     assert sympy.latex(eb.generalized_rising_factorial(r, n, alpha)) == r"\left(r\right)_{n \uparrow \alpha}"
     assert sympy.latex(eb.GibbsV(n, j) ** 2) == r"\left(V_{n,\,j}\right)^{2}"
     assert sympy.pretty(eb.stirling(m, k, alpha), use_unicode=False).split() == ["-1,", "-alpha", "S", "m,", "k"]
