@@ -155,12 +155,11 @@ class Agreement:
     def _shrink(self, trial: Trial) -> None:
         """Move a large failure to plainer trials, for as long as it stays one."""
         with suppress(OutOfTime, InputError, UndecidedError), time_limit(_SECONDS_TO_CONFIRM):
-            for plainer in plainer_trials(trial):
+            trials = plainer_trials(trial)
+            while (plainer := next(trials, None)) is not None:
                 (other := replace(self, agreed=self.agreed[:1], failed=None, poles=[]))._try(plainer)
                 if other.failed is not None:
-                    self.failed, self.failure = other.failed, other.failure
-                    self._shrink(plainer)
-                    return
+                    self.failed, self.failure, trials = plainer, other.failure, plainer_trials(plainer)
 
     def _confirm(self, trial: Trial) -> None:
         """Where enumeration reaches a failure, it has the last word."""

@@ -214,10 +214,18 @@ def plainer_trials(trial: Trial) -> Iterator[Trial]:
     first = trial.problem.examples[:1]
     found = [trial.under(model) for model in first if model != trial.model]
     counts = dict(trial.sample.counts) if trial.sample else {}
-    parts = [{size: 1} for size in {1, *counts}] + [counts | {size: count // 2} for size, count in counts.items()]
+    parts = [{size: 1} for size in {1, *counts}] + [
+        counts | {size: fewer} for size, c in counts.items() for fewer in {0, c // 2, c - 1}
+    ]
     for part in parts if trial.sample and trial.sample.n > 1 else ():
         if any(part.values()) and (sample := Sample.from_frequencies(part)) != trial.sample:
             found.append(trial.with_sample(sample))
+    if (largest := max(counts, default=1)) > 1:
+        # An index such as k may have to follow the size of a species.
+        smaller = Counter(counts) - Counter([largest]) + Counter([largest - 1])
+        found.append(moved := trial.with_sample(Sample.from_frequencies(smaller)))
+        for name in (name for name in trial.problem.quantity.indices if trial.point[name]):
+            found.append(replace(moved, point=moved.point | {name: trial.point[name] - 1}))
     for name in trial.problem.quantity.indices:
         lower = sorted(x for x in {0, 1, trial.point[name] // 2, trial.point[name] - 1} if 0 <= x < trial.point[name])
         found += (Trial(trial.problem, trial.model, trial.sample, trial.point | {name: x}) for x in lower)

@@ -8,13 +8,14 @@ from random import Random
 
 from gmpy2 import mpq
 
-from exactbnp.auditing.like_terms import ONE, ZERO, collected
+from exactbnp.auditing.like_terms import ONE, ZERO, collected, is_polynomial
 from exactbnp.auditing.models import Model
 from exactbnp.auditing.points import NO_VALUE, Point
 from exactbnp.auditing.problem import Problem, calls, relations_in
 from exactbnp.auditing.trials import MAX_SIZE, Trial, is_possible, trials_near
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import Relation, parse
 from exactbnp.sample import Sample
 
@@ -29,7 +30,7 @@ def _at_the_limits(expr: Expr) -> Iterator[Expr]:
         yield ex.call("Sum", expr.upper, expr.lower)
         for part in dict.fromkeys(_at_the_limits(expr.body)):
             yield from (ex.substitute(part, {expr.index: end}) for end in (expr.lower, expr.upper))
-    elif isinstance(expr, ex.Call) and expr.head not in ("+", "*"):
+    elif isinstance(expr, ex.Call) and expr.head != "+":
         yield expr
     for child in (expr.lower, expr.upper) if isinstance(expr, ex.Sum) else ex.children(expr):
         yield from _at_the_limits(child)
@@ -44,7 +45,9 @@ def _switches(part: Expr, reals: set[str]) -> list[Expr]:
         return found
     if ex.is_call(part, "grf"):
         found.append(ex.add(first, ex.multiply(*others)))
-    elif others and not ex.is_call(part, "^"):
+    elif ex.is_call(part, "*"):
+        found = [factor for factor in found if ex.is_call(factor, "+") and is_polynomial(factor)]
+    elif others:
         found.append(ex.add(first, others[0]) if ex.is_call(part, "rf") else ex.subtract(first, others[0]))
     # But for those two, a formula is smooth in a real parameter, so its special values can show only a pole.
     return [each for each in found if calls(each, "floor") or reals.isdisjoint(ex.free_names(each))]
@@ -68,7 +71,9 @@ class TurningPoints:
         self.problem, self.parts, self.far = problem, list(dict.fromkeys(_at_the_limits(whole))), list[Expr]()
         reals = set(problem.models.names) - {name for name, each in problem.models.parameters.items() if each.whole}
         self.needed: list[Trial] = []
-        for switch in dict.fromkeys(collected(each) for part in self.parts for each in _switches(part, reals)):
+        switches = (collected(each) for part in self.parts for each in _switches(part, reals))
+        # A switch and its negative are the same.
+        for switch in dict.fromkeys(max(each, collected(ex.negate(each)), key=show) for each in switches):
             if ex.free_names(switch) and not calls(switch, "c", "V") and _is_new(switch, tried):
                 crossing = [trials_near(problem, problem.every_model, _start(problem), each) for each in _sides(switch)]
                 self.needed += chain(*crossing)
@@ -80,14 +85,16 @@ class TurningPoints:
         plain = (text for text in problem.hypotheses if not any(calls(r.difference, "c") for r in relations_in([text])))
         free = replace(problem, hypotheses=tuple(plain))
         sizes = [ex.children(part)[0] for part in self.parts if ex.is_call(part, "c")]
-        counting = (part for part in self.parts if calls(ex.add(*ex.children(part)), "c"))
+        counting = (part for part in self.parts if not ex.is_call(part, "*", "c") and calls(part, "c"))
         numbers = {abs(int(node.value)) for each in counting for node in ex.walk(each) if isinstance(node, ex.Number)}
         counts = [0, 1, 2, *sorted(x + step for x in numbers if x > 2 for step in (0, 1))]
         largest = max((trial.size for trial in self.needed if trial.size < MAX_SIZE // 10), default=0)
         for turn in range(_COMBINATIONS if self.far or sizes else 0):
             choices = [0, 1, 2, 3, 4] if turn % 2 else [3, largest + 1, 2 * largest + 2, 3 * largest + 5]
             start = {name: mpq(draw.choice(choices)) for name in problem.integers}
-            relations = [draw.choice(_sides(switch)[(0, 0, 2)[turn % 3] : 3]) for switch in self.far if turn % 2]
+            # Even turns start far out. Odd ones go to a few of the switches, and at first exactly onto them.
+            some = draw.sample(self.far, min(len(self.far), draw.choice((2, 2, 3, 9)))) if turn % 2 else []
+            relations = [draw.choice(_sides(switch)[: 1 if turn < _COMBINATIONS / 4 else 3]) for switch in some]
             models = draw.sample(problem.every_model, len(problem.every_model))
             for trial in trials_near(free, models, start, *relations)[:1]:
                 trial = replace(trial, problem=problem)

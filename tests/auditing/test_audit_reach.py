@@ -54,7 +54,14 @@ def test_a_slice_of_the_soundness_campaign(kind, seed):
     ],
 )
 def test_a_slip_that_first_shows_far_out_is_refuted_there(term, point):
-    assert judged(f"{MEAN} + {term}", "mean").failure.point == point
+    found = judged(f"{MEAN} + {term}", "mean").failure.point
+    assert all(least <= found[name] <= 2 * least + 3 for name, least in point.items())
+
+
+def test_a_factorial_that_sympy_has_multiplied_out():
+    product = sympy.ff(sympy.Symbol("j"), 43)
+    for term in (product, product.expand()):
+        assert eb.audit(f"{MEAN} + {term}", "mean", prior=HALF).failure.point["j"] >= 43
 
 
 def test_a_species_size_that_no_small_sample_has():
