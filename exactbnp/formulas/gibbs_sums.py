@@ -1,8 +1,11 @@
 """The sum at the heart of (4) and (6): Gibbs coefficients against a row of Stirling numbers."""
 
+from abc import ABC, abstractmethod
 from functools import cached_property, singledispatch
 from typing import TYPE_CHECKING
 
+from exactbnp import limits
+from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Sizes, Value
 from exactbnp.arithmetic.rows import Index
 from exactbnp.arithmetic.stirling_sums import StirlingSums
@@ -14,7 +17,7 @@ if TYPE_CHECKING:
 class GibbsSums:
     """What any Gibbs prior says about `draws` further draws, after j species among n individuals.
 
-    A family with a closed form for `whole_sum` registers a subclass with `sums_under`.
+    A family with a closed form for `whole_sum`, or a `DirectSums`, registers a subclass with `sums_under`.
     """
 
     is_closed = False
@@ -53,6 +56,14 @@ class GibbsSums:
             )
         return self.numeric.sum(d, r, first, falling)
 
+    def cost(self) -> float:
+        """Nanoseconds for one sum, by a fixed model. A closed form counts as free."""
+        return 0 if self.is_closed else self.numeric.cost()
+
+    def prepare(self, count: int) -> bool:
+        """Get ready for so many sums. True if a whole range of d is then about as cheap as one."""
+        return self.is_closed or self.numeric.prepare(count)
+
     def _term(self, d: Size, r: Scalar, first: int, l: Size) -> Value:
         return self.weight(l) * self.ar.stirling(d, l - first, self.alpha, r)
 
@@ -61,6 +72,38 @@ class GibbsSums:
         """The routes to these sums in fractions or balls."""
         assert not self.ar.symbolic
         return StirlingSums(self.ar, self.weight, self.draws, self.alpha, self.n - self.j * self.alpha)
+
+
+class DirectSums(GibbsSums, ABC):
+    """A route to one sum in balls that does not visit every l. Many sums over few draws still share one triangle."""
+
+    ar: Balls
+    _tabulated = False
+
+    @property
+    def goal(self) -> int:
+        """The bits of a sum that should be right."""
+        return self.ar.bits - 16
+
+    @abstractmethod
+    def direct_sum(self, d: int, r: Scalar, first: int, falling: int) -> Value:
+        """`whole_sum`, for r >= 0 and d >= falling."""
+
+    @abstractmethod
+    def cost(self) -> float: ...
+
+    def prepare(self, count: int) -> bool:
+        # A table has a sum for every d, so it is wasted on the few sums of one k.
+        as_costly = int(count * self.cost() / self.numeric.cost()) if count > 2 * self.draws > 0 else 0
+        self._tabulated = as_costly > 0 and self.numeric.prepare(as_costly)
+        if not self._tabulated:
+            limits.check_work(count * self.cost(), "ask for fewer k")
+        return self._tabulated
+
+    def whole_sum(self, d: Sizes, r: Scalar, first: int, falling: int) -> Value:
+        if self._tabulated or self.draws == 0 or isinstance(d, Index) or r < 0:
+            return super().whole_sum(d, r, first, falling)
+        return self.direct_sum(d, r, first, falling) if d >= falling else self.ar.number(0)
 
 
 @singledispatch

@@ -49,7 +49,7 @@ def at(terms: Terms, ar: Numeric, sums: GibbsSums, sample: Sample, m: int, ks: S
     term_count = sum(len(hit) for _, _, hit in old) + len(new)
     totals = dict.fromkeys(wanted, ar.number(0))
     row_count = (len(old) + bool(new)) * (m + 1)
-    rows_are_cheap = sums.is_closed or sums.numeric.prepare(term_count)
+    rows_are_cheap = sums.prepare(term_count)
     if rows_are_cheap and terms.in_rows and term_count * _ROW_ADVANTAGE > row_count > 8:
         limits.check_work(row_count * ar.step_cost(16 * m, 16 * m), ar.advice)
         positions, row = overlay(ar, _rows(terms, sums, m, [(i, c) for i, c, _ in old], bool(new)))

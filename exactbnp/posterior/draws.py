@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from exactbnp import limits
+from exactbnp.arithmetic.ball import Balls, as_ball
 from exactbnp.arithmetic.convert import any_symbols, count, is_fraction
 from exactbnp.arithmetic.evaluate import evaluate
 from exactbnp.arithmetic.fractions import FRACTIONS
@@ -14,10 +15,11 @@ from exactbnp.arithmetic.protocol import Arithmetic, Result, Scalar, Size, Stati
 from exactbnp.errors import InputError
 from exactbnp.formulas import tagged
 from exactbnp.formulas.gibbs_sums import GibbsSums, components_given, sums_under
-from exactbnp.formulas.moments import Expansion, OpenSums
+from exactbnp.formulas.moments import Expansion, OpenSums, Terms
 from exactbnp.formulas.statistic import Polynomial, SpeciesSum
 from exactbnp.formulas.tagged import Tags, Term
 from exactbnp.posterior import by_frequency
+from exactbnp.posterior.cancellation import Cancellation
 from exactbnp.sample import Sample, SymbolicSample
 
 if TYPE_CHECKING:
@@ -88,31 +90,42 @@ class Draws:
         """Nanoseconds for one sum over the draws. A closed form counts as free."""
         n, j = self.sample.n, self.sample.j
         each = [sums_under(prior, ar, n, j, self.m + 1) for _, prior in components_given(self.prior, ar, n, j)]
-        return sum(sums.numeric.cost() for sums in each if not sums.is_closed)
+        return sum(sums.cost() for sums in each)
 
     def means(self, ar: Arithmetic, statistics: Sequence[Polynomial]) -> list[Value]:
         """Their expectations, which share the values of the formula in `tagged`."""
+        return self.means_of(ar, self.expanded(ar, statistics))
+
+    def expanded(self, ar: Arithmetic, statistics: Sequence[Polynomial]) -> list[Terms]:
+        """The terms of each, which depend on the prior through alpha alone."""
         sizes = (total.size or 0 for statistic in statistics for total in statistic.sums)
         in_fractions = not ar.symbolic and is_fraction(self.prior.alpha) and max(sizes, default=0) <= _SHORT_WEIGHTS
         expansion = Expansion(FRACTIONS if in_fractions else ar, self.prior.alpha, self.sample, self.m)
         expanded = [expansion.terms(statistic) for statistic in statistics]
+        return [{key: ar.number(x) for key, x in terms.items()} for terms in expanded] if in_fractions else expanded
+
+    def means_of(self, ar: Arithmetic, expanded: Sequence[Terms]) -> list[Value]:
         values = self._values(ar, {tags for terms in expanded for tags, _ in terms})
         means = []
         for terms in expanded:
             parts: dict[OpenSums, list[Value]] = {}
             for (tags, open_sums), weight in terms.items():
-                parts.setdefault(open_sums, []).append((ar.number(weight) if in_fractions else weight) * values[tags])
+                parts.setdefault(open_sums, []).append(weight * values[tags])
             means.append(ar.total(_summed(ar, ar.total(part), open_sums) for open_sums, part in parts.items()))
         return means
 
     def _values(self, ar: Arithmetic, wanted: set[Tags]) -> dict[Tags, Value]:
         one = ar.number(1)
         values = {Tags(): one}
+        if not ar.symbolic:
+            # More old species than the sample has. Such a term's weight is zero, which in balls does not show.
+            old_weight = self.sample.n - self.sample.j * self.prior.alpha
+            values |= {t: ar.number(0) for t in wanted if old_weight + t.shift + t.alphas * self.prior.alpha < 0}
 
         def formula(sums: GibbsSums, group: list[Tags]) -> list[Value]:
             if not (ar.symbolic or sums.is_closed) and len(group) > 1:
                 rows = {(self.m - count(tags.draws, "draws"), tags.shift, tags.alphas) for tags in group}
-                limits.check_work(len(rows) * sums.numeric.cost(), "ask for a smaller m, or a simpler statistic")
+                limits.check_work(len(rows) * sums.cost(), "ask for a smaller m, or a simpler statistic")
                 sums.numeric.share_rows(rows)
             return [tagged.expectation(sums, self.m, Term(one, tags)) for tags in group]
 
@@ -131,19 +144,23 @@ class Draws:
         return self.averaged(ar, beyond, lambda sums: by_frequency.at(terms, ar, sums, sample, self.m, ks))
 
     def expect(self, statistic: Statistic | Polynomial, digits: int | None) -> Result:
-        polynomial = self.read(statistic)
-        return evaluate(
-            lambda ar: ar.tidied(self.means(ar, [polynomial])[0]), digits, self.symbolic or polynomial.symbolic
-        )
+        return self._combined([self.read(statistic)], lambda means: means[0], digits)
 
     def covariance(self, first: Statistic | Polynomial, second: Statistic | Polynomial, digits: int | None) -> Result:
         x, y = self.read(first).random_part, self.read(second).random_part
+        return self._combined([x * y, x, y], lambda means: means[0] - means[1] * means[2], digits)
+
+    def _combined(
+        self, statistics: Sequence[Polynomial], combine: Callable[[list[Value]], Value], digits: int | None
+    ) -> Result:
+        cancellation = Cancellation(self, statistics, combine)
 
         def compute(ar: Arithmetic) -> Value:
-            both, mean_x, mean_y = self.means(ar, [x * y, x, y])
-            return ar.tidied(ar.tidied(both) - ar.tidied(mean_x) * ar.tidied(mean_y))
+            means = list(map(ar.tidied, self.means(ar, statistics)))
+            value = means[0] if len(means) == 1 else ar.tidied(combine(means))
+            return cancellation.settled(ar, as_ball(value)) if isinstance(ar, Balls) else value
 
-        return evaluate(compute, digits, self.symbolic or x.symbolic or y.symbolic)
+        return evaluate(compute, digits, self.symbolic or any(statistic.symbolic for statistic in statistics))
 
 
 def _summed(ar: Arithmetic, value: Scalar, open_sums: OpenSums) -> Value:

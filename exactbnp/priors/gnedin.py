@@ -2,10 +2,15 @@
 
 from gmpy2 import isqrt, mpq
 
+from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.convert import describe
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Sizes, Value
 from exactbnp.families import Point, Range, family, parameter
+from exactbnp.formulas.gibbs_sums import GibbsSums, sums_under
+from exactbnp.posterior.law_bounds import LawBounds, new_species_bounds
 from exactbnp.priors.base import Prior
+from exactbnp.priors.gnedin_law import GnedinLaw
+from exactbnp.priors.gnedin_sums import GnedinSums
 
 
 def _gammas(known: Point) -> Range:
@@ -48,3 +53,13 @@ class Gnedin(Prior):
     def predictive_rule(self, n: Size, j: Size) -> tuple[Scalar, Scalar]:
         total = n * (n + self.gamma) + self.zeta
         return (j * (j - self.gamma) + self.zeta) / total, (n - j + self.gamma) / total
+
+
+@sums_under.register(Gnedin)
+def _sums(prior: Gnedin, ar: Arithmetic, n: Size, j: Size, draws: Size) -> GibbsSums:
+    return (GnedinSums if isinstance(ar, Balls) else GibbsSums)(prior, ar, n, j, draws)
+
+
+@new_species_bounds.register
+def _law(prior: Gnedin, ar: Balls, n: int, j: int, m: int) -> LawBounds:
+    return GnedinLaw(GnedinSums(prior, ar, n, j, m))

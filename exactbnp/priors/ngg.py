@@ -12,11 +12,13 @@ from exactbnp.arithmetic.certify import nearly, refine
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Value
 from exactbnp.errors import NotRationalError
 from exactbnp.families import Family, Parameter, Range, family, parameter
+from exactbnp.formulas.gibbs_sums import GibbsSums, sums_under
 from exactbnp.limits import USE_DIGITS
 from exactbnp.posterior.simulation import chances_of_new
 from exactbnp.priors import ngg_quadrature
 from exactbnp.priors.base import DISCOUNT_ALIASES, Prior, TabulatedPrior
 from exactbnp.priors.ngg_integrand import Integrand
+from exactbnp.priors.ngg_sums import SumsOnALine
 from exactbnp.priors.pitman_yor import Dirichlet
 
 # A simulation ignores the tails where the density is below e^-45 of its peak, which doubles cannot resolve.
@@ -91,6 +93,11 @@ class NGG(TabulatedPrior):
         # From V(n, j), one more individual adds the factor (1 - (beta / x)^(1/alpha)) / n, and a species alpha x.
         new = nearly(self.alpha) / n * mean(lambda x: x * (1 - (beta / x) ** (1 / alpha))) / mean(lambda x: 1)
         return new, (1 - new) / (n - j * self.alpha)
+
+
+@sums_under.register(NGG)
+def _sums(prior: NGG, ar: Arithmetic, n: Size, j: Size, draws: Size) -> GibbsSums:
+    return (SumsOnALine if isinstance(ar, Balls) else GibbsSums)(prior, ar, n, j, draws)
 
 
 @chances_of_new.register
