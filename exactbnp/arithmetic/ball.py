@@ -18,16 +18,18 @@ from exactbnp.recurrences.lattice import Lattice, Raw, integer_step_cost
 
 # Up to this n the recurrences are quicker than any contour.
 _SHORT_ROW = 100
+_WORTH_AN_ATTEMPT = 5e6
 
 
 class Balls(Numeric):
     exact = False
     advice = "ask for fewer values or fewer digits"
+    SPARE_BITS = 48
 
     def __init__(self, bits: int) -> None:
         self.bits = bits
         # A route that truncates, and does not only round, is right to so many bits.
-        self.aim = max(bits - 48, 24)
+        self.aim = max(bits - self.SPARE_BITS, 24)
         self._resolution = arb((1, -bits))
         self._binomials: tuple[tuple[Size, Sizes], Value] | None = None
 
@@ -67,7 +69,9 @@ class Balls(Numeric):
     def _stirling_run(self, n: int, low: int, high: int, alpha: Scalar, r: Scalar) -> Row:
         if n > _SHORT_ROW:
             run = Run(n, low, high, alpha, r).simplest()
-            if (cost := run.cost(self.aim)) < super().stirling_cost(n, low, high, alpha, r):
+            # A lone entry's other route, the alternating sum, cancels, and would cost a second attempt.
+            others = max(super().stirling_cost(n, low, high, alpha, r), _WORTH_AN_ATTEMPT if 1 < low == high else 0)
+            if (cost := run.cost(self.aim)) < others:
                 self.check_room(high - low + 1, 0)
                 limits.check_work(cost, self.advice)
                 return self.row_of(run.values(self.aim))

@@ -48,11 +48,14 @@ def at(terms: Terms, ar: Numeric, sums: GibbsSums, sample: Sample, m: int, ks: S
     new = between(terms.least_k, m) if terms.new else range(0)
     term_count = sum(len(hit) for _, _, hit in old) + len(new)
     totals = dict.fromkeys(wanted, ar.number(0))
-    row_count = (len(old) + bool(new)) * (m + 1)
+    # Each term's row covers the k that are wanted of it, and those between them.
+    spans = [(i, c, _span(wanted, hit) - i) for i, c, hit in old]
+    new_span = _span(wanted, new) if new else None
+    row_count = sum(span.length for _, _, span in spans) + (new_span.length if new_span else 0)
     rows_are_cheap = sums.prepare(term_count)
-    if rows_are_cheap and terms.in_rows and term_count * _ROW_ADVANTAGE > row_count > 8:
+    if rows_are_cheap and terms.in_rows and (term_count - len(old) - bool(new)) * _ROW_ADVANTAGE > row_count > 8:
         limits.check_work(row_count * ar.step_cost(16 * m, 16 * m), ar.advice)
-        positions, row = overlay(ar, _rows(terms, sums, m, [(i, c) for i, c, _ in old], bool(new)))
+        positions, row = overlay(ar, _rows(terms, sums, m, spans, new_span))
         totals.update(zip(positions, row.values(), strict=True))
         return [totals[k] for k in ks]
     limits.check_work(term_count * TERM_COST, "ask for fewer k")
@@ -66,9 +69,15 @@ def at(terms: Terms, ar: Numeric, sums: GibbsSums, sample: Sample, m: int, ks: S
     return [totals[k] for k in ks]
 
 
-def _rows(terms: Terms, sums: GibbsSums, m: int, old: list[tuple[int, int]], new: bool) -> Iterator[tuple[int, Row]]:
+def _span(wanted: Sequence[int], places: range) -> Index:
+    return Index(wanted[places[0]], 1, wanted[places[-1]] - wanted[places[0]] + 1)
+
+
+def _rows(
+    terms: Terms, sums: GibbsSums, m: int, old: list[tuple[int, int, Index]], new: Index | None
+) -> Iterator[tuple[int, Row]]:
     if terms.old:
-        for i, c in old:
-            yield i, as_row(terms.old(sums, m, i, Index.up_to(m)) * sums.ar.number(c))
+        for i, c, gains in old:
+            yield i + gains.start, as_row(terms.old(sums, m, i, gains) * sums.ar.number(c))
     if terms.new and new:
-        yield terms.least_k, as_row(terms.new(sums, m, Index.up_to(m - terms.least_k) + terms.least_k))
+        yield new.start, as_row(terms.new(sums, m, new))

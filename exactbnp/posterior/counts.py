@@ -1,7 +1,6 @@
 """The law of one count among the next draws: its probabilities, quantiles and intervals."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from math import comb
@@ -10,30 +9,26 @@ from gmpy2 import mpq
 
 from exactbnp import limits
 from exactbnp.arithmetic.ball import Balls
-from exactbnp.arithmetic.certify import checked_digits, refine
+from exactbnp.arithmetic.certify import checked_digits
 from exactbnp.arithmetic.convert import any_symbols, describe, rational
 from exactbnp.arithmetic.evaluate import evaluate_all
-from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.arithmetic.protocol import Arithmetic, Number, Result, Size, Sizes, Statistic, Value
-from exactbnp.arithmetic.rows import Index, as_row, at_each, is_dense
-from exactbnp.arithmetic.working_precision import precision
-from exactbnp.errors import InputError, LimitError, NotRationalError, UndecidedError
+from exactbnp.arithmetic.rows import at_each, is_dense
+from exactbnp.errors import InputError
 from exactbnp.formulas import count_laws
-from exactbnp.formulas.gibbs_sums import GibbsSums
+from exactbnp.formulas.gibbs_sums import GibbsSums, sums_under
 from exactbnp.formulas.statistic import K, L, Polynomial, R, SpeciesSum
 from exactbnp.names import known_name
+from exactbnp.posterior import deciding
 from exactbnp.posterior.draws import Draws
-from exactbnp.posterior.law_bounds import LawBounds, Reflected, new_species_bounds
-from exactbnp.posterior.listed_law import ListedLaw, increasing_order
+from exactbnp.posterior.law_bounds import LawBounds, new_species_bounds
 from exactbnp.posterior.quantiles import Rule
 from exactbnp.progress import busy
 from exactbnp.sample import Sample
 
 # Up to this m, a list of the law is quicker than a search.
 _SHORT_LAW = 150
-# A search at each of these extra precisions tells apart all but exact ties.
-_SEARCH_BITS = (64, 160, 512)
 
 # The counts whose law has a formula for each single value in 0..m.
 _FORMULAS: dict[SpeciesSum | None, Callable[[GibbsSums, Sizes], Value]] = {
@@ -104,10 +99,10 @@ class Count:
         if ar.symbolic:
             limits.check_symbolic(len(xs) - 1)
             return [ar.zero_below(self._symbolic_probability(ar, x - self.start), x, self.start) for x in xs]
-        return self._numeric_probabilities(ar, [x - self.start for x in xs])
+        return self.masses(ar, [x - self.start for x in xs])
 
-    def _numeric_probabilities(self, ar: Numeric, wanted: Sequence[int]) -> list[Value]:
-        """Those of rising values of the sum."""
+    def masses(self, ar: Numeric, wanted: Sequence[int]) -> list[Value]:
+        """The probabilities of rising values of the sum, without `start`."""
         total, possible, zero = self.total, self.values(), ar.number(0)
         if total is None or not any(x in possible for x in wanted):
             return [ar.number(int(x in possible)) for x in wanted]
@@ -120,6 +115,9 @@ class Count:
             law = count_laws.CountOfSpecies(sums, total, sample).law()
             return [law.get(x, zero) for x in wanted]
 
+        if total == K:
+            # The components of a mixture share their Stirling numbers.
+            return listed(sums_under(self.draws.prior, ar, sample.n, sample.j, self.draws.m))
         return self.draws.averaged(ar, 0, listed)
 
     def _symbolic_probability(self, ar: Arithmetic, x: Size) -> Value:
@@ -155,15 +153,15 @@ class Count:
     def _numeric_cumulative(self, ar: Numeric, wanted: Sequence[int]) -> list[Value]:
         possible = self.values()
         inside, found = [x for x in wanted if x in possible[:-1]], dict[int, Value]()
-        if inside and isinstance(ar, Balls) and (law := self._bounds(ar)) is not None:
+        if inside and self.is_long and isinstance(ar, Balls) and (law := self.bounds(ar)) is not None:
             tails = {x: law.at_most(x) for x in (inside[:1] if is_dense(inside) else inside)}
             # A family may bound a far tail only from above.
             found = {x: tail for x, tail in tails.items() if tail > 0}
         if missing := [x for x in inside if x not in found]:
             known = max((x for x in found if x < missing[0]), default=possible.start - 1)
-            limits.check_entries(missing[-1] - known)
+            limits.check_entries(missing[-1] - known, advice="ask for a smaller m or value")
             rest = range(known + 1, missing[-1] + 1)
-            totals = ar.row_of([found.get(known, ar.number(0)), *self._numeric_probabilities(ar, rest)]).accumulated()
+            totals = ar.row_of([found.get(known, ar.number(0)), *self.masses(ar, rest)]).accumulated()
             found |= {x: totals[x - known] for x in missing}
         return [found[x] if x in found else ar.number(int(x >= possible.start)) for x in wanted]
 
@@ -178,55 +176,17 @@ class Count:
     def decide(self, rule: Rule, by_discovery: bool = False) -> tuple[int, ...]:
         """Apply a rule to the law, ordered by its values or, for K, by the probability of a new species after them."""
         self.draws.numeric_sample("an interval")
-        in_list = partial(self._decide_in_list, rule, by_discovery)
-        # Neighbouring values differ in about as many bits as m has.
-        bits = self.draws.m.bit_length()
-        if not self._can_search(bits, by_discovery):
-            return refine(in_list, 32, lambda: in_list(EXACT))
+        return deciding.decide(self, rule, by_discovery)
 
-        def search(ar: Balls, ties: bool = False) -> tuple[int, ...] | None:
-            law = self._bounds(ar)
-            assert law is not None
-            if not by_discovery or law.discovery_trend > 0:
-                return rule.search(ar, law, ties)
-            found = rule.search(ar, Reflected(law), ties)
-            return None if found is None else tuple(law.last - l for l in found)
+    @property
+    def is_long(self) -> bool:
+        """Whether a search among bounds, if the family has them, is quicker than a list."""
+        return self.total == K and self.draws.m > _SHORT_LAW
 
-        with suppress(UndecidedError):
-            return refine(search, bits, extra_bits=_SEARCH_BITS)
-        with suppress(LimitError, NotRationalError):
-            if (found := in_list(EXACT)) is not None:
-                return found
-        with suppress(UndecidedError):
-            return refine(partial(search, ties=True), bits, extra_bits=_SEARCH_BITS[-1:])
-        raise UndecidedError(
-            "a probability agrees with the level to over 100 digits, and exact values are out of reach here; "
-            "change the level slightly"
-        )
-
-    def _bounds(self, ar: Balls) -> LawBounds | None:
+    def bounds(self, ar: Balls) -> LawBounds | None:
+        """Those of K."""
         sample, m = self.draws.sample, self.draws.m
-        is_long = self.total == K and m > _SHORT_LAW
-        return new_species_bounds(self.draws.prior, ar, sample.n, sample.j, m) if is_long else None
-
-    def _can_search(self, bits: int, by_discovery: bool) -> bool:
-        with precision(bits + _SEARCH_BITS[0]):
-            law = self._bounds(Balls(bits + _SEARCH_BITS[0]))
-            return law is not None and (not by_discovery or law.discovery_trend != 0)
-
-    def _decide_in_list(self, rule: Rule, by_discovery: bool, ar: Numeric) -> tuple[int, ...] | None:
-        values = self.values()
-        limits.check_entries(values.stop - values.start)
-        law = self._numeric_probabilities(ar, values)
-        order = self._discovery_order(ar, law) if by_discovery else values
-        listed = None if order is None else ListedLaw.of(ar, order, [law[x - values.start] for x in order])
-        return None if listed is None else rule.read(listed)
-
-    def _discovery_order(self, ar: Numeric, law: list[Value]) -> list[int] | None:
-        every = Index.up_to(self.draws.m)
-        now = self.draws.averaged(ar, 0, lambda sums: as_row(sums.weight(every)).values())
-        then = self.draws.averaged(ar, 1, lambda sums: as_row(sums.weight(every + 1)).values())
-        return increasing_order(ar, {l: then[l] / now[l] for l, p in enumerate(law) if not ar.is_zero(p)})
+        return new_species_bounds(self.draws.prior, ar, sample.n, sample.j, m) if m else None
 
 
 def _check_size(ar: Numeric, sums: GibbsSums, total: SpeciesSum, sample: Sample) -> None:

@@ -7,8 +7,10 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from flint import arb
+from gmpy2 import mpq
 
 from exactbnp.arithmetic.ball import Balls
+from exactbnp.arithmetic.convert import to_ball
 
 
 class Span(NamedTuple):
@@ -24,6 +26,12 @@ class Span(NamedTuple):
     @property
     def has_one_sign(self) -> bool:
         return bool(self.least > 0 or self.most < 0)
+
+
+class Bell(NamedTuple):
+    weight: float
+    centre: int
+    spread: int
 
 
 class LawBounds(ABC):
@@ -59,8 +67,12 @@ class LawBounds(ABC):
         return 1 - self.at_most(l)
 
     def _ratios(self, low: int, high: int) -> Span | None:
-        """Bounds on P(K = l + 1) / P(K = l) for all low <= l < high, within 0..last, if any are known."""
+        """Bounds on P(K = l + 1) / P(K = l) for all low <= l < high, within 0..last. The upper may be infinite."""
         return None
+
+    def bells(self) -> list[Bell]:
+        """Normal laws whose mixture is a first picture of this one."""
+        return [Bell(1, *self.guess())]
 
     def mass(self, l: int) -> arb:
         """P(K = l)."""
@@ -74,10 +86,14 @@ class LawBounds(ABC):
         """P(K > l)."""
         return self._known("_above", l) if 0 <= l < self.last else arb(int(l < 0))
 
-    def between(self, low: int, high: int) -> arb:
-        """P(low <= K <= high)."""
-        before = self.at_most(low - 1)
-        return self.at_most(high) - before if before < 0.5 else self.above(low - 1) - self.above(high)
+    def between(self, low: int, high: int, less: mpq | int = 0) -> arb:
+        """P(low <= K <= high), less a fraction. What cancels, cancels exactly."""
+        (before, small_before), (through, small_through) = self.split(low - 1), self.split(high)
+        return to_ball(through - before - less) + (small_through - small_before)
+
+    def split(self, l: int) -> tuple[mpq | int, arb]:
+        """P(K <= l) as a fraction plus a ball that is as small as can be."""
+        return (0, self.at_most(l)) if self.at_most(l) < 0.5 else (1, -self.above(l))
 
     def ratio(self, l: int) -> arb:
         """P(K = l + 1) / P(K = l)."""
@@ -91,16 +107,19 @@ class LawBounds(ABC):
         first, final = self.mass(low), self.mass(high)
         if high - low <= 1:
             return Span.of(first, final), Span.of(final - first)
-        if (ratios := self._ratios(low, high)) is None or not all(x.is_finite() and x > 0 for x in ratios):
+        if (ratios := self._ratios(low, high)) is None or not (ratios.least > 0 and ratios.most > 0):
             most = self.between(low, high).upper()
             return Span(arb(0), most), Span(-most, most)
         if ratios.least >= 1 or ratios.most <= 1:
             masses = Span.of(first, final)
         else:
-            fall, rise = (ratio ** (high - low) for ratio in ratios)
-            least = max((first * fall).lower(), (final / rise).lower(), arb(0))
-            masses = Span(least, min((first * rise).upper(), (final / fall).upper(), arb(1)))
-        return masses, Span.of(*(mass * (ratio - 1) for mass in masses for ratio in ratios))
+            # Either bound on the ratios confines the masses, from one end upwards and from the other downwards.
+            changes = [ratio ** (high - low) for ratio in ratios if ratio.is_finite()]
+            lows = [(first * changes[0]).lower(), *((final / change).lower() for change in changes[1:])]
+            highs = [(final / changes[0]).upper(), *((first * change).upper() for change in changes[1:])]
+            masses = Span(max(arb(0), *lows), min(arb(1), *highs))
+        falls, rises = (Span.of(*(mass * (ratio.min(arb(2)) - 1) for mass in masses)) for ratio in ratios)
+        return masses, Span(falls.least, rises.most if ratios.most < 2 else masses.most)
 
 
 _ZERO = Span(arb(0), arb(0))
@@ -148,11 +167,15 @@ class Window(LawBounds):
 
 
 class Mixed(LawBounds):
-    """A mixture of laws, whose weights add up to 1."""
+    """A mixture of laws, whose weights add up to 1.
 
-    def __init__(self, parts: Sequence[tuple[arb, LawBounds]]) -> None:
+    Between laws that lie far apart, P(K <= l) is all but a sum of weights. A level may be that very sum, so it helps
+    to have the weights as `fractions` too.
+    """
+
+    def __init__(self, parts: Sequence[tuple[arb, LawBounds]], fractions: Sequence[mpq] = ()) -> None:
         super().__init__(max(law.last for _, law in parts))
-        self.parts = parts
+        self.parts, self._fractions = parts, fractions
         # A rising trend says that V(n, j) / prod_{i<j} (n - 1 - i alpha) is log-convex in j, and sums of such are too.
         self.discovery_trend = int(all(law.discovery_trend > 0 for _, law in parts))
 
@@ -160,10 +183,14 @@ class Mixed(LawBounds):
         return sum((weight * of(law) for weight, law in self.parts), arb(0))
 
     def guess(self) -> tuple[int, int]:
-        guesses = [(float(weight), *law.guess()) for weight, law in self.parts]
+        guesses = self.bells()
         mean = sum(weight * centre for weight, centre, _ in guesses)
         variance = sum(weight * ((centre - mean) ** 2 + spread**2) for weight, centre, spread in guesses)
         return round(mean), round(variance**0.5)
+
+    def bells(self) -> list[Bell]:
+        shown = ((float(weight), law) for weight, law in self.parts)
+        return [bell._replace(weight=bell.weight * weight) for weight, law in shown for bell in law.bells()]
 
     def _mass(self, l: int) -> arb:
         return self._mean(lambda law: law.mass(l))
@@ -174,6 +201,12 @@ class Mixed(LawBounds):
     def _above(self, l: int) -> arb:
         return self._mean(lambda law: law.above(l))
 
+    def split(self, l: int) -> tuple[mpq | int, arb]:
+        if not self._fractions:
+            return super().split(l)
+        whole = sum(weight * law.split(l)[0] for weight, (_, law) in zip(self._fractions, self.parts, strict=True))
+        return whole, self._mean(lambda law: law.split(l)[1])
+
     def shape(self, low: int, high: int) -> tuple[Span, Span]:
         shapes = {law: law.shape(low, high) for _, law in self.parts}
 
@@ -182,7 +215,8 @@ class Mixed(LawBounds):
                 self._mean(lambda law: shapes[law][which].least), self._mean(lambda law: shapes[law][which].most)
             )
 
-        return mixed(0), mixed(1)
+        steps = mixed(1)
+        return Span.of(self.mass(low), self.mass(high)) if steps.has_one_sign else mixed(0), steps
 
 
 class Reflected(LawBounds):
@@ -196,6 +230,9 @@ class Reflected(LawBounds):
         centre, spread = self.law.guess()
         return self.last - centre, spread
 
+    def bells(self) -> list[Bell]:
+        return [bell._replace(centre=self.last - bell.centre) for bell in self.law.bells()]
+
     def _mass(self, l: int) -> arb:
         return self.law.mass(self.last - l)
 
@@ -204,6 +241,10 @@ class Reflected(LawBounds):
 
     def _above(self, l: int) -> arb:
         return self.law.at_most(self.last - l - 1)
+
+    def split(self, l: int) -> tuple[mpq | int, arb]:
+        whole, small = self.law.split(self.last - l - 1)
+        return 1 - whole, -small
 
     def shape(self, low: int, high: int) -> tuple[Span, Span]:
         if high > self.last:

@@ -1,6 +1,7 @@
 """Finite mixtures of Gibbs priors that share alpha."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
@@ -9,13 +10,18 @@ from gmpy2 import mpq
 from exactbnp.arithmetic.ball import Balls, as_ball
 from exactbnp.arithmetic.certify import certify
 from exactbnp.arithmetic.convert import any_symbols, describe, parameter, shortest_text
+from exactbnp.arithmetic.exact import EXACT
+from exactbnp.arithmetic.product import as_fraction
 from exactbnp.arithmetic.protocol import Arithmetic, Number, Scalar, Size, Sizes, Value
-from exactbnp.errors import InputError
+from exactbnp.errors import InputError, LimitError, NotRationalError
 from exactbnp.families import Range
 from exactbnp.formulas.gibbs_sums import components_given
 from exactbnp.posterior.law_bounds import LawBounds, Mixed, new_species_bounds
 from exactbnp.posterior.simulation import chances_of_new
 from exactbnp.priors.base import Prior
+
+# After more than these, no posterior weight is a fraction that anyone would give as a level.
+_FEW_INDIVIDUALS = 20
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -105,7 +111,11 @@ def _mixed_bounds(mixture: Mixture, ar: Balls, n: int, j: int, m: int) -> LawBou
         if (law := new_species_bounds(prior, ar, n, j, m)) is None:
             return None
         parts.append((as_ball(weight), law))
-    return Mixed(parts) if len(parts) > 1 else parts[0][1]
+    fractions = []
+    if n <= _FEW_INDIVIDUALS:
+        with suppress(NotRationalError, LimitError):
+            fractions = [as_fraction(weight) for weight, _ in components_given(mixture, EXACT, n, j)]
+    return Mixed(parts, fractions) if len(parts) > 1 else parts[0][1]
 
 
 @chances_of_new.register

@@ -10,7 +10,7 @@ from exactbnp.arithmetic.certify import refine
 from exactbnp.arithmetic.contour.descent import Integrals, descend
 from exactbnp.arithmetic.convert import to_ball
 from exactbnp.arithmetic.protocol import Scalar
-from exactbnp.posterior.law_bounds import LogConcave, Span
+from exactbnp.posterior.law_bounds import LawBounds, Span
 
 # A search asks for these neighbours of a value next, and one path gives them all.
 _NEIGHBOURS = 2
@@ -22,10 +22,10 @@ class _Probabilities(NamedTuple):
     mass: arb
 
 
-class PitmanYorLaw(LogConcave):
+class PitmanYorLaw(LawBounds):
     """P(K = l) = S(m, l, alpha, r) b (b + alpha) ... (b + (l-1) alpha) / (r + b)_m, where b = theta + j alpha.
 
-    It is log-concave if b >= alpha, which fails only before data, with theta < 0. `moment` gives E K (K-1) ...
+    It is unimodal if b >= alpha, which fails only before data, with theta < 0. `moment` gives E K (K-1) ...
     """
 
     def __init__(
@@ -35,6 +35,7 @@ class PitmanYorLaw(LogConcave):
         self.ar, self.alpha, self.b, self.r, self.m, self._moment = ar, alpha, b, r, m, moment
         self.unimodal, self.discovery_trend = bool(b >= alpha), -1 if alpha < 0 else 1
         self._found: dict[int, _Probabilities] = {}
+        self._lowest = 0, arb("inf")
         self._guess: tuple[int, int] | None = None
 
     def guess(self) -> tuple[int, int]:
@@ -51,13 +52,14 @@ class PitmanYorLaw(LogConcave):
     def _at(self, l: int) -> _Probabilities:
         if l not in self._found:
             low, high = max(0, l - _NEIGHBOURS), min(self.last - 1, l + _NEIGHBOURS)
-            while low - 1 < l and low in self._found:
+            while low in self._found:
                 low += 1
             while high in self._found:
                 high -= 1
-            values = range(low, high + 1)
-            found = descend(self.alpha, self.r, self.m, values, self.ar.aim, self._read)
-            self._found.update(zip(values, map(_Probabilities._make, found), strict=True))
+            found = descend(self.alpha, self.r, self.m, range(low, high + 1), self.ar.aim, self._read, enough=l)
+            self._found.update(
+                (l, _Probabilities(*each)) for l, each in zip(range(high, -1, -1), found[::-1], strict=False)
+            )
         return self._found[l]
 
     def _read(self, integrals: Integrals) -> _Probabilities:
@@ -72,10 +74,25 @@ class PitmanYorLaw(LogConcave):
     def _above(self, l: int) -> arb:
         return self._at(l).above
 
+    def _turn(self, l: int) -> arb:
+        """S(m, l) / S(m, l + 1) - l alpha, the b at which P(K = l + 1) = P(K = l). It falls with l, and then rises."""
+        turn = to_ball(self.b + l * self.alpha) / self.ratio(l) - to_ball(l * self.alpha)
+        if turn < self._lowest[1]:
+            self._lowest = l, turn
+        return turn
+
     def _ratios(self, low: int, high: int) -> Span | None:
-        ratios = super()._ratios(low, high)
-        if self.unimodal or ratios is None:
-            return ratios
-        # Each ratio is (b + l alpha) / (l + 1), which rises, times that of the log-concave law with b = alpha.
-        first, final = (to_ball(self.b + l * self.alpha) / (l + 1) for l in (low, high - 1))
-        return Span((ratios.least * first / final).lower(), (ratios.most * final / first).upper())
+        first, final = self._turn(low), self._turn(high - 1)
+        if not (first.is_finite() and final.is_finite()):
+            return None
+        # The ratio at l is (b + l alpha) / (turn + l alpha), which is monotone in each of the two.
+        ends = [(to_ball(self.b + l * self.alpha), to_ball(l * self.alpha)) for l in (low, high - 1)]
+        least = min((top / (first.max(final) + step)).lower() for top, step in ends)
+        place, lowest = self._lowest
+        rises = self.r >= self.alpha or first > to_ball(self.alpha) or (place < low and lowest < first)
+        if not (rises or (place >= high and lowest < final)):
+            return Span(least, arb("inf"))
+        floor = first if rises else final
+        if all(floor + step > 0 for _, step in ends):
+            return Span(least, max((top / (floor + step)).upper() for top, step in ends))
+        return Span(least, arb(1) if floor >= to_ball(self.b) else arb("inf"))

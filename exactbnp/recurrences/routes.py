@@ -1,5 +1,6 @@
 """Entries of a row of T by the cheapest route."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -29,7 +30,7 @@ def entries(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> list[R
     if n < 16:
         return _by_triangle(ring, lattice, n, low, high)
     route = cheapest(ring, lattice, n, low, high)
-    limits.check_work(route.cost, "ask for a smaller size, or an alpha with fewer digits")
+    limits.check_work(route.cost, f"{limits.USE_DIGITS}, or a smaller size" if ring.exact else "ask for a smaller size")
     return route.run()
 
 
@@ -49,6 +50,10 @@ def routes(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> Iterato
         cells * ring.step_cost(mean_bits, factor) + 900 * n,
         lambda: _by_triangle(ring, lattice, n, low, high),
     )
+    if 2 * depth < n:
+        term = ring.step_cost(2 * depth * n.bit_length(), bits) + 900
+        cost = 2 * depth**2 * ring.step_cost(bits, factor) + depth * (high - low + 1) * term
+        yield Route("diagonal", cost * (1 if ring.exact else 2), lambda: _near_diagonal(ring, lattice, n, low, high))
     if not lattice.is_whole and lattice.step == 0:
         return
     p, q = across.reduced_alpha(lattice) if lattice.is_whole else (None, None)
@@ -100,6 +105,19 @@ def _last(rows: Iterator[list[Raw]]) -> list[Raw]:
 
 def _collect(ring: Ring, downwards: Iterator[Raw], n: int, low: int, high: int) -> list[Raw]:
     return list(map(ring.integer, islice(downwards, n - high, n - low + 1)))[::-1]
+
+
+def _near_diagonal(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> list[Raw]:
+    """T(n, n - d) is a polynomial in n of degree 2d, so Lagrange's formula gives it from the rows up to 2d."""
+    # Its terms cancel, so they are kept exact if they can be.
+    one = mpz(1) if lattice.is_whole else ring.integer(1)
+    totals = dict.fromkeys(range(n - low, n - high - 1, -1), 0 * one)
+    weights = {d: math.comb(n, d) * math.comb(n - d - 1, d) * (-1) ** d for d in totals}
+    for i, row in enumerate(triangle.rows(one, lattice, 2 * (n - low))):
+        for d in range(max(n - high, (i + 1) // 2), min(n - low, i) + 1):
+            totals[d] += row[i - d] * weights[d]
+            weights[d] = weights[d] * (n - i) * (i - 2 * d) // ((i + 1) * max(n - i - 1, 1))
+    return list(map(ring.integer, totals.values()))
 
 
 def _lah(ring: Ring, lattice: Lattice, n: int, low: int, high: int) -> list[Raw]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import repeat
 from operator import add, mul
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from flint import acb, arb
 
 from exactbnp import limits
 from exactbnp.arithmetic.contour.integrand import Integrand
-from exactbnp.arithmetic.contour.paths import around_poles
+from exactbnp.arithmetic.contour.paths import Path, around_poles
 from exactbnp.arithmetic.convert import to_ball
 from exactbnp.arithmetic.protocol import Scalar
 from exactbnp.arithmetic.working_precision import precision
@@ -27,12 +28,11 @@ def _magnitude(x: arb) -> int:
     return int(mantissa.bit_length() + exponent)
 
 
-def _lost_bits(alpha: Scalar, r: Scalar, m: int) -> int:
-    """Those that go in taking differences of log-gammas, wherever the saddle is."""
+def _lost_bits(alpha: Scalar, r: Scalar, m: int, l: int) -> int:
+    """Those that go in taking differences of log-gammas, whose arguments are about as large as the saddle at most."""
     with precision(53):
-        size = to_ball(r) + m * (1 + abs(to_ball(alpha)))
-        small = 0 if alpha == 0 else max(0, -_magnitude(to_ball(alpha)))
-        return _magnitude(size) + m.bit_length() + small + 24
+        size = (to_ball(r) + m * (1 + abs(to_ball(alpha)))) * (1 + (l + 1) // (m - l))
+        return _magnitude(size) + 12 + (0 if alpha == 0 else max(0, -_magnitude(to_ball(alpha))))
 
 
 def _cancelled_nats(alpha: Scalar, r: Scalar) -> float:
@@ -48,9 +48,19 @@ def _node_cost(bits: float) -> float:
 def cost(alpha: Scalar, r: Scalar, m: int, count: int, bits: int) -> float:
     """Nanoseconds for so many consecutive l."""
     nodes = 10 + bits / 4 + _cancelled_nats(alpha, r)
-    working = bits + nodes + _lost_bits(alpha, r, m)
+    working = bits + nodes + _lost_bits(alpha, r, m, m // 2)
     paths = 1 + count / (4 + math.sqrt(m) / 2)
     return float((nodes + 25) * _node_cost(working) * paths + count * nodes * (250 + working**1.5 / 30))
+
+
+@lru_cache(maxsize=4)  # the components of a mixture ask for the same one in turn
+def _path(alpha: Scalar, r: Scalar, m: int, fewest: int, l: int, nats: float, bits: int) -> tuple[Integrand, Path]:
+    def check(nodes: float) -> None:
+        limits.check_work(nodes * _node_cost(bits), _ADVICE)
+
+    check(nats / 3)
+    f = Integrand(alpha, r, m, l)
+    return f, around_poles(f, fewest, nats, check)
 
 
 class _Pole(NamedTuple):
@@ -71,12 +81,8 @@ class Integrals:
     """
 
     def __init__(self, alpha: Scalar, r: Scalar, m: int, fewest: int, l: int, nats: float, bits: int) -> None:
-        def check(nodes: float) -> None:
-            limits.check_work(nodes * _node_cost(bits), _ADVICE)
-
-        check(nats / 3)
-        self.l, self._f = l, Integrand(alpha, r, m, l)
-        self._alpha, self._step, self.path = alpha, to_ball(alpha), around_poles(self._f, fewest, nats, check)
+        self.l, self._alpha, self._step = l, alpha, to_ball(alpha)
+        self._f, self.path = _path(alpha, r, m, fewest, l, nats, bits)
         self.terms, self.errors = self.path.terms, self.path.errors
         self._poles: dict[Scalar, _Pole] = {}
         self._dropped: list[arb] = []
@@ -117,19 +123,26 @@ def _real_sum(terms: Iterable[acb], errors: Iterable[arb]) -> arb:
 
 
 def descend(
-    alpha: Scalar, r: Scalar, m: int, values: range, bits: int, read: Callable[[Integrals], tuple[arb, ...]]
+    alpha: Scalar,
+    r: Scalar,
+    m: int,
+    values: range,
+    bits: int,
+    read: Callable[[Integrals], tuple[arb, ...]],
+    enough: int = 0,
 ) -> list[tuple[arb, ...]]:
     """What `read` makes of the integrals at each of the rising values, which are below m.
 
     A path whose results fall short is made again with the bits that they lack. If that fails too, they stay wide.
+    The values below `enough` are left out, unless a path that is made for the others serves them too.
     """
     found: list[tuple[arb, ...]] = []
-    lost, usual = _lost_bits(alpha, r, m), bits * math.log(2) + 4 + _cancelled_nats(alpha, r)
+    usual = bits * math.log(2) + 4 + _cancelled_nats(alpha, r)
     high, length, extra, retries = values.stop - 1, 64, 0.0, 0
-    while high >= values.start:
+    while high >= max(values.start, enough):
         low = max(values.start, high - length + 1)
         nats = usual + extra + min(high - low, _MOST_SLACK)
-        with precision(working := round(2 * nats) + lost):
+        with precision(working := round(2.25 * nats) + _lost_bits(alpha, r, m, high)):
             integrals, served = Integrals(alpha, r, m, low, high, nats, working), 0
             while True:
                 results = read(integrals)

@@ -11,12 +11,23 @@ from flint import acb, arb
 
 from exactbnp.arithmetic.contour.integrand import Integrand, Vertex
 
-# The hyperbola's asymptote leans this far left of the vertical, and that of its inner neighbour this far.
-_LEAN, _INNER_LEAN = 0.45, 0.72
-# From here on tanh u > tan _INNER_LEAN, which puts the ends of the strip in the sector of the outer vertex.
-_SHORTEST = 1.4
 # A hyperbola takes about so many nodes for each nat.
 _HYPERBOLA_NODES = 1.5
+
+
+class _Lean(NamedTuple):
+    """How far left of the vertical a hyperbola's asymptote leans, and that of the inner edge of its strip.
+
+    From u = `shortest` on, tanh u > tan inner. That puts the ends of the strip in the sector of the outer vertex.
+    """
+
+    own: float
+    inner: float
+    shortest: float
+
+
+# The second takes more nodes, but gets further from the vertex before the unpaired zeros make |f| grow.
+_LEANS = (_Lean(0.45, 0.72, 1.4), _Lean(0.66, 0.77, 2.1))
 
 
 class Path(NamedTuple):
@@ -45,11 +56,17 @@ def around_poles(f: Integrand, fewest: int, nats: float, check: Callable[[float]
     # An error that is small enough, as a logarithm.
     allowed = saddle.height + saddle.x.log() + math.log(min(width, 1)) - nats
     circle = _Circle(f, fewest, inner, outer, allowed)
-    if not circle.ends_within(round(_HYPERBOLA_NODES * nats)):
-        hyperbola = _hyperbola(f, fewest, f.vertex(saddle.x + (outer.x - saddle.x) / 20), outer, allowed)
-        if hyperbola is not None:
-            return hyperbola
-    return circle.path(check)
+    if circle.ends_within(round(_HYPERBOLA_NODES * nats)):
+        return circle.path(check)
+    beside = f.vertex(saddle.x + (outer.x - saddle.x) / 20)
+    if hyperbola := _hyperbola(f, fewest, beside, outer, allowed, _LEANS[0], check):
+        return hyperbola
+    # Then |f| hardly falls all the way round, and grows so evenly to the right that a wider ring needs fewer nodes.
+    wider = _Circle(f, fewest, inner, f.flank(saddle, 3 * nats, 3 * float(outer.x / saddle.x)), allowed)
+    circle = min(circle, wider, key=lambda each: each.half)
+    if circle.ends_within(round(3 * _HYPERBOLA_NODES * nats)):
+        return circle.path(check)
+    return _hyperbola(f, fewest, beside, outer, allowed, _LEANS[1], check) or circle.path(check)
 
 
 def _share(exponent: arb) -> tuple[arb, arb]:
@@ -113,13 +130,21 @@ class _Circle:
         return _share(((b + self.f.depth) / self.radius).log() * (2 * self.half))
 
 
-def _hyperbola(f: Integrand, fewest: int, inner: Vertex, outer: Vertex, allowed: arb) -> Path | None:
+def _hyperbola(
+    f: Integrand,
+    fewest: int,
+    inner: Vertex,
+    outer: Vertex,
+    allowed: arb,
+    leaning: _Lean,
+    check: Callable[[float], None],
+) -> Path | None:
     """z(u) = outer - size sin(lean - iu), for |u| <= end, closed by an arc. None if it would not be accurate.
 
     Where one pole, or a row of nearly cancelled ones, makes |f| fall slowly on the circle, it still falls
     exponentially to the left.
     """
-    lean, inner_lean = arb(_LEAN), arb(_INNER_LEAN)
+    lean, inner_lean = arb(leaning.own), arb(leaning.inner)
     size, slope, inner_slope = (outer.x - inner.x) / inner_lean.sin(), f.slope(outer.x), f.slope(inner.x)
     if not (slope > 0 and inner_slope > 0):
         return None
@@ -135,7 +160,7 @@ def _hyperbola(f: Integrand, fewest: int, inner: Vertex, outer: Vertex, allowed:
         reach = size * end.cosh()
         return reach.log() + bend * reach * reach, -slope * reach * lean.sin(), _arc(f, fewest, point(end))
 
-    for end in (arb(_SHORTEST + step / 10) for step in range(25)):
+    for end in (arb(leaning.shortest + step / 10) for step in range(25)):
         common, decay, arc = logs(end)
         if outer.height + common + decay < allowed and arc < allowed:
             break
@@ -144,6 +169,7 @@ def _hyperbola(f: Integrand, fewest: int, inner: Vertex, outer: Vertex, allowed:
     sides = ((outer, lean), (inner, inner_lean - lean))
     per_unit = max(float((side.height + common - allowed) / (2 * math.pi * angle)) for side, angle in sides)
     count = max(1, math.ceil(per_unit * float(end)))
+    check(count)
     step = end / count
     turn = 2 * arb.pi() / step
 
