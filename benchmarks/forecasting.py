@@ -206,16 +206,17 @@ def coverage_row(name, simulate, predictor_of, repeats):
         predictor = predictor_of(sample)
         intervals = [predictor.new_species(multiple * sample.n).interval for multiple in MULTIPLES]
         hits.append([lower <= truth <= upper for (lower, upper), truth in zip(intervals, truths, strict=True)])
-    row(name, *(f"{share:.1%}" for share in np.mean(hits, axis=0)))
+    row(f"{name}, of {repeats}", *(f"{share:.1%}" for share in np.mean(hits, axis=0)))
 
 
 def simulated(repeats):
-    heading(f"Forecast covers, of {repeats}", *(f"m = {multiple} n" for multiple in MULTIPLES))
+    heading("The forecast covers", *(f"m = {multiple} n" for multiple in MULTIPLES))
     for name, simulate in POPULATIONS.items():
         coverage_row(name, simulate, eb.forecast, repeats)
-    heading(f"A fit covers on its own data, of {repeats}", *(f"m = {multiple} n" for multiple in MULTIPLES))
+    heading("A fit covers, on its own data", *(f"m = {multiple} n" for multiple in MULTIPLES))
     for name, prior_of in PRIORS.items():
-        coverage_row(name, from_prior(prior_of, (100, 500)), lambda sample: eb.fit(sample, name), repeats)
+        fits = repeats // 4 + 1 if name == "ngg" else repeats  # each takes a second
+        coverage_row(name, from_prior(prior_of, (100, 500)), lambda sample: eb.fit(sample, name), fits)
 
 
 def whole_process(folder):
