@@ -104,10 +104,11 @@ def dp_mixture(
     repeated = sample.j - counts[0]
     coarsened = checked_flag(coarsen, "coarsen") and repeated > _MOST_REPEATED_SPECIES
     power = _MOST_REPEATED_SPECIES / repeated if coarsened else 1.0
-    defaults = _PRECISE._replace(least_unseen_share=_ENOUGH.least_unseen_share), _ENOUGH
-    size = _sampled(
-        "dp-mixture", sample, level, partial(DirichletChains, counts, *process, power), 0, defaults, sampling
-    )
+    wanted = _PRECISE._replace(least_unseen_share=_ENOUGH.least_unseen_share)
+    # Nearly saturated samples have the dearest draws, and the least to learn from them.
+    needed = _ENOUGH._replace(min_ess=200, max_r_hat=1.05) if counts[0] < sample.j / 1000 else _ENOUGH
+    start = partial(DirichletChains, counts, *process, power)
+    size = _sampled("dp-mixture", sample, level, start, 0, (wanted, needed), sampling)
     note = (
         f"The likelihood is coarsened to the power {power:.2g}, which widens the interval and can lower the estimate; "
         "coarsen=False gives the full posterior, slowly."
