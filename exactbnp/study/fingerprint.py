@@ -9,7 +9,8 @@ import site
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType, ModuleType
+from functools import partial
+from types import CodeType, FunctionType, MethodType, ModuleType
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from exactbnp.study.revisions import REVISIONS
 
 # Ends the fingerprint of a function that holds something unreadable, such as an open file.
 OPAQUE = "(opaque)"
+# Each of scipy's laws holds it, and its state differs from process to process.
+_GLOBAL_GENERATOR = getattr(np.random.random, "__self__", np.random)
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 
 
@@ -73,7 +76,7 @@ def _carried(function: FunctionType) -> list[object]:
     for name in sorted(names & function.__globals__.keys()):
         value = function.__globals__[name]
         imported = isinstance(value, ModuleType) or getattr(value, "__name__", None) == name
-        if not imported or _package(value) in (None, "exactbnp"):
+        if not imported or isinstance(value, partial) or _package(value) in (None, "exactbnp"):
             values.append(value)
     return values
 
@@ -84,7 +87,7 @@ def _digest(root: object, met: list[object]) -> str:
     def described(value: object) -> object:
         if isinstance(value, ModuleType | type | FunctionType):
             if (package := _package(value)) and not getattr(value, "__closure__", None):
-                return package, value.__name__, REVISIONS if package == "exactbnp" else None
+                return getattr(value, "__module__", None), value.__name__, REVISIONS if package == "exactbnp" else None
             if value in met:
                 return met.index(value)
             met.append(value)
@@ -94,9 +97,13 @@ def _digest(root: object, met: list[object]) -> str:
             return members, getattr(value, "__bases__", None)
         if isinstance(value, set | frozenset):  # their order varies from process to process
             return sorted(_digest(item, met) for item in value)
-        if isinstance(value, CodeType | np.random.RandomState):  # scipy's laws hold numpy's global generator
+        if isinstance(value, CodeType) or value is _GLOBAL_GENERATOR:
             return type(value).__name__
-        return value.fget if isinstance(value, property) else getattr(value, "__wrapped__", None)
+        if isinstance(value, property):
+            return value.fget
+        # A library's wrapper, such as a cache, stands for its function; these others add values of their own.
+        adds_values = isinstance(value, partial | MethodType) or not _package(type(value))
+        return None if adds_values else getattr(value, "__wrapped__", None)
 
     class Describer(pickle.Pickler):
         def persistent_id(self, value: object) -> str | None:

@@ -61,6 +61,8 @@ def from_text(text):
 # Each makes a setting from a rate, in a way that its own source does not show.
 MAKERS = {
     "partial": lambda rate: partial(poisson, rate=rate),
+    "named partial": lambda rate: wraps(poisson)(partial(poisson, rate=rate)),
+    "own generator": lambda rate: partial(poisson, rate=np.random.RandomState(rate)),
     "closure": lambda rate: lambda rng, species: rng.poisson(rate, species),
     "default": with_default,
     "object": Even,
