@@ -1,4 +1,4 @@
-"""The long soundness campaign: python -m benchmarks.soundness [COUNT [FIRST_SEED [prove|derive|sympy]]]
+"""The long soundness campaign: python -m benchmarks.soundness [COUNT [FIRST_SEED [prove|derive|sympy|certificate]]]
 
 What comes back for each random claim is judged by the test suite's own evaluator. Exit status 1 if any is wrong.
 """
@@ -13,7 +13,7 @@ from benchmarks.harness import heading, row
 
 def main():
     sys.path.append(str(Path(__file__).parent.parent / "tests"))
-    from proof_oracle import Generator
+    from proof_generator import Generator
     from proof_trials import TRIALS
 
     count, first, kind = [*sys.argv[1:], *["20000", "0", "prove"][len(sys.argv) - 1 :]]

@@ -67,6 +67,9 @@ from .proof.derivation.derive import derive as derive
 from .proof.kernel.checker import check as check
 from .proof.kernel.claim import Verdict as Verdict
 from .proof.prover import prove as prove
+from .proof.sympy_sequences import Eulerian as Eulerian
+from .proof.sympy_sequences import HsuShiue as HsuShiue
+from .proof.sympy_sequences import Stirling2 as Stirling2
 from .quantities.compute import compute as compute
 from .reading.read import read_data as read_data
 from .reading.read import read_sample as read_sample

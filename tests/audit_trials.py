@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 
 import audit_oracle as oracle
+import proof_generator
 import proof_oracle
 import proof_trials
 import sympy
@@ -164,7 +165,7 @@ def repair_fault(claim, result, is_text):
 
 
 def repair_trial(seed):
-    generator, draw = proof_oracle.Generator(seed), random.Random(seed)
+    generator, draw = proof_generator.Generator(seed, plain=True), random.Random(seed)
     claim = generator.claim()
     if draw.random() < 0.7:
         claim |= dict(zip(("lhs", "rhs"), generator.slipped(claim["lhs"], claim["rhs"]), strict=True))

@@ -1,20 +1,20 @@
-"""Random claims, and an evaluator that judges verdicts on them. It shares no code with the prover."""
+"""An evaluator that judges verdicts and lemmas. It shares no code with the prover."""
 
 import ast
 import itertools
 import json
 import operator
-import random
 import re
-from functools import lru_cache
-from math import factorial, floor, prod
+from functools import cache, lru_cache
+from math import ceil, comb, factorial, floor, prod
 from pathlib import Path
 
+import mpmath
 from gmpy2 import mpq
 
 CLAIMS = json.loads((Path(__file__).parent / "proof" / "claims.json").read_text())
-INTEGERS = "mkpqs"
-INDICES = {"l", "t"}
+# True identities of the kinds that papers on species sampling use, written from memory and labelled by a model.
+FIELD_CLAIMS = json.loads((Path(__file__).parent / "proof" / "field_claims.json").read_text())
 
 
 class NoValue(Exception):
@@ -52,15 +52,124 @@ def exact_factorial(n):
     return mpq(factorial(whole(n)))
 
 
+def natural(x):
+    if x < 0:
+        raise NoValue
+    return whole(x)
+
+
+@lru_cache(maxsize=100_000)
+def hsu_shiue(n, k, a, b, r=0):
+    """By Newton's formula for the coefficients of a polynomial, or by the triangle where the nodes coincide."""
+    n, k = whole(n), whole(k)
+    if not 0 <= k <= n:
+        return mpq(0)
+    if b:
+        return sum((-1) ** (k - i) * comb(k, i) * grf(mpq(r + i * b), mpq(n), -a) for i in range(k + 1)) / (
+            factorial(k) * mpq(b) ** k
+        )
+    return (-a) ** (n - k) * stirling(n, k, 0, -r / a) if a else comb(n, k) * mpq(r) ** (n - k)
+
+
+def eulerian(n, k):
+    n, k = whole(n), whole(k)
+    return mpq(sum((-1) ** i * comb(n + 1, i) * (k + 1 - i) ** n for i in range(k + 1)) if 0 <= k <= n else 0)
+
+
+def fibonacci(n):
+    m = abs(whole(n))
+    return mpq(sum(comb(m - 1 - i, i) for i in range(m)) * (-1 if n < 0 and m % 2 == 0 else 1))
+
+
+@lru_cache(maxsize=100_000)
+def bernoulli(n, x=1):
+    n = natural(n)
+    return mpq(x) ** n - sum((comb(n + 1, i) * bernoulli(mpq(i), x) for i in range(n)), mpq(0)) / (n + 1)
+
+
+@lru_cache(maxsize=100_000)
+def bell(n, x=1):
+    return x * sum(comb(int(n) - 1, i) * bell(mpq(i), x) for i in range(int(n))) if natural(n) else mpq(1)
+
+
+@lru_cache(maxsize=100_000)
+def nearly(function, *args):
+    with mpmath.workdps(70):
+        return mpq(mpmath.nstr(function(*(mpmath.mpf(int(x.numerator)) / int(x.denominator) for x in args)), 60))
+
+
+def polygamma(p, x):
+    """To 60 digits on (0, 1], and from there by exact steps, so that what follows from the recurrence holds exactly."""
+    if x.denominator == 1 and x <= 0:
+        raise NoValue
+    p, start = natural(p), x - ceil(x) + 1
+    steps = sum((start + i) ** (-p - 1) for i in range(ceil(x) - 1)) - sum(
+        (x + i) ** (-p - 1) for i in range(1 - ceil(x))
+    )
+    return nearly(mpmath.psi, mpq(p), start) + (-1) ** p * factorial(p) * steps
+
+
+def rgamma(x):
+    """In the same way."""
+    start = x - ceil(x) + 1
+    return nearly(mpmath.rgamma, start) * grf(x, start - x, 1)
+
+
+def gamma2(x, d):
+    """Up to a factor of period 1, which is all that a lemma can depend on."""
+    start = x - floor(x)
+    return prod((start + i) ** 2 - d for i in range(floor(x))) / prod(
+        ((x + i) ** 2 - d for i in range(-floor(x))), start=mpq(1)
+    )
+
+
+@lru_cache(maxsize=100_000)
+def gibbs(n, j, alpha):
+    """A solution of the recursion with nothing else special about it."""
+    if not 1 <= whole(j) <= whole(n):
+        return FUNCTIONS["unknown"](n, j)
+    if j == 1:
+        return (n + 1) / (n * n + 1)
+    return gibbs(n - 1, j - 1, alpha) - (n - 1 - (j - 1) * alpha) * gibbs(n, j - 1, alpha)
+
+
+def pitman_yor(n, j, alpha, theta):
+    if not 1 <= whole(j) <= whole(n):
+        return FUNCTIONS["unknown"](n, j)
+    return grf(theta + alpha, j - 1, alpha) / grf(theta + 1, n - 1, 1)
+
+
 FUNCTIONS = {
+    "hsu_shiue": hsu_shiue,
+    "stirling1": lambda n, k: stirling(whole(n), whole(k), 0, 0),
+    "stirling2": lambda n, k: hsu_shiue(n, k, 0, 1),
+    "lah": lambda n, k: hsu_shiue(n, k, -1, 1),
+    "C": lambda n, k, alpha, gamma=0: (
+        alpha ** whole(k) * stirling(whole(n), whole(k), alpha, -gamma) if k >= 0 else mpq(0)
+    ),
+    "eulerian": eulerian,
+    "fibonacci": fibonacci,
+    "lucas": lambda n: 2 * fibonacci(n + 1) - fibonacci(n),
+    "subfactorial": lambda n: sum(mpq((-1) ** i, factorial(i)) for i in range(natural(n) + 1)) * factorial(int(n)),
+    "catalan": lambda n: mpq(comb(2 * natural(n), int(n)), n + 1),
+    "harmonic": lambda n, p=1: sum((mpq(i) ** -whole(mpq(p)) for i in range(1, natural(n) + 1)), mpq(0)),
+    "bernoulli": bernoulli,
+    "bell": bell,
+    "digamma": lambda x: polygamma(mpq(0), x),
+    "trigamma": lambda x: polygamma(mpq(1), x),
+    "polygamma": polygamma,
     "rf": lambda x, n: grf(x, n, 1),
     "ff": lambda x, n: grf(x, n, -1),
     "grf": grf,
     "binomial": lambda x, k: grf(x - k + 1, k, 1) / exact_factorial(k) if whole(k) >= 0 else mpq(0),
     "factorial": exact_factorial,
-    "rgamma": lambda x: 1 / exact_factorial(x - 1) if whole(x) > 0 else mpq(0),
+    "rgamma": rgamma,
+    "gamma": lambda x: 1 / rgamma(x),
+    "gamma2": gamma2,
+    "unknown": lambda n, j: (n + 3 * j + mpq(1, 7)) / (n * n + j * j + 7),
+    "gibbs": gibbs,
     "floor": lambda x: mpq(floor(x)),
-    "S": lambda n, k, alpha, r: stirling(whole(n), whole(k), alpha, r),
+    "S": lambda n, k, alpha, r=0: stirling(whole(n), whole(k), alpha, r),
 }
 OPERATORS = {
     ast.Add: operator.add,
@@ -94,43 +203,109 @@ def compiled(node):
         case ast.Compare(left=left, ops=ops, comparators=rest):
             links = list(zip(ops, itertools.pairwise(map(compiled, [left, *rest])), strict=True))
             return lambda point: all(OPERATORS[type(op)](a(point), b(point)) for op, (a, b) in links)
-        case ast.Call(func=ast.Name(id="Sum"), args=[body, ast.Tuple(elts=[index, lower, upper])]):
-            return summation(compiled(body), index.id, compiled(lower), compiled(upper))
+        case ast.Call(func=ast.Name(id="Sum" | "Product" as kind), args=[body, *ranges]):
+            inner = compiled(body)
+            for index, lower, upper in (limits.elts for limits in ranges):
+                inner = ranged(sum if kind == "Sum" else prod, inner, index.id, compiled(lower), compiled(upper))
+            return inner
         case ast.Call(func=ast.Name(id=name), args=args):
-            function, parts = FUNCTIONS[name], list(map(compiled, args))
-            return lambda point: function(*[part(point) for part in parts])
+            parts = list(map(compiled, args))
+            return lambda point: (FUNCTIONS.get(name) or point[f"{name}()"])(*[part(point) for part in parts])
     raise SyntaxError(ast.dump(node))
 
 
-def summation(body, index, lower, upper):
+def ranged(combine, body, index, lower, upper):
     def total(point):
         first, last = whole(lower(point)), whole(upper(point))
-        if sum(body(point | {index: mpq(i)}) for i in range(last + 1, first)):
-            raise NoValue  # the empty-sum and Karr conventions differ
-        return sum((body(point | {index: mpq(i)}) for i in range(first, last + 1)), mpq(0))
+        if combine(body(point | {index: mpq(i)}) for i in range(last + 1, first)) != combine([]):
+            raise NoValue  # the empty-range and Karr conventions differ
+        return mpq(combine(body(point | {index: mpq(i)}) for i in range(first, last + 1)))
 
     return total
 
 
+def sequence(equations, point):
+    """The function that equations such as T(n+1, k) = ... define: by the first that fits with its names >= 0, or 0."""
+
+    @cache
+    def function(*args):
+        for left, right in equations:
+            names = dict(point)
+            for pattern, arg in zip(tree(left).args, args, strict=True):
+                name = next((node.id for node in ast.walk(pattern) if isinstance(node, ast.Name)), "#")
+                names[name] = arg - compiled(pattern)({name: 0})
+                if names[name] < 0 or (name == "#" and names[name]):
+                    break
+            else:
+                return formula(right)(names)
+        return mpq(0)
+
+    return function
+
+
+def declared(record, point):
+    """The function that a certificate declares, with cases such as `n*T(n-1) if n >= 1`."""
+    arguments = re.findall(r"(\w+)(?:=(\w+))?[,)]", record["head"])
+    cases = [re.sub(r"(?<![<>=!])=(?!=)", "==", case).partition(" if ") for case in record["cases"]]
+
+    @cache
+    def function(*args):
+        given = [*args, *(formula(default)(point) for _, default in arguments[len(args) :])]
+        names = point | {name: arg for (name, _), arg in zip(arguments, given, strict=True)}
+        for text, _, conditions in cases:
+            if all(formula(condition)(names) for condition in conditions.split(" and ") if condition):
+                return formula(text)(names)
+        return mpq(0)
+
+    return function
+
+
+def meant_v(claim, point):
+    alpha = point.get("alpha", mpq(1, 3))
+    if strengths := claim.get("strengths"):
+        thetas = [mpq(s) if alpha >= 0 else -alpha * (11 + s) for s in strengths]
+        return lambda n, j: sum(pitman_yor(n, j, alpha, theta) for theta in thetas) / len(thetas)
+    if claim.get("prior") == "pitman-yor":
+        return lambda n, j: pitman_yor(n, j, alpha, point.get("theta", mpq(1)))
+    return (lambda n, j: gibbs(n, j, alpha)) if claim.get("prior") else FUNCTIONS["unknown"]
+
+
+def with_functions(claim, point):
+    point = {name: mpq(x) for name, x in point.items()}
+    point["V()"] = meant_v(claim, point)
+    for record in claim.get("declarations", ()):
+        point[f"{record['head'].partition('(')[0]}()"] = declared(record, point)
+    if claim.get("sequences"):
+        equations = [line.strip().split(" = ") for line in claim["sequences"].split(";")]
+        for name in dict.fromkeys(left.split("(")[0] for left, _ in equations):
+            point[f"{name}()"] = sequence([pair for pair in equations if pair[0].startswith(f"{name}(")], point)
+    return point
+
+
 def tree(text):
+    text = re.sub(r"(\w+|\([^()]*\))!(?!=)", r"factorial(\1)", text)
     return ast.parse(text.replace("^", "**"), mode="eval").body
 
 
-@lru_cache(maxsize=100)
+@lru_cache(maxsize=1000)
 def formula(text):
     return compiled(tree(text))
 
 
-def value(text, point):
+def value(text, point, claim=None):
     """None where the formula is undefined."""
     try:
-        return formula(text)({name: mpq(x) for name, x in point.items()})
+        return formula(text)(with_functions(claim or {}, point))
     except (NoValue, ZeroDivisionError):
         return None
 
 
 def names_in(*texts):
-    return set(re.findall(r"\b[a-z]\w*\b(?!\()", " ".join(texts)))
+    return set(re.findall(r"\b[a-zA-Z]\w*\b(?!\()", " ".join(texts)))
+
+
+def indices_in(*texts):
+    return {limits.elts[0].id for text in texts for limits in ast.walk(tree(text)) if isinstance(limits, ast.Tuple)}
 
 
 def integer_points(count, small):
@@ -142,7 +317,10 @@ def integer_points(count, small):
 
 
 def parameters_of(claim):
-    return sorted(names_in(claim["lhs"], claim["rhs"], *claim["hypotheses"]) - set(claim["integers"]))
+    heads = (record["head"] for record in claim.get("declarations", ()))
+    names = names_in(claim["lhs"], claim["rhs"], claim.get("sequences", ""), *claim["hypotheses"], *heads)
+    names |= {"alpha", "theta"} if claim.get("prior") else set()
+    return sorted(names - set(claim["integers"]))
 
 
 def with_equations(claim, point):
@@ -163,15 +341,15 @@ def generic_points(claim, small=False):
     return points(claim, lambda i, turn: mpq(17 + 5 * i * i, 211 + 16 * i), small)
 
 
-def flaw(claim):
+def flaw(claim, small=False):
     """A point at which the claim is false, or undefined for generic parameters. None if none is found."""
-    for point in generic_points(claim):
-        left, right = (value(claim[side], point) for side in ("lhs", "rhs"))
+    for point in generic_points(claim, small):
+        left, right = (value(claim[side], point, claim) for side in ("lhs", "rhs"))
         if left is None or left != right:
             return point
     # A proof also covers special parameters, wherever both sides have a value.
-    for point in points(claim, lambda i, turn: (turn + 2 * i) % 5 - 2):
-        left, right = (value(claim[side], point) for side in ("lhs", "rhs"))
+    for point in points(claim, lambda i, turn: (turn + 2 * i) % 5 - 2, small):
+        left, right = (value(claim[side], point, claim) for side in ("lhs", "rhs"))
         if left is not None and right is not None and left != right:
             return point
     return None
@@ -180,135 +358,29 @@ def flaw(claim):
 def is_genuine(claim, verdict):
     """Whether the counterexample meets the hypotheses and has the two different values that are reported."""
     point = verdict.counterexample
-    left, right = (value(claim[side], point) for side in ("lhs", "rhs"))
+    if strengths := re.search(r"with strengths? (.*?) \(", verdict.reason):
+        claim = claim | {"strengths": list(map(int, strengths[1].split(" and ")))}
+    left, right = (value(claim[side], point, claim) for side in ("lhs", "rhs"))
     admitted = all(value(h, point) for h in claim["hypotheses"]) and all(point[n] >= 0 for n in claim["integers"])
-    return admitted and left == verdict.lhs_value != verdict.rhs_value == right
+    if not admitted or left is None or right is None:
+        return False
+    if isinstance(verdict.lhs_value, mpq) and isinstance(verdict.rhs_value, mpq):
+        return left == verdict.lhs_value != verdict.rhs_value == right
+    pairs = (left, verdict.lhs_value), (right, verdict.rhs_value)
+    are_near = all(abs(float(x) - float(reported)) <= 1e-9 * (1 + abs(x)) for x, reported in pairs)
+    return are_near and abs(left - right) > 1e-45 * abs(left)
 
 
-def put(text, values):
-    return re.sub(r"\b[a-z]\b", lambda name: f"({values[name[0]]})" if name[0] in values else name[0], text)
-
-
-class Generator:
-    """Claims that are true, or true but for an edge case, a pole or a small slip."""
-
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.pick = self.random.choice
-
-    def affine(self, *names):
-        slopes = [self.pick((0, 0, 1, 1, 1, -1, 2)) for _ in names]
-        terms = [f"{slope}*{name}" for slope, name in zip(slopes, names, strict=True) if slope]
-        return "(" + "+".join([*terms, str(self.pick((0, 0, 0, 1, 1, 2, -1, -2, 3)))]) + ")"
-
-    def base(self, *names):
-        return self.pick(("a", "0", "0", "0", "1/2", "-1/2", f"{names[-1]}*a", "-a")) + "+" + self.affine(*names)
-
-    def atom(self, *names):
-        x, n = self.base(*names), self.affine(*names)
-        return self.pick(
-            (
-                f"rf({x},{n})",
-                f"ff({x},{n})",
-                f"binomial({x},{n})",
-                f"binomial({self.affine(*names)},{n})",
-                f"grf({x},{n},{self.pick(('2', 'h', '0', '-1', names[0]))})",
-                f"factorial({n})",
-                f"({self.pick(('-1', '2', 'a', '0', '1/3', names[0]))})^{n}",
-                f"({x})",
-                f"S({n},{self.affine(*names)},{self.pick(('h', '0', '-1'))},{self.pick(('c', '0', '-2'))})",
-            )
-        )
-
-    def term(self, *names):
-        return self.atom(*names) + "".join(
-            self.pick("***/") + self.atom(*names) for _ in range(self.pick((0, 1, 1, 2)))
-        )
-
-    def classical(self):
-        """A known identity, with special values for some of its names."""
-        claim = self.pick(CLAIMS)
-        values = {}
-        for name in sorted(names_in(claim["lhs"], claim["rhs"]) - INDICES):
-            if self.random.random() < 0.35:
-                integer = (f"{name}+1", f"{name}-1", f"2*{name}", "m+k", "m-k", "3", "0", "m")
-                parameter = ("0", "1", "-1", "-3", "2", "1/2", "-1/2", "k", "-k", "k+1", f"k*{name}", f"-{name}", "m")
-                values[name] = self.pick(integer if name in claim["integers"] else parameter)
-        return put(claim["lhs"], values), put(claim["rhs"], values), [put(h, values) for h in claim["hypotheses"]]
-
-    def telescoping(self):
-        names = self.pick((("l",), ("l", "m"), ("l", "k")))
-        term, lower, upper = self.term(*names), self.pick(("0", "0", "1", "2", "k", "-m")), self.affine("m") + "+m"
-        body = f"{put(term, {'l': 'l+1'})}-{term}"
-        return f"Sum({body},(l,{lower},{upper}))", f"{put(term, {'l': upper + '+1'})}-{put(term, {'l': lower})}", []
-
-    def rearranged(self):
-        """A sum reflected, shifted, or summed again."""
-        term, lower, upper = self.term("l"), self.pick(("0", "0", "1", "k")), f"(m+{self.pick((0, 0, 1, -1))})"
-        total = f"Sum({term},(l,{lower},{upper}))"
-        partial = f"Sum(Sum({put(term, {'l': 't'})},(t,{lower},l)),(l,{lower},{upper}))"
-        return self.pick(
-            (
-                (total, f"Sum({put(term, {'l': 'm-l'})},(l,m-{upper},m-{lower}))", []),
-                (total, f"Sum({put(term, {'l': 'l-k'})},(l,{lower}+k,{upper}+k))", []),
-                (partial, f"({upper}+1)*{total}-Sum(l*{term},(l,{lower},{upper}))", []),
-            )
-        )
-
-    def rule_of_thumb(self):
-        """A law that holds for generic arguments, at arguments that may not be generic."""
-        lhs, rhs = self.pick(
-            (
-                ("rf(x,n+w)", "rf(x,n)*rf(x+n,w)"),
-                ("rf(x,n)", "(-1)^n*rf(1-x-n,n)"),
-                ("rf(x,n)*rf(x+n,-n)", "1"),
-                ("x*rf(x+1,n)", "rf(x,n)*(x+n)"),
-                ("rf(x+1,n)/rf(x,n)", "(x+n)/x"),
-                ("rf(w,n)", "factorial(w+n-1)/factorial(w-1)"),
-                ("binomial(w,n)", "binomial(w,w-n)"),
-                ("binomial(w,n)", "factorial(w)*rgamma(n+1)*rgamma(w-n+1)"),
-                ("binomial(x,n)", "(-1)^n*binomial(n-x-1,n)"),
-                ("binomial(x,n)", "binomial(x-1,n)+binomial(x-1,n-1)"),
-                ("binomial(x,n)*binomial(n,w)", "binomial(x,w)*binomial(x-w,n-w)"),
-                ("rf(x,2*n)", "4^n*rf(x/2,n)*rf((x+1)/2,n)"),
-                ("grf(x*w,n,w)", "w^n*rf(x,n)"),
-                ("x^(n+w)", "x^n*x^w"),
-                ("S(w+1,n,h,x)", "S(w,n-1,h,x)+(w+x-n*h)*S(w,n,h,x)"),
-                ("S(w,0,h,x)+S(n,n,h,x)", "rf(x,w)+1"),
-                ("Sum(x,(l,n,w))", "x*(w-n+1)"),
-                ("floor(n/2)+floor((n+1)/2)", "n"),
-            )
-        )
-        names = self.pick((("m",), ("m", "k")))
-        values = {"x": self.base(*names), "n": self.affine(*names), "w": self.affine(*names)}
-        return put(lhs, values), put(rhs, values), []
-
-    def slipped(self, lhs, rhs):
-        late = self.pick((7, 12, 41, 43, 46))
-        spots = list(re.finditer(r"(?<=[,(+-])(?:[0-9]|m|k)(?=[,)+-])", lhs))
-        if spots and self.random.random() < 0.5:
-            spot = self.pick(spots)
-            return f"{lhs[: spot.start()]}({spot[0]}{self.pick('+-')}1){lhs[spot.end() :]}", rhs
-        return lhs, self.pick(
-            (
-                f"({rhs})*(1-binomial(m,{late}))",
-                f"{rhs}+binomial(0,m-{late})",
-                f"{rhs}+rf({late}-m,m)*rf(m-{late},m)*0^(m-{late})",
-                f"({rhs})*(m-{late})/(m-{late})",
-                f"{rhs}+0*factorial({late - 1}-m)",
-                f"({rhs})*(-1)^m",
-                f"{rhs}+S(m,{late},1,1)",
-            )
-        )
-
-    def claim(self):
-        family = self.pick((self.classical, self.classical, self.telescoping, self.rearranged, self.rule_of_thumb))
-        lhs, rhs, hypotheses = family()
-        if self.random.random() < 0.3:
-            lhs, rhs = self.slipped(lhs, rhs)
-        if self.random.random() < 0.3:
-            hypotheses.append(self.pick(("m >= 1", "m >= 3", "k <= m", "m < k", "m <= 6", "m != 0", "m == 2*k")))
-        if self.random.random() < 0.15:
-            hypotheses.append(self.pick(("m != 2", "m != 7", "m != k", "a == 1", "a == -m", "h == 0", "a == 1-h")))
-        integers = sorted(names_in(lhs, rhs, *hypotheses).intersection(INTEGERS))
-        return {"lhs": lhs, "rhs": rhs, "integers": integers, "hypotheses": hypotheses}
+def false_lemma(certificate):
+    """A lemma of the certificate and a point, perhaps with negative integers, at which it is false or undefined."""
+    functions = {"declarations": [*certificate.get("sequences", ()), *certificate.get("definitions", ())]}
+    for lemma in certificate.get("lemmas", ()):
+        lhs, rhs, integers, forms = (lemma["statement"][key] for key in ("lhs", "rhs", "integers", "forms"))
+        names = sorted(names_in(lhs, rhs, *(record["head"] for record in functions["declarations"])))
+        generic = {name: mpq(17 + 5 * i * i, 211 + 16 * i) for i, name in enumerate(names)}
+        grid = sorted(itertools.product(range(-2, 4), repeat=len(integers)), key=lambda x: sum(map(abs, x)))
+        inside = (generic | dict(zip(integers, map(mpq, x), strict=True)) for x in grid)
+        for point in itertools.islice((p for p in inside if all(formula(form)(p) >= 0 for form in forms)), 25):
+            if (left := value(lhs, point, functions)) is None or left != value(rhs, point, functions):
+                return lemma["statement"], point
+    return None

@@ -4,33 +4,40 @@ import ast
 import itertools
 import operator
 import random
+import re
 from contextlib import suppress
 
 import proof_oracle as oracle
 import sympy
 from gmpy2 import mpq
+from sympy.core.function import AppliedUndef
 
 import exactbnp as eb
 from exactbnp.proof.kernel.budget import OutOfTime, time_limit
+from exactbnp.proof.kernel.checker import digest
 from exactbnp.proof.prover import by_proof
-from exactbnp.proof.search.strategy import Search
+
+
+def arguments(claim):
+    names = ("integers", "hypotheses", "prior", "sequences")
+    return {name: claim[name] for name in names if name in claim}
 
 
 def prove_trial(claim, seconds=2.0):
     """(what the oracle finds, the verdict, whether anything was wrong)."""
     try:
-        verdict = eb.prove(claim["lhs"], claim["rhs"], claim["integers"], claim["hypotheses"], seconds=seconds)
+        verdict = eb.prove(claim["lhs"], claim["rhs"], **arguments(claim), seconds=seconds)
     except eb.InputError:
         return "", "refused", False
     if verdict.status == "refuted":
         flawed, wrong = True, not oracle.is_genuine(claim, verdict)
     else:
         flawed = oracle.flaw(claim) is not None
-        wrong = flawed and verdict.status == "proved"
+        wrong = verdict.status == "proved" and (flawed or oracle.false_lemma(verdict.certificate) is not None)
     # `prove` tries points first, which would hide a fault in the checker; so try for a proof alone too.
     if flawed and verdict.claim is not None:
         with suppress(OutOfTime), time_limit(seconds / 10):
-            wrong |= by_proof(verdict.claim, Search(), seconds).status == "proved"
+            wrong |= by_proof(verdict.claim, seconds).status == "proved"
     return "false or undefined" if flawed else "no flaw found", verdict.status, wrong
 
 
@@ -49,10 +56,15 @@ def written_out(expr):
     return expr.func(*map(written_out, expr.args)).doit(deep=False) if expr.args else expr
 
 
-def at(expr, point):
-    """sympy's value of the expression, as its user would get it."""
+def at(expr, point, claim=None):
+    """sympy's value of the expression, as its user would get it, with the oracle's values for V and their sequences."""
     values = {symbol: eb.to_sympy(mpq(point[symbol.name])) for symbol in expr.free_symbols}
-    return written_out(expr.subs(values))
+    result = written_out(expr.subs(values))
+    for call in result.atoms(AppliedUndef, eb.GibbsV) if claim else ():
+        text = f"{'V' if isinstance(call, eb.GibbsV) else call.name}({', '.join(map(str, call.args))})"
+        known = oracle.value(text, point, claim)
+        result = result.xreplace({call: sympy.nan if known is None else eb.to_sympy(known)})
+    return result
 
 
 def agrees(value, expected):
@@ -63,26 +75,29 @@ def agrees(value, expected):
 
 
 def meets(conditions, point):
-    return all(oracle.value(text, point) for text in conditions if " >= " in text and "integer" not in text)
+    return all(
+        oracle.value(text, point) for text in conditions if " >= " in text and not re.search("integer| if ", text)
+    )
 
 
 def derivation_is_wrong(claim, result):
     """Whether the closed form or the recurrence fails at a small point, or has no value where the sum has one."""
     for point in itertools.islice(oracle.generic_points(claim | {"rhs": "0"}, small=True), 14):
-        expected = oracle.value(claim["lhs"], point)
+        expected = oracle.value(claim["lhs"], point, claim)
         if result.closed_form is not None:
             # Outside its conditions a closed form is the sum itself, which may be undefined there.
             if expected is None and meets(result.conditions, point):
                 return True
-            if expected is not None and not agrees(at(result.closed_form, point), expected):
+            if expected is not None and not agrees(at(result.closed_form, point, claim), expected):
                 return True
         if result.recurrence is not None and meets(result.recurrence_conditions, point):
             gap = result.recurrence.lhs - result.recurrence.rhs
-            terms = [term for term in gap.atoms(sympy.core.function.AppliedUndef) if term.name.startswith("T")]
+            whole = "T_" if "T(" in claim.get("sequences", "") else "T"
+            terms = [term for term in gap.atoms(AppliedUndef) if term.name == whole]
             moved = [{symbol.name: int(at(term.args[0], point)) for symbol in term.free_symbols} for term in terms]
-            known = [oracle.value(claim["lhs"], oracle.with_equations(claim, point | shift)) for shift in moved]
+            known = [oracle.value(claim["lhs"], oracle.with_equations(claim, point | shift), claim) for shift in moved]
             if None in known or not agrees(
-                at(gap.xreplace(dict(zip(terms, eb.to_sympy(known), strict=True))), point), 0
+                at(gap.xreplace(dict(zip(terms, eb.to_sympy(known), strict=True))), point, claim), 0
             ):
                 return True
     return False
@@ -90,7 +105,7 @@ def derivation_is_wrong(claim, result):
 
 def derive_trial(claim, seconds=2.0):
     try:
-        result = eb.derive(claim["lhs"], claim["integers"], claim["hypotheses"], seconds=seconds)
+        result = eb.derive(claim["lhs"], **arguments(claim), seconds=seconds)
     except eb.InputError:
         return "", "refused", False
     shown = f"{result} {result.steps} {result.steps.latex()}"
@@ -108,6 +123,12 @@ SYMPY = {
     "floor": sympy.floor,
     "S": lambda n, k, alpha, r=0: eb.StirlingS(n, k, alpha, r),
     "Sum": sympy.Sum,
+    "Product": sympy.Product,
+    "stirling2": eb.Stirling2,
+    "eulerian": eb.Eulerian,
+    "hsu_shiue": lambda n, k, a, b, r=0: eb.HsuShiue(n, k, a, b, r),
+    **{name: getattr(sympy, name) for name in ("fibonacci", "lucas", "harmonic", "catalan", "subfactorial")},
+    **{name: getattr(sympy, name) for name in ("bell", "bernoulli", "digamma", "trigamma")},
 }
 OPERATORS = oracle.OPERATORS | {ast.Pow: operator.pow}
 COUNTS = [{}, {"integer": True}, {"integer": True, "nonnegative": True}, {"integer": True, "positive": True}]
@@ -132,7 +153,9 @@ def in_sympy(node, symbols):
 def sympy_trial(claim, seconds=2.0):
     """The claim in symbols with random assumptions and awkward names, judged by putting numbers into the objects."""
     draw, symbols = random.Random(claim["lhs"]), {}
-    for i, name in enumerate(sorted(oracle.names_in(claim["lhs"], claim["rhs"]) - oracle.INDICES)):
+    for i, name in enumerate(
+        sorted(oracle.names_in(claim["lhs"], claim["rhs"]) - oracle.indices_in(claim["lhs"], claim["rhs"]))
+    ):
         usual = COUNTS if name in claim["integers"] else [{}] * 4
         label = (
             name if name in claim["integers"] else draw.choice([name, "x" + "'" * (i + 1), f"x^{{{'*' * (i + 1)}}}"])
@@ -171,4 +194,49 @@ def sympy_trial(claim, seconds=2.0):
     return "", verdict.status, wrong
 
 
-TRIALS = {"prove": prove_trial, "derive": derive_trial, "sympy": sympy_trial}
+def sealed(certificate):
+    """With the digest renewed, so that only the replay stands in the way."""
+    return certificate | {"sha256": digest(certificate)}
+
+
+def mutants(value):
+    """Copies with one change, at every depth."""
+    yield from (None, "x", [], {})
+    if isinstance(value, dict):
+        yield value | {"extra": 1}
+        for key, inner in value.items():
+            yield {name: other for name, other in value.items() if name != key}
+            yield from (value | {key: mutant} for mutant in mutants(inner))
+    elif isinstance(value, list):
+        yield from (value[::-1], value + value[:1], [*value, "m >= 1"])
+        for i, inner in enumerate(value):
+            yield value[:i] + value[i + 1 :]
+            yield from ([*value[:i], mutant, *value[i + 1 :]] for mutant in mutants(inner))
+    elif isinstance(value, str):
+        yield from (f"{value} + 1", f"-({value})", f"({value})*(m - 3)/(m - 3)", f"{value} + binomial(m, 41)", "0")
+        for spot in list(re.finditer(r"\b[0-9jmnklMN]\b", value))[:8]:
+            yield f"{value[: spot.start()]}({spot[0]} + 1){value[spot.end() :]}"
+    else:
+        yield from (value + 1, value - 1, -value, float(value), bool(value))
+
+
+def is_falsely_accepted(certificate):
+    """None if the checker rejects it. Otherwise whether its claim or one of its lemmas is false."""
+    if not isinstance(certificate, dict) or not eb.check(sealed(certificate), seconds=2):
+        return None
+    claim = certificate | {"sequences": "", "declarations": certificate.get("sequences", ())}
+    return bool(oracle.flaw(claim, small=True) or oracle.false_lemma(certificate))
+
+
+def certificate_trial(claim, seconds=2.0):
+    """Changes to a true certificate, which reach the checker's rules with steps that the search would not take."""
+    try:
+        verdict = eb.prove(claim["lhs"], claim["rhs"], **arguments(claim), seconds=seconds)
+    except eb.InputError:
+        return "", "refused", False
+    changed = list(mutants(verdict.certificate)) if verdict else []
+    chosen = random.Random(claim["lhs"]).sample(changed, min(len(changed), 40))
+    return "", verdict.status, any(map(is_falsely_accepted, chosen))
+
+
+TRIALS = {"prove": prove_trial, "derive": derive_trial, "sympy": sympy_trial, "certificate": certificate_trial}

@@ -31,7 +31,8 @@ from exactbnp.proof.kernel.claim import Claim, Verdict
 from exactbnp.proof.kernel.expression import Expr, is_call
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.prover import prove
-from exactbnp.proof.statement import Statement, counting_names
+from exactbnp.proof.search.trees import counting_names
+from exactbnp.proof.statement import Statement
 from exactbnp.sample import SymbolicSample
 
 _I = ex.Symbol("i")

@@ -24,6 +24,16 @@ IntegersOption = Annotated[
 AssumeOption = Annotated[
     list[str] | None, typer.Option("--assume", "-a", metavar="TEXT", help='A hypothesis such as "k <= m". Repeats.')
 ]
+PriorOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="What V(n, j) means: gibbs for every prior, or a family such as pitman-yor."),
+]
+SequenceOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--sequence", metavar="TEXT", help='A sequence of your own, such as "T(0) = 1; T(n+1) = 2*T(n) + n". Repeats.'
+    ),
+]
 CertificateOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Save the certificate of a proof here.")]
 SecondsOption = Annotated[float, typer.Option(help="The time limit.")]
 

@@ -100,6 +100,8 @@ class _Multiplier:
             return self.meaning(PLAIN[tree.name])
         if isinstance(tree, ex.Sum):
             return self._sum(tree, known)
+        if isinstance(tree, ex.Ranged):
+            _refuse(tree, "is a product")
         if tree.head in INDEXED:
             least, make = INDEXED[tree.head]
             read = count if tree.head == "PowerSum" else size

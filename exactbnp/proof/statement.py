@@ -1,12 +1,17 @@
 """From what a user passes, text or sympy, to a claim."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from numbers import Rational
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from itertools import starmap
+from numbers import Number
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from exactbnp.arithmetic.convert import is_sympy, one_or_more
+from gmpy2 import mpq
+
+from exactbnp.arithmetic.convert import describe, is_sympy, one_or_more, rational
 from exactbnp.errors import InputError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.claim import Claim
@@ -14,12 +19,22 @@ from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.names import NAME, is_name
 from exactbnp.proof.kernel.parser import parse, parse_relations
+from exactbnp.proof.kernel.sequences import BUILT_IN
+from exactbnp.proof.meaning_of_v import MeaningOfV, meaning_of_v
+from exactbnp.proof.notation import declarations, in_plain_language
+from exactbnp.proof.refutation.counterexample import Refuter
+from exactbnp.proof.search.trees import counting_names
 
 if TYPE_CHECKING:
+    import sympy
+
     from exactbnp.proof.sympy_input import SympyReader
 
+Formula: TypeAlias = "str | sympy.Expr | Expr | Number | mpq"
+# One or several names, comparisons or equations, each as text or in sympy.
+Texts: TypeAlias = "str | sympy.Basic | Iterable[str | sympy.Basic]"
+
 INFINITY = frozenset({"oo", "inf", "Inf", "infty", "infinity", "Infinity", "zoo", "nan"})
-_INTEGER_ARGUMENTS = {"^": (1,), "rf": (1,), "ff": (1,), "grf": (1,), "binomial": (1,), "S": (0, 1), "floor": (0,)}
 
 
 @dataclass(frozen=True)
@@ -32,25 +47,26 @@ class Statement:
     claim: Claim
     symbols: dict[str, Any]
     narrowed: tuple[str, ...] = ()
+    prior: MeaningOfV | None = None
 
-    def allows(self, name: str, value: Fraction) -> bool:
+    def _allows(self, name: str, value: mpq) -> bool:
         """Whether the assumptions of the user's symbol, if there is one, allow the value."""
         if name not in self.symbols:
             return True
         from exactbnp.proof.sympy_input import allows
 
-        return allows(self.symbols[name], value)
+        return allows(self.symbols[name], Fraction(int(value.numerator), int(value.denominator)))
 
+    @cached_property
+    def refuter(self) -> Refuter:
+        """One whose counterexamples meet the assumptions on the symbols, and are priors of the kind that was named."""
 
-def counting_names(expr: Expr, factorials: bool = False) -> set[str]:
-    """The free names in limits, lengths and exponents, which only integers can fill."""
-    inner = [counting_names(child, factorials) for child in ex.children(expr)]
-    if isinstance(expr, ex.Sum):
-        return inner[0] - {expr.index} | ex.free_names(expr.lower) | ex.free_names(expr.upper)
-    if isinstance(expr, ex.Call):
-        places = (0,) if factorials and expr.head == "factorial" else _INTEGER_ARGUMENTS.get(expr.head, ())
-        inner += [ex.free_names(expr.args[place]) for place in places]
-    return set().union(*inner)
+        def admits(point: Mapping[str, mpq]) -> bool:
+            return all(starmap(self._allows, point.items())) and (self.prior is None or self.prior.admits(point))
+
+        whole = [n for n in self.claim.parameters if not (self._allows(n, mpq(1, 2)) or self._allows(n, mpq(-1, 2)))]
+        is_restricted = self.prior is not None and self.prior.declaration.cases[1:] != ()
+        return Refuter(self.claim, admits, whole, self.prior.examples if self.prior else None, is_restricted)
 
 
 def _listed(values: Any) -> list[Any]:
@@ -86,13 +102,36 @@ class _Texts:
             return value
         if isinstance(value, Expr):
             return show(value)
-        if isinstance(value, Rational) and not isinstance(value, bool):
-            if max(int(value.numerator).bit_length(), int(value.denominator).bit_length()) > 3000:
-                raise InputError("a number has too many digits")
-            return show(ex.number(Fraction(int(value.numerator), int(value.denominator))))
+        if is_sympy(value):
+            return show(self._sympy(value, "a formula").read(value))
         if isinstance(value, float) and value - value == 0:
             return repr(float(value))
-        return show(self._sympy(value, "a formula").read(value))
+        if not isinstance(value, Number) or isinstance(value, bool):
+            raise InputError(f"expected a formula, as text or in sympy, not {type(value).__name__}")
+        exact = rational(value, "a side")
+        if max(exact.numerator.bit_length(), exact.denominator.bit_length()) > 3000:
+            raise InputError("a number has too many digits")
+        return show(ex.number(Fraction(int(exact.numerator), int(exact.denominator))))
+
+    def equation(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        if not (is_sympy(value) and getattr(value, "is_Equality", False)):
+            raise InputError(f"a sequence is declared by equations, as text or sympy.Eq, not by {describe(value)}")
+        from exactbnp.proof.sympy_input import SympyReader
+
+        # The names of an equation are its own, so their assumptions say nothing of the claim.
+        reader = SympyReader(self._sympy(value, "an equation").reserved, self._sympy(value, "an equation").symbols)
+        return f"{show(reader.read(value.lhs))} = {show(reader.read(value.rhs))}"
+
+    def of_prior(self, value: Any) -> Expr:
+        """A prior's parameter or its V. Its symbols are the names in the claim, whatever is assumed of them."""
+        if not is_sympy(value):
+            return parse(self.formula(value))
+        from exactbnp.proof.sympy_input import SympyReader
+
+        known = self.reader.symbols if self.reader else {}
+        return SympyReader(known={name: s for name, s in known.items() if s in value.free_symbols}).read(value)
 
     def names(self, value: Any) -> list[str]:
         if isinstance(value, str):
@@ -107,11 +146,11 @@ class _Texts:
         return [value.strip()] if isinstance(value, str) else self._sympy(value, "a hypothesis").relations(value)
 
 
-def _refuse_negative_range(hypothesis: str, integers: list[str]) -> None:
+def _refuse_negative_range(hypothesis: str, claim: Claim) -> None:
     """A proof under "m >= -3" would seem to cover values that it does not."""
-    for difference, sign in parse_relations(hypothesis) if "-" in hypothesis else ():
+    for difference, sign in parse_relations(hypothesis, claim.theory.declarations) if "-" in hypothesis else ():
         match difference:
-            case ex.Call("+", (ex.Symbol(name), ex.Number(gap))) if name in integers and sign in (">=", ">"):
+            case ex.Call("+", (ex.Symbol(name), ex.Number(gap))) if name in claim.integers and sign in (">=", ">"):
                 if gap > 1 or (gap == 1 and sign == ">="):
                     raise InputError(f"{hypothesis}: integers start at 0, so put {name} - {gap} in place of {name}")
 
@@ -125,19 +164,44 @@ def _refuse_other_domain(name: str, symbol: Any) -> None:
         )
 
 
-def state(lhs: Any, rhs: Any, integers: Any = None, hypotheses: Any = ()) -> Statement:
-    """Without `integers`, they are the names in limits, lengths, exponents and factorials."""
-    texts = _Texts([lhs, rhs, *(given_integers := _listed(integers)), *(given_hypotheses := _listed(hypotheses))])
-    left, right = texts.formula(lhs), texts.formula(rhs)
+def state(
+    lhs: Any,
+    rhs: Any,
+    integers: Any = None,
+    hypotheses: Any = (),
+    *,
+    prior: Any = None,
+    sequences: Any = (),
+    always_counts: bool = False,
+) -> Statement:
+    """Without `integers`, they are the names in limits, lengths, exponents, factorials and the indices of sequences.
+
+    With `always_counts`, c1, c_1 and c_n are counts even where nothing else in the formula suggests it.
+    """
+    given_integers, given_hypotheses, equations = map(_listed, (integers, hypotheses, sequences))
+    texts = _Texts([lhs, rhs, *given_integers, *given_hypotheses, *equations])
+    sides = [texts.formula(lhs), texts.formula(rhs)]
     assumed = [text for value in given_hypotheses for text in texts.hypotheses(value)]
     names = [name for value in given_integers for name in texts.names(value)]
-    reader, inferred = texts.reader, []
+    equations = list(map(texts.equation, equations))
+    written = set(NAME.findall(" ".join((*sides, *assumed, *equations))))
+    meaning = None if prior is None else meaning_of_v(prior, written, texts.of_prior)
+    declared = [meaning.declaration] if meaning else []
+    assumed += [f"{name} = {show(value)}" for name, value in meaning.values.items()] if meaning else []
+    declared += declarations(equations, BUILT_IN | {each.name: each for each in declared})
+    known = BUILT_IN | {each.name: each for each in declared}
+
+    def plain(sides: list[str]) -> list[str]:
+        return [in_plain_language(side, known, names, always_counts) for side in sides]
+
+    reader, inferred, (left, right) = texts.reader, [], plain(sides)
     symbols = reader.symbols if reader else {}
     if integers is None or symbols:
-        counting = sorted(counting_names(ex.add(parse(left), parse(right)), factorials=True) - INFINITY - set(names))
+        both = ex.add(parse(left, known=known), parse(right, known=known))
+        counting = sorted(counting_names(both, True, known) - INFINITY - set(names))
         # A sympy symbol that was declared a nonnegative integer need not be listed again.
-        declared = {name for name, symbol in symbols.items() if symbol.is_integer and symbol.is_nonnegative}
-        inferred = [name for name in counting if integers is None or name in declared]
+        counts = {name for name, symbol in symbols.items() if symbol.is_integer and symbol.is_nonnegative}
+        inferred = [name for name in counting if integers is None or name in counts]
         names += inferred
     for name in names:
         if name in symbols:
@@ -145,16 +209,17 @@ def state(lhs: Any, rhs: Any, integers: Any = None, hypotheses: Any = ()) -> Sta
     for name, sign in reader.signs().items() if reader else ():
         if not (name in names and sign == ">= 0"):
             assumed.append(f"{name} {sign}")
-    claim = Claim(left, right, tuple(names), tuple(dict.fromkeys(assumed)))
+    claim = Claim(left, right, tuple(names), tuple(dict.fromkeys(assumed)), tuple(declared))
     for text in claim.hypotheses:
-        _refuse_negative_range(text, names)
+        _refuse_negative_range(text, claim)
     if claim.region.is_empty:
         raise InputError(f"no integers >= 0 meet the hypotheses {', '.join(claim.hypotheses)}")
     if reader and reader.has_branches:
         reader.excludes = lambda text: Claim("0", "0", claim.integers, (*claim.hypotheses, text)).region.is_empty
-        claim = replace(claim, lhs=texts.formula(lhs), rhs=texts.formula(rhs))
+        left, right = plain([texts.formula(lhs), texts.formula(rhs)])
+        claim = replace(claim, lhs=left, rhs=right)
     # The limit of a sum counts, whatever its symbol says.
-    limits = [ex.add(node.lower, node.upper) for node in ex.walk(claim.difference) if isinstance(node, ex.Sum)]
+    limits = [ex.add(node.lower, node.upper) for node in ex.walk(claim.difference) if isinstance(node, ex.Ranged)]
     inferred = [name for name in inferred if name in symbols and name not in ex.free_names(ex.add(*limits))]
     narrowed = (n for n in inferred if symbols[n].is_real and not (symbols[n].is_integer and symbols[n].is_nonnegative))
-    return Statement(claim, symbols, tuple(narrowed))
+    return Statement(claim, symbols, tuple(narrowed), meaning)

@@ -5,15 +5,18 @@ from fractions import Fraction
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 
-from exactbnp.arithmetic.sympy_functions import Binomial, GeneralizedRising, GibbsV, StirlingS
+from exactbnp.arithmetic.sympy_functions import Binomial, GeneralizedRising, GibbsV, QuadraticProduct, StirlingS
 from exactbnp.errors import InputError, LimitError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.names import is_name
-from exactbnp.proof.kernel.parser import MAX_CHARACTERS, MAX_DEPTH, MAX_DIGITS
+from exactbnp.proof.kernel.parser import MAX_CHARACTERS, MAX_DEPTH, MAX_DIGITS, RESERVED
+from exactbnp.proof.sympy_sequences import Eulerian, HsuShiue, Stirling2
 
+_SYMPYS_OWN = ("harmonic", "polygamma", "fibonacci", "lucas", "catalan", "bell", "bernoulli", "subfactorial")
 HEADS = {
     "+": sympy.Add,
     "*": sympy.Mul,
@@ -28,8 +31,17 @@ HEADS = {
     "S": StirlingS,
     "V": GibbsV,
     "c": sympy.Function("c"),
+    "hsu_shiue": HsuShiue,
+    "stirling2": Stirling2,
+    "eulerian": Eulerian,
+    "QuadraticProduct": QuadraticProduct,
+    **{name: getattr(sympy, name) for name in _SYMPYS_OWN},
 }
-_NAMES = {function: head for head, function in HEADS.items()} | {Binomial: "binomial"}
+_NAMES = {function: head for head, function in HEADS.items()} | {
+    Binomial: "binomial",
+    sympy.digamma: "digamma",
+    sympy.trigamma: "trigamma",
+}
 # What a symbol's assumptions say about its sign; sympy may already have used them.
 _SIGNS = {"positive": "> 0", "negative": "< 0", "nonnegative": ">= 0", "nonpositive": "<= 0", "nonzero": "!= 0"}
 
@@ -40,11 +52,6 @@ def _definition(expr: Any) -> Any:
     base, exponent = args if isinstance(expr, sympy.Pow) else (expr, 1)
     if base is sympy.pi:
         return sympy.Pow(sympy.gamma(sympy.S.Half, **held), 2 * exponent, **held)
-    if isinstance(expr, sympy.harmonic):
-        index, (n, order) = sympy.Dummy("t"), (*args, 1)[:2]
-        return sympy.Sum(index**-order, (index, 1, n))
-    if isinstance(expr, sympy.catalan):
-        return sympy.binomial(2 * args[0], args[0], **held) / (args[0] + 1)
     if isinstance(expr, sympy.beta):
         first, second, both = (sympy.gamma(x, **held) for x in (*args, sympy.Add(*args)))
         return sympy.Mul(first, second, sympy.Pow(both, -1, **held), **held)
@@ -81,8 +88,8 @@ class SympyReader:
     def __init__(self, reserved: Iterable[str] = (), known: Mapping[str, sympy.Symbol] | None = None) -> None:
         self.symbols = dict(known or {})
         self._names = {symbol: name for name, symbol in self.symbols.items()}
-        self._reserved = set(reserved)
-        self._nodes = 0
+        self.reserved = set(reserved)
+        self._nodes, self._has_digamma = 0, False
         self.has_branches = False
         # Whether a comparison, as text, is impossible under the hypotheses. Set once these are known.
         self.excludes: Callable[[str], bool] | None = None
@@ -97,12 +104,13 @@ class SympyReader:
                 raise InputError(f"the assumptions on {symbol.name} are not supported: a name stands for a number")
             name = symbol.name
             if symbol.is_Dummy or not is_name(name):
-                name = ex.fresh_name(name if is_name(name) else _spelled(name), self._reserved.union(self.symbols))
+                name = ex.fresh_name(name if is_name(name) else _spelled(name), self.reserved.union(self.symbols))
             self._names[symbol], self.symbols[name] = name, symbol
         return self._names[symbol]
 
     def read(self, expr: Any) -> Expr:
-        self._nodes = 0
+        # sympy turns digamma(1) into Euler's constant.
+        self._nodes, self._has_digamma = 0, expr.has(sympy.polygamma)
         return self._read(expr, {}, 0)
 
     def _read(self, expr: Any, bound: dict[Any, str], depth: int) -> Expr:
@@ -123,16 +131,26 @@ class SympyReader:
             # In sympy 1/gamma is 0 at the poles.
             inverse = ex.call("rgamma", self._read(expr.base.args[0], bound, depth + 1))
             return inverse if expr.exp == -1 else ex.call("^", inverse, ex.number(-int(expr.exp)))
-        if isinstance(expr, sympy.Sum) and all(len(limit) == 3 for limit in expr.limits):
-            return self._sum(expr.function, list(expr.limits), bound, depth + 1)
+        if expr is sympy.EulerGamma and self._has_digamma:
+            return ex.negate(ex.call("digamma", ex.number(1)))
         if isinstance(expr, sympy.Piecewise):
             return ex.add(*(self._read(branch, bound, depth + 1) for branch in self._branches(expr, bound)))
         if (definition := _definition(expr)) is not None:
             return self._read(definition, bound, depth + 1)
-        if type(expr) not in _NAMES:
-            known = ", ".join(["Sum", *list(HEADS)[3:], "beta, catalan, harmonic, KroneckerDelta, a linear Product"])
+        if isinstance(expr, sympy.Sum | sympy.Product) and all(len(limit) == 3 for limit in expr.limits):
+            kind = ex.Sum if isinstance(expr, sympy.Sum) else ex.Product
+            return self._ranged(kind, expr.function, list(expr.limits), bound, depth + 1)
+        head, args = _NAMES.get(type(expr)), expr.args
+        # A user's own function or indexed name, such as T(n, k) or c[i], means what that name does in text.
+        if isinstance(expr, AppliedUndef | sympy.Indexed):
+            name, args = (str(expr.base), expr.indices) if expr.is_Indexed else (expr.name, args)
+            head = name if is_name(name) and name not in RESERVED and args else None
+        if head is None:
+            known = ", ".join(["Sum, Product", *list(HEADS)[3:], "beta, KroneckerDelta"])
             raise InputError(f"{type(expr).__name__} is not supported in a claim (known: {known})")
-        return ex.call(_NAMES[type(expr)], *(self._read(arg, bound, depth + 1) for arg in expr.args))
+        # sympy keeps the number first in a sum, where a reader expects it last.
+        args = sorted(args, key=lambda arg: head == "+" and arg.is_number)
+        return ex.call(head, *(self._read(arg, bound, depth + 1) for arg in args))
 
     def _branches(self, piecewise: Any, bound: dict[Any, str]) -> list[Any]:
         """The one branch that the hypotheses select; all of them while these are not yet known."""
@@ -149,16 +167,16 @@ class SympyReader:
             raise InputError(f"the expression depends on whether {condition}: settle that with a hypothesis")
         raise InputError("the Piecewise has no value under the hypotheses")
 
-    def _sum(self, body: Any, limits: list[Any], bound: dict[Any, str], depth: int) -> Expr:
+    def _ranged(self, kind: type[ex.Ranged], body: Any, limits: list[Any], bound: dict[Any, str], depth: int) -> Expr:
         if not limits:
             return self._read(body, bound, depth)
         index, *ends = limits[-1]
         lower, upper = (self._read(end, bound, depth) for end in ends)
         # The index is given a name that no free symbol of the body can have.
         inner = {index: "#" + str(depth)}
-        tree = self._sum(body, limits[:-1], bound | inner, depth + 1)
+        tree = self._ranged(kind, body, limits[:-1], bound | inner, depth + 1)
         name = ex.fresh_name(_spelled(index.name), ex.free_names(tree) | set(self.symbols))
-        return ex.Sum(ex.substitute(tree, {inner[index]: ex.Symbol(name)}), name, lower, upper)
+        return kind(ex.substitute(tree, {inner[index]: ex.Symbol(name)}), name, lower, upper)
 
     def relations(self, hypothesis: Any) -> list[str]:
         if hypothesis is sympy.true:

@@ -59,7 +59,7 @@ SUMS = [
     ("Sum((-1)^l*binomial(m,l)*ff(l,3), (l,0,m))", "closed form"),
     ("Sum(binomial(m,2*l), (l,0,m))", "closed form"),
     ("Sum(binomial(m,2*l), (l,0,floor(m/2)))", "closed form"),
-    ("Sum(1/l, (l,1,m))", "recurrence"),
+    ("Sum(1/l, (l,1,m))", "closed form"),
     ("Sum(binomial(m,l)^2*binomial(m+l,l)^2, (l,0,m))", "recurrence"),
     ("Sum(rf(x+a-b,m-l)*rf(b,l+1)*rf(b-x,l+1)*S(m,l,-1,a+b), (l,0,m))", "recurrence"),
 ]

@@ -7,11 +7,12 @@ import pytest
 from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
+from proof_generator import Generator
 
 import exactbnp as eb
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import parse
-from exactbnp.proof.refutation.evaluation import Evaluator, Undefined
+from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined
 
 
 @pytest.mark.parametrize(
@@ -142,12 +143,15 @@ def test_any_text_gives_a_verdict_or_an_input_error(texts):
 
 
 def test_printing_and_evaluation_agree_with_the_oracle():
-    point = dict.fromkeys("abchxy", mpq(3, 7)) | {name: mpq(i + 1) for i, name in enumerate("kmpqs")}
-    for seed in range(300):
-        text = oracle.Generator(seed).claim()["lhs"]
+    for claim in (Generator(seed).claim() for seed in range(300)):
+        if claim.get("sequences") or "V(" in (text := claim["lhs"]):
+            continue
+        point = dict.fromkeys(oracle.names_in(text), mpq(3, 7)) | {name: mpq(i + 1) for i, name in enumerate("kmpqs")}
         expected, printed = oracle.value(text, point), show(parse(text))
         assert oracle.value(printed, point) == expected, text
         try:
             assert Evaluator().value(parse(printed), point) == expected, text
         except Undefined:
             assert expected is None, text
+        except NotExact:
+            assert "gamma" in text or expected is None, text

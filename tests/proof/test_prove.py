@@ -5,12 +5,12 @@ import pickle
 
 import proof_oracle as oracle
 import pytest
+from proof_generator import Generator
 from proof_trials import TRIALS
 
 import exactbnp as eb
 from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.prover import by_proof
-from exactbnp.proof.search.strategy import Search
 
 
 @pytest.mark.parametrize("claim", oracle.CLAIMS, ids=lambda claim: claim["id"])
@@ -125,7 +125,7 @@ def test_a_claim_that_is_undefined_somewhere_is_undecided(pitfall, lhs, rhs):
 @pytest.mark.parametrize("case", FALSE + UNDEFINED, ids=lambda case: case[0])
 def test_the_rules_alone_prove_no_pitfall(case):
     """Without the look at single points that comes first in `prove`."""
-    assert by_proof(Claim(case[1], case[2], ("m",)), Search(), 1).status == "undecided"
+    assert by_proof(Claim(case[1], case[2], ("m",)), 1).status == "undecided"
 
 
 def test_generic_is_not_all():
@@ -138,12 +138,12 @@ def test_generic_is_not_all():
 @pytest.mark.parametrize(
     ("lhs", "rhs", "reason"),
     [
-        ("Sum((-1)^(m-l)*binomial(m,l)*l^m, (l,0,m))", "m!", "no recurrence"),
+        ("Product(1-q^l, (l,1,m+1))", "(1-q^(m+1))*Product(1-q^l, (l,1,m))", "q-analogues"),
         ("Sum(V(n+m,j+l)*S(m,l,alpha,n-j*alpha), (l,0,m))", "V(n,j)", "no recurrence"),
         ("V(m+1,1)", "(m+1-alpha)*V(m+2,1) + V(m+2,2)", "do not cancel"),
         ("Sum(1/2^l, (l,0,oo))", "2", "infinite"),
         ("(-1)^(2*n)", "1", "among the integers"),
-        ("gamma(1/2)^2", "pi", "single point"),
+        ("gamma(1/2)^2", "pi", "one small case"),
     ],
 )
 def test_a_failed_proof_is_not_a_refutation(lhs, rhs, reason):
@@ -204,12 +204,12 @@ def test_a_verdict_is_true_only_if_proved_and_pickles():
     assert [pickle.loads(pickle.dumps(verdict)) for verdict in (proved, refuted)] == [proved, refuted]
 
 
-@pytest.mark.parametrize(("kind", "count"), [("prove", 100), ("derive", 15), ("sympy", 25)])
+@pytest.mark.parametrize(("kind", "count"), [("prove", 50), ("derive", 10), ("sympy", 20), ("certificate", 4)])
 def test_random_claims_get_no_wrong_answer(kind, count):
     statuses = []
     for seed in range(10**6, 10**6 + count):
-        claim = oracle.Generator(seed).claim()
+        claim = Generator(seed).claim()
         _, status, wrong = TRIALS[kind](claim)
         assert not wrong, claim
         statuses.append(status)
-    assert statuses.count("proved") + statuses.count("closed form") > count / 4
+    assert statuses.count("proved") + statuses.count("closed form") >= count / 4

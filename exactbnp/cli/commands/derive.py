@@ -14,6 +14,8 @@ def command(
     formula: Annotated[str, typer.Argument(metavar="FORMULA", help="A sum, or a formula with sums in it.")],
     integers: claims.IntegersOption = None,
     assume: claims.AssumeOption = None,
+    prior: claims.PriorOption = None,
+    sequence: claims.SequenceOption = None,
     certificate: claims.CertificateOption = None,
     seconds: claims.SecondsOption = DEFAULT_SECONDS,
     form: options.FormatOption = Format.TABLE,
@@ -30,7 +32,7 @@ def command(
     from exactbnp.proof.derivation.derive import derive
     from exactbnp.proof.derivation.steps import as_text
 
-    result = derive(formula, integers, assume, seconds=seconds)
+    result = derive(formula, integers, assume or (), prior=prior, sequences=sequence or (), seconds=seconds)
     if result.status == "undecided":
         raise UndecidedError(result.reason)
     claims.save(result.certificate, certificate)

@@ -14,6 +14,8 @@ def command(
     rhs: Annotated[str, typer.Argument(metavar="RHS", help="The right side.")],
     integers: claims.IntegersOption = None,
     assume: claims.AssumeOption = None,
+    prior: claims.PriorOption = None,
+    sequence: claims.SequenceOption = None,
     certificate: claims.CertificateOption = None,
     seconds: claims.SecondsOption = DEFAULT_SECONDS,
     form: options.FormatOption = Format.TABLE,
@@ -29,7 +31,7 @@ def command(
     """
     from exactbnp.proof.prover import prove
 
-    verdict = prove(lhs, rhs, integers, assume, seconds=seconds)
+    verdict = prove(lhs, rhs, integers, assume or (), prior=prior, sequences=sequence or (), seconds=seconds)
     claims.save(verdict.certificate, certificate)
     claims.emit_verdict(verdict, form)
     raise typer.Exit({"proved": 0, "refuted": 1, "undecided": 3}[verdict.status])

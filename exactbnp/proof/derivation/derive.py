@@ -4,46 +4,71 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, SupportsFloat
 
 import sympy
 
 from exactbnp.errors import LimitError, UndecidedError
+from exactbnp.proof.derivation.guesses import Guess, Guesser, with_product_forms, without_floors
 from exactbnp.proof.derivation.steps import Step, Steps, as_latex, as_text
 from exactbnp.proof.derivation.steps_in_words import Explainer
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import DEFAULT_SECONDS, OutOfTime, Stuck, time_limit
-from exactbnp.proof.kernel.claim import Claim, Verdict
-from exactbnp.proof.kernel.expression import Expr, paths, replaced
-from exactbnp.proof.kernel.formula_text import show
+from exactbnp.proof.kernel.claim import Verdict
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.formula_text import show, without_defaults
 from exactbnp.proof.kernel.rational import Rational
 from exactbnp.proof.kernel.region import Region
-from exactbnp.proof.kernel.rules import Goal, locate
 from exactbnp.proof.kernel.terms import normal
-from exactbnp.proof.prover import decide, screen
-from exactbnp.proof.search.closed_form import Recurrence, Solver, generic
-from exactbnp.proof.search.lemmas import product_form
+from exactbnp.proof.prover import decide, in_seconds, screen
+from exactbnp.proof.search.chain import Abandoned
+from exactbnp.proof.search.closed_form import Recurrence
+from exactbnp.proof.search.regions import forms
 from exactbnp.proof.search.term_formulas import formula_of
 from exactbnp.proof.search.textbook_form import textbook_form
-from exactbnp.proof.statement import Statement, state
+from exactbnp.proof.statement import Formula, Statement, Texts, state
 from exactbnp.proof.sympy_output import checked_sympy, to_sympy
+
+if TYPE_CHECKING:
+    from exactbnp.priors.base import Prior
 
 _MAX_LATE_START = 3
 _SHARE_FOR_CLOSED_FORM = 0.6
+# Beside a closed form, a recurrence is a courtesy.
+_SECONDS_FOR_A_SECOND_RESULT = 3.0
 
 
 @dataclass(frozen=True, repr=False)
 class Derivation:
-    """`closed_form` is a sympy expression and `recurrence` an equation in T, the whole input. Either may be None.
+    """What `derive` found. Each formula in it was proved, and read back from sympy.
 
-    `certificate` and `conditions` are those of the closed form, or of the recurrence if there is none.
+    Attributes
+    ----------
+    status : "closed form", "recurrence" or "undecided"
+    closed_form : sympy expression or None
+        A Piecewise if it misses some small cases.
+    recurrence : sympy equation or None
+        In T, which stands for the whole input.
+    certificate, conditions
+        Those of the closed form, or of the recurrence if there is none.
+    recurrence_certificate, recurrence_conditions
+        Those of the recurrence.
+    steps
+        The derivation in words. `steps.latex()` is a list, and `steps.latex(document=True)` a whole file.
+    reason : str
+        Why it is undecided.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.derive("Sum(binomial(m,l), (l,0,m))").recurrence
+    Eq(T(m + 1), 2*T(m))
     """
 
     status: Literal["closed form", "recurrence", "undecided"]
     steps: Steps
-    closed_form: Any = None
-    recurrence: Any = None
+    closed_form: sympy.Expr | None = None
+    recurrence: sympy.Equality | None = None
     certificate: dict[str, Any] | None = None
     conditions: tuple[str, ...] = ()
     recurrence_certificate: dict[str, Any] | None = None
@@ -61,44 +86,90 @@ class Derivation:
         return None if result is None else f"$\\displaystyle {as_latex(result)}$"
 
 
-def derive(expr: Any, integers: Any = None, hypotheses: Any = (), *, seconds: float = DEFAULT_SECONDS) -> Derivation:
-    """Find and prove a recurrence for `expr`, and a closed form if there is one in products.
+def derive(
+    expr: Formula,
+    integers: "Texts | None" = None,
+    hypotheses: Texts = (),
+    *,
+    prior: "str | type[Prior] | Prior | None" = None,
+    sequences: Texts = (),
+    seconds: SupportsFloat = DEFAULT_SECONDS,
+) -> Derivation:
+    """Find and prove a recurrence for a sum, and its value in products and declared sequences if it has one.
 
-    The arguments are as for `prove`. A closed form that misses some small cases is a Piecewise.
+    Parameters
+    ----------
+    expr : text or a sympy expression
+        A sum, or a formula with sums in it.
+    integers, hypotheses, prior, sequences, seconds
+        As for `prove`.
+
+    Returns
+    -------
+    Derivation
+        The closed form or the recurrence, with its certificate, conditions and steps; or undecided, with a reason.
+
+    Raises
+    ------
+    InputError, LimitError
+        As for `prove`.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.derive("Sum(binomial(m,l)^2, (l,0,m))").closed_form
+    binomial(2*m, m)
+    >>> eb.derive("Sum(binomial(n,k)*stirling2(k,m), (k,0,n))").closed_form
+    Stirling2(n + 1, m + 1)
     """
-    result = Derivation("undecided", Steps([]), reason=f"the search took more than {seconds:g} s")
+    limit = in_seconds(seconds)
+    result = Derivation("undecided", Steps([]), reason=f"the search took more than {limit:g} s")
     try:
-        with time_limit(seconds), suppress(OutOfTime):
-            statement = state(expr, "0", integers, hypotheses)
+        with time_limit(limit), suppress(OutOfTime):
+            statement = state(expr, "0", integers, hypotheses, prior=prior, sequences=sequences)
             if reason := screen(statement):
                 return replace(result, reason=reason)
-            work = _Deriver(statement, seconds)
-            with suppress(OutOfTime), time_limit(seconds * _SHARE_FOR_CLOSED_FORM):
+            work = _Deriver(statement, limit)
+            with suppress(OutOfTime), time_limit(limit * _SHARE_FOR_CLOSED_FORM):
                 result = work.closed_form() or result
-            result = work.with_recurrence(result)
-    except (Stuck, UndecidedError) as failure:
+            with time_limit(limit if result.closed_form is None else _SECONDS_FOR_A_SECOND_RESULT):
+                result = work.with_recurrence(result)
+    except (Stuck, Abandoned, UndecidedError) as failure:
         return replace(result, reason=str(failure)) if result.status == "undecided" else result
     return result
+
+
+def closed_form_of(statement: Statement, seconds: float) -> Derivation | None:
+    """Of the statement's left side, with no search for a recurrence. None if none is proved in time."""
+    with suppress(Stuck, Abandoned, UndecidedError, OutOfTime), time_limit(seconds):
+        return None if screen(statement) else _Deriver(statement, seconds).closed_form()
+    return None
 
 
 class _Deriver:
     def __init__(self, statement: Statement, seconds: float) -> None:
         self.statement, self.claim, self.seconds = statement, statement.claim, seconds
-        whole = Goal.of(self.claim)
-        pinned = {name: formula_of(whole.scope.rational(value)) for name, value in self.claim.pinned.items()}
-        self.goal = whole.about(ex.substitute(self.claim.sides[0], pinned))
-        self.solver = Solver()
+        whole = self.claim.goal()
+        # Putting each name for itself renames an index that hides one.
+        values: dict[str, Expr] = {name: ex.Symbol(name) for name in (*self.claim.integers, *self.claim.parameters)}
+        values |= {name: formula_of(whole.scope.rational(value)) for name, value in self.claim.pinned.items()}
+        self.goal = whole.about(ex.substitute(self.claim.sides[0], values))
+        self.guesser = Guesser(self.goal, statement.symbols)
         self.closed: list[Expr] = []
         self.reason = "no closed form or recurrence was found"
 
-    def _math(self, expr: Expr) -> Any:
-        return to_sympy(expr, self.statement.symbols)
+    def _as_written(self, expr: Expr) -> Expr:
+        """With V for the solution of the Gibbs recursion that it stands for."""
+        with_v = ex.rewrite(
+            expr, lambda node: ex.call("V", *ex.children(node)[:2]) if ex.is_call(node, "gibbs") else None
+        )
+        return without_defaults(with_v, self.claim.theory.declarations)
 
     def _prove(self, lhs: str, rhs: Expr, bounds: list[Rational]) -> Verdict:
         """Under the further hypotheses that each of `bounds` is nonnegative."""
         hypotheses = (*self.claim.hypotheses, *(" >= ".join(map(show, _two_sides(b))) for b in bounds))
         try:
-            claim = Claim(lhs, show(rhs), self.claim.integers, hypotheses)
+            claim = replace(self.claim, lhs=lhs, rhs=show(self._as_written(rhs)), hypotheses=hypotheses)
         except LimitError as error:
             self.reason = f"the result is too large to certify: {error}"
             return Verdict("undecided")
@@ -106,10 +177,12 @@ class _Deriver:
             return Verdict("undecided", claim)
         return decide(replace(self.statement, claim=claim), self.seconds, persist=False)
 
-    def _result(self, expr: Expr, verdict: Verdict) -> Any:
-        """A part of the claim that the verdict proves, for the user."""
-        assert verdict.claim is not None
-        return checked_sympy(expr, self.statement.symbols, self.claim.integers, verdict.claim.hypotheses)
+    def _checked(self, expr: Expr, verdict: Verdict | None = None) -> sympy.Expr:
+        """For the user: a part of the input, or of the claim that the verdict proves."""
+        claim = verdict.claim if verdict and verdict.claim else self.claim
+        return checked_sympy(
+            self._as_written(expr), self.statement.symbols, claim.integers, claim.hypotheses, claim.sequences
+        )
 
     def _widest(self, lhs: str, rhs: Expr, bounds: list[Rational]) -> tuple[Verdict, list[Rational]]:
         """Prove the claim within `bounds`, then move them out for as long as it stays proved."""
@@ -125,110 +198,62 @@ class _Deriver:
                 verdict, bounds = wider, [*others, bound + step]
         return verdict, bounds
 
-    def _bounds(self, regions: list[Region]) -> list[Rational]:
-        whole = self.claim.region
-        rows = map(whole.ring.from_form, Region(whole.ring, [row for r in regions for row in r.rows]).rows)
-        return [row for row in rows if row.names <= set(self.claim.integers) and not whole.implies(row)]
+    def _new_bounds(self, bounds: list[Expr]) -> list[Rational]:
+        """Those on the claim's own integers that its hypotheses do not give."""
+        own = [self.goal.unsolved.integer(b) for b in bounds if ex.free_names(b) <= set(self.claim.integers)]
+        return [form for form in forms(Region(self.goal.ring).where(*own)) if not self.goal.region.implies(form)]
 
-    def _guesses(self) -> Iterator[tuple[Expr, list[Step], list[Region]]]:
-        expr = self.goal.expr
-        sums = [path for path, part in paths(expr) if isinstance(part, ex.Sum)]
-        whole = Explainer(self.goal, self.statement.symbols)
-        if len(sums) != 1 and _with_product_forms(expr) == expr:
-            with suppress(Stuck):
-                solution = generic(self.goal, self.solver.summed)
-                yield textbook_form(solution.terms, self.goal.region), list(whole.solution(solution)), [solution.region]
-        special, first = _with_product_forms(expr), []
-        if special != expr:
-            sentence = "These Stirling numbers are products, as their recurrence shows:"
-            first = [Step(sentence, equal=(self._math(expr), self._math(special)))]
-        if (longer := _without_halves(special)) != special:
-            sentence = "Where the summand is zero past the upper limit, the sum may run further:"
-            special, first = longer, [*first, Step(sentence, equal=(self._math(special), self._math(longer)))]
-        for choice in range(len(self.claim.integers) or 1):
-            with suppress(Stuck):
-                result, steps, regions = self._sum_by_sum(special, choice)
-                yield result, first + steps, regions
-        if len(sums) > 1:
-            with suppress(Stuck):
-                for solution in self.solver.solutions(self.goal):
-                    yield (
-                        textbook_form(solution.terms, self.goal.region),
-                        list(whole.solution(solution)),
-                        [solution.region],
-                    )
-
-    def _sum_by_sum(self, expr: Expr, choice: int) -> tuple[Expr, list[Step], list[Region]]:
-        """Close each sum, the innermost first, and leave the factors around it as they were written."""
-        steps: list[Step] = []
-        regions = []
-        for path in [path for path, part in paths(expr) if isinstance(part, ex.Sum)]:
-            part = generic(self.goal.about(expr), lambda goal: locate(goal, path))  # noqa: B023
-            solutions = list(islice(self.solver.solutions(part), choice + 1))
-            if not solutions and steps and any(isinstance(n, ex.Call) and n.head == "c" for n in ex.walk(part.expr)):
-                continue  # a sum over the counts of the sample stays, as in Proposition 4
-            if len(solutions) <= choice:
-                raise Stuck("a sum has no closed form")
-            steps += Explainer(part, self.statement.symbols).solution(solutions[-1])
-            regions.append(solutions[-1].region)
-            expr = replaced(expr, path, textbook_form(solutions[-1].terms, part.region))
-        return expr, steps, regions
-
-    def _forms(self, expr: Expr) -> list[Expr]:
-        """The expression, and before it the same with like factors combined, if that is clearly shorter."""
-        with suppress(Stuck):
-            combined = textbook_form(generic(self.goal.about(expr), self.solver.summed).terms, self.goal.region)
-            if len(show(combined)) < 0.8 * len(show(expr)):
-                return [combined, expr]
-        return [expr]
+    def _misses_only_edges(self, bounds: list[Rational]) -> bool:
+        """A formula for a few small cases is no closed form of the rest."""
+        whole, part = self.goal.region, self.goal.region.where(*bounds)
+        return all(part.minimum(-form) == whole.minimum(-form) for form in forms(whole))
 
     def closed_form(self) -> Derivation | None:
-        bounded = []
-        for guess, steps, regions in self._guesses():
-            for form in self._forms(guess):
-                if verdict := self._prove(self.claim.lhs, form, []):
-                    return self._closed(verdict, form, steps, [])
-                bounded.append((form, steps, self._bounds(regions)))
-        for form, steps, bounds in bounded:
-            verdict, bounds = self._widest(self.claim.lhs, form, bounds)
-            if verdict:
-                return self._closed(verdict, form, steps, bounds)
+        """A formula for all points if a way of guessing gives one, and otherwise one that misses some edges."""
+        for guesses in self.guesser.ways():
+            tried = []
+            for guess in guesses:
+                if verdict := self._prove(self.claim.lhs, guess.value, []):
+                    return self._closed(verdict, guess, [])
+                tried.append(guess)
+            for guess in tried:
+                if (bounds := self._new_bounds(guess.bounds)) and self._misses_only_edges(bounds):
+                    verdict, bounds = self._widest(self.claim.lhs, guess.value, bounds)
+                    if verdict:
+                        return self._closed(verdict, guess, bounds)
         return None
 
-    def _closed(self, verdict: Verdict, form: Expr, steps: list[Step], bounds: list[Rational]) -> Derivation:
-        self.closed.append(form)
-        source = checked_sympy(self.goal.expr, self.statement.symbols, self.claim.integers, self.claim.hypotheses)
-        value = self._result(form, verdict)
-        where = sympy.And(*(sympy.Ge(*map(self._math, _two_sides(bound))) for bound in bounds))
+    def _closed(self, verdict: Verdict, guess: Guess, bounds: list[Rational]) -> Derivation:
+        self.closed.append(guess.value)
+        symbols, value = self.statement.symbols, self._checked(guess.value, verdict)
+        source = self._checked(self.goal.expr) if bounds else to_sympy(self._as_written(self.goal.expr), symbols)
+        where = sympy.And(*(sympy.Ge(*(to_sympy(side, symbols) for side in _two_sides(bound))) for bound in bounds))
         sentence = "The checker confirms the result" + (" for {}:" if bounds else " at every point:")
-        last = Step(sentence, (where,) if bounds else (), (source, value))
+        steps = Steps([*guess.steps, Step(sentence, (where,) if bounds else (), (source, value))])
         value = sympy.Piecewise((value, where), (source, True)) if bounds else value
-        return Derivation("closed form", Steps([*steps, last]), value, None, verdict.certificate, verdict.conditions)
+        return Derivation("closed form", steps, value, None, verdict.certificate, verdict.conditions)
 
     def _recurrence_claim(self, recurrence: Recurrence, start: int) -> tuple[str, Expr]:
         name = recurrence.variable
-        moved = {name: self.goal.region.ring.symbols[name] + start}
-        left = [
-            ex.multiply(
-                formula_of(c.substitute(moved)),
-                ex.substitute(self.goal.expr, {name: ex.add(ex.Symbol(name), ex.number(start + i))}),
-            )
-            for i, c in enumerate(recurrence.coefficients)
-        ]
+        moved = {name: self.goal.ring.symbols[name] + start}
+        points = ({name: ex.add(ex.Symbol(name), ex.number(start + i))} for i in range(recurrence.order + 1))
+        multiples = (formula_of(c.substitute(moved)) for c in recurrence.coefficients)
+        left = ex.add(*map(ex.multiply, multiples, (ex.substitute(self.goal.expr, point) for point in points)))
         right = [normal(term.substitute(moved)) for term in recurrence.right]
-        return show(ex.add(*left)), textbook_form(right, self.goal.region)
+        return show(self._as_written(left)), textbook_form(right, self.goal.region)
 
     def _proved_recurrences(self) -> Iterator[tuple[Recurrence, int, Verdict]]:
-        for expr in dict.fromkeys([_without_halves(_with_product_forms(self.goal.expr)), self.goal.expr, *self.closed]):
+        for expr in dict.fromkeys([without_floors(with_product_forms(self.goal.expr)), self.goal.expr, *self.closed]):
             try:
-                for recurrence in self.solver.recurrences(self.goal.about(expr)):
+                for recurrence in self.guesser.recurrences(expr):
                     # A later start keeps the equation true for every value of the variable.
                     for start in range(_MAX_LATE_START + 1):
                         if verdict := self._prove(*self._recurrence_claim(recurrence, start), []):
                             yield recurrence, start, verdict
                     name = recurrence.variable
-                    forward = {name: self.goal.region.ring.symbols[name] + recurrence.order}
-                    bounds = [bound.substitute(forward) for bound in self._bounds([recurrence.region])]
+                    forward = {name: self.goal.ring.symbols[name] + recurrence.order}
+                    bounds = self._new_bounds(list(map(formula_of, forms(recurrence.region))))
+                    bounds = [bound.substitute(forward) for bound in bounds]
                     if verdict := self._widest(*self._recurrence_claim(recurrence, 0), bounds)[0]:
                         yield recurrence, 0, verdict
             except Stuck as failure:
@@ -237,7 +262,7 @@ class _Deriver:
     def with_recurrence(self, result: Derivation) -> Derivation:
         for recurrence, start, verdict in self._proved_recurrences():
             explainer = Explainer(self.goal, self.statement.symbols)
-            sides = explainer.sides(recurrence, start, partial(self._result, verdict=verdict))
+            sides = explainer.sides(recurrence, start, partial(self._checked, verdict=verdict))
             if result.closed_form is None:
                 last = Step("No closed form was found. The checker confirms the recurrence:", equal=sides)
                 steps = Steps([*explainer.recurrence(recurrence), last])
@@ -249,21 +274,6 @@ class _Deriver:
                 recurrence_conditions=verdict.conditions,
             )
         return replace(result, reason=self.reason) if result.status == "undecided" else result
-
-
-def _with_product_forms(expr: Expr) -> Expr:
-    return ex.rewrite(expr, product_form)
-
-
-def _without_halves(expr: Expr) -> Expr:
-    """Sums up to floor(n/2) run up to n. Only a guess: the result is proved for the sum as it was written."""
-
-    def lengthened(node: Expr) -> Expr | None:
-        if isinstance(node, ex.Sum) and ex.is_call(node.upper, "floor"):
-            return replace(node, upper=ex.multiply(ex.number(2), *ex.children(node.upper)))
-        return None
-
-    return ex.rewrite(expr, lengthened)
 
 
 def _two_sides(bound: Rational) -> tuple[Expr, Expr]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import SupportsFloat
 
 from exactbnp.errors import InputError
 
@@ -22,11 +23,11 @@ class OutOfTime(Exception):
 
 
 @contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
+def time_limit(seconds: SupportsFloat) -> Iterator[None]:
     """Make `tick` raise after `seconds`, or sooner if an enclosing limit says so."""
-    if not isinstance(seconds, int | float) or not 0 < seconds <= MAX_SECONDS:
+    if not hasattr(seconds, "__float__") or not 0 < float(seconds) <= MAX_SECONDS:
         raise InputError(f"the time limit must be above 0 and at most {MAX_SECONDS:g} s, not {seconds!r}")
-    token = _deadline.set(min(_deadline.get(), time.monotonic() + seconds))
+    token = _deadline.set(min(_deadline.get(), time.monotonic() + float(seconds)))
     try:
         yield
     finally:

@@ -2,16 +2,20 @@
 
 import hashlib
 import json
-from typing import Any
+from typing import Any, SupportsFloat
 
 from exactbnp.errors import InputError
 from exactbnp.proof.kernel.budget import DEFAULT_SECONDS, OutOfTime, Stuck, require, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
-from exactbnp.proof.kernel.conditions import side_conditions
-from exactbnp.proof.kernel.rules import Goal, apply, fields
+from exactbnp.proof.kernel.declaring import declare
+from exactbnp.proof.kernel.goal import Goal
+from exactbnp.proof.kernel.rules import apply, fields, read_lemma
+from exactbnp.proof.kernel.sequences import Declaration
 
-VERSION = 1
+VERSION = 2
 MAX_PROOF_DEPTH = 150
+_FIELDS = {"lhs": str, "rhs": str, "integers": list, "hypotheses": list, "proof": dict, "sha256": str, "version": int}
+_ADDED_IN_VERSION_2 = ("sequences", "definitions", "lemmas")
 
 
 def digest(certificate: dict[str, Any]) -> str:
@@ -33,32 +37,83 @@ def _replay(goal: Goal, step: object, depth: int) -> None:
         _replay(subgoal, subproof, depth + 1)
 
 
-def check(certificate: Any, *, seconds: float = DEFAULT_SECONDS) -> Verdict:
-    """Status "proved" if the certificate proves its claim; otherwise "undecided", with the reason."""
+def _texts(values: list[Any]) -> tuple[str, ...]:
+    require(all(type(text) is str for text in values), "names, hypotheses and cases are text")
+    return tuple(values)
+
+
+def _declaration(record: object) -> Declaration:
+    head, integers, cases = fields(record, head=str, integers=list, cases=list)
+    return Declaration(head, tuple(dict.fromkeys(_texts(integers))), _texts(cases))
+
+
+def _content(certificate: object) -> dict[str, Any]:
+    """The fields of version 2, of which an earlier certificate leaves some empty."""
+    if not isinstance(certificate, dict):
+        raise Stuck("a certificate is a JSON object")
+    require(certificate.get("version") in (1, VERSION), f"this release reads versions 1 to {VERSION} only")
+    added = dict.fromkeys(_ADDED_IN_VERSION_2 if certificate["version"] == VERSION else (), list)
+    fields(certificate, **_FIELDS, **added)
+    return {name: [] for name in _ADDED_IN_VERSION_2} | certificate
+
+
+def _replay_all(goal: Goal, content: dict[str, Any]) -> None:
+    """The definitions, then each lemma with the help of those before it, then the claim."""
+    for record in content["definitions"]:
+        require(_declaration(record).name != "V", "only the claim can say what V is")
+        declare(_declaration(record), goal.theory, goal.ring)
+    for record in content["lemmas"]:
+        name, statement, proof = fields(record, name=str, statement=dict, proof=dict)
+        require(name not in goal.theory.lemmas, "two lemmas have one name")
+        lemma = read_lemma(statement, goal)
+        _replay(lemma.goal, proof, 0)
+        goal.theory.lemmas[name] = lemma
+    _replay(goal, content["proof"], 0)
+
+
+def check(certificate: Any, *, seconds: SupportsFloat = DEFAULT_SECONDS) -> Verdict:
+    """Replay a certificate, with none of the search. Nothing in it is executed.
+
+    Parameters
+    ----------
+    certificate : dict
+        A verdict's `certificate`, or what `json.load` gives for a stored one, of any version.
+    seconds : number
+        A check that takes longer is undecided.
+
+    Returns
+    -------
+    Verdict
+        Proved, with the claim that the certificate states and its `conditions`; otherwise undecided, with the `reason`.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> certificate = eb.prove("Sum(k, (k,0,n))", "n*(n+1)/2").certificate
+    >>> eb.check(certificate).status, eb.check(certificate | {"rhs": "n^2"}).status
+    ('proved', 'undecided')
+    """
     return check_beside(None, certificate, seconds)
 
 
-def check_beside(known: Claim | None, certificate: Any, seconds: float) -> Verdict:
+def check_beside(known: Claim | None, certificate: Any, seconds: SupportsFloat) -> Verdict:
     """`check`, reusing the arithmetic that `known` has remembered if it is the same claim."""
     claim = None
     with time_limit(seconds):
         try:
-            require(isinstance(certificate, dict), "a certificate is a JSON object")
-            require(certificate.get("version") == VERSION, f"this release reads version {VERSION} only")
-            _, lhs, rhs, integers, hypotheses, proof, stated_digest = fields(
-                certificate, version=int, lhs=str, rhs=str, integers=list, hypotheses=list, proof=dict, sha256=str
-            )
-            require(all(type(text) is str for text in integers + hypotheses), "names and hypotheses are text")
-            claim = Claim(lhs, rhs, tuple(integers), tuple(hypotheses))
+            content = _content(certificate)
+            integers, hypotheses = _texts(content["integers"]), _texts(content["hypotheses"])
+            sequences = tuple(map(_declaration, content["sequences"]))
+            claim = Claim(content["lhs"], content["rhs"], integers, hypotheses, sequences)
             worked = known if known is not None and known == claim else claim
             require(not worked.region.is_empty, "no point meets the hypotheses")
-            _replay(Goal.of(worked), proof, 0)
-            require(stated_digest == digest(certificate), "it was edited after it was written")
-            return Verdict("proved", claim, certificate, side_conditions(worked))
+            _replay_all(worked.goal(), content)
+            require(content["sha256"] == digest(certificate), "it was edited after it was written")
+            return Verdict("proved", claim, certificate, worked.conditions)
         except (Stuck, InputError) as error:
             reason = str(error)
         except RecursionError:
             reason = "it is nested too deeply"
         except OutOfTime:
-            reason = f"the check took more than {seconds:g} s"
+            reason = f"the check took more than {float(seconds):g} s"
     return Verdict("undecided", claim, reason=f"certificate rejected: {reason}")

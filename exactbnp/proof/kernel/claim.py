@@ -10,12 +10,16 @@ from typing import Any, Literal
 from exactbnp.errors import InputError, LimitError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck, require
+from exactbnp.proof.kernel.conditions import poles
+from exactbnp.proof.kernel.declaring import declare
 from exactbnp.proof.kernel.expansion import Scope
-from exactbnp.proof.kernel.names import is_name, refuse_look_alikes
+from exactbnp.proof.kernel.goal import Goal
+from exactbnp.proof.kernel.names import NAME, is_name, refuse_look_alikes
 from exactbnp.proof.kernel.parser import Relation, parse, parse_relations
 from exactbnp.proof.kernel.rational import Ring
 from exactbnp.proof.kernel.region import Region
-from exactbnp.proof.kernel.terms import INDEX
+from exactbnp.proof.kernel.sequences import BUILT_IN, Declaration
+from exactbnp.proof.kernel.theory import Theory
 
 MAX_INTEGERS = 12
 MAX_NAMES = 60
@@ -39,6 +43,7 @@ class Claim:
     rhs: str
     integers: tuple[str, ...] = ()
     hypotheses: tuple[str, ...] = ()
+    sequences: tuple[Declaration, ...] = ()
 
     def __post_init__(self) -> None:
         for name in self.integers:
@@ -51,8 +56,15 @@ class Claim:
         refuse_look_alikes((*self.integers, *self.parameters, *self.indices))
 
     @cached_property
+    def theory(self) -> Theory:
+        theory = Theory()
+        for declaration in self.sequences:
+            declare(declaration, theory, Ring((), ()))
+        return theory
+
+    @cached_property
     def sides(self) -> tuple[ex.Expr, ex.Expr]:
-        return parse(self.lhs), parse(self.rhs)
+        return parse(self.lhs, known=self.theory.declarations), parse(self.rhs, known=self.theory.declarations)
 
     @cached_property
     def difference(self) -> ex.Expr:
@@ -60,7 +72,7 @@ class Claim:
 
     @cached_property
     def relations(self) -> list[Relation]:
-        return [relation for text in self.hypotheses for relation in parse_relations(text)]
+        return [relation for text in self.hypotheses for relation in parse_relations(text, self.theory.declarations)]
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
@@ -70,15 +82,14 @@ class Claim:
     @cached_property
     def indices(self) -> tuple[str, ...]:
         """Names that serve only as the index of a sum."""
-        names = {node.index for node in ex.walk(self.difference) if isinstance(node, ex.Sum)}
-        return tuple(sorted(names.difference(self.integers, self.parameters)))
+        return tuple(sorted(ex.indices(self.difference).difference(self.integers, self.parameters)))
 
     @cached_property
     def region(self) -> Region:
         """All points of the claim. A hypothesis that is not affine is left out, which only adds points."""
-        ring = Ring((INDEX, *self.integers, *self.indices), self.parameters)
+        ring = Ring(self.integers, self.parameters)
         region = Region(ring).where(*(ring.symbols[name] for name in self.integers))
-        scope = Scope({name: ring.symbols[name] for name in (*self.integers, *self.parameters)}, region)
+        scope = Scope(ring.symbols, region, self.theory)
         for difference, sign in sorted(self.relations, key=lambda relation: relation.sign == "!="):
             with suppress(Stuck):
                 value = scope.rational(difference)
@@ -100,7 +111,7 @@ class Claim:
         for difference in (ex.substitute(d, values) for d, sign in self.relations if sign == "=="):
             with suppress(Stuck):
                 require(_is_small(difference), "the equation is too long")
-                value = Scope(symbols, self.region).rational(difference)
+                value = Scope(symbols, self.region, self.theory).rational(difference)
                 for name in sorted(value.names.intersection(self.parameters), reverse=True):
                     if slope := (value.substitute({name: symbols[name] + 1}) - value).integer:
                         found = {name: ex.subtract(ex.Symbol(name), ex.divide(difference, ex.number(slope)))}
@@ -115,17 +126,38 @@ class Claim:
 
         It uses the hypotheses that the region cannot: m != 7 gives a factor m - 7, and equations are substituted.
         """
-        scope, factors = Scope(self.region.ring.symbols, self.region), []
+        scope, factors = Scope(self.region.ring.symbols, self.region, self.theory), []
         for difference in (d for d, sign in self.relations if sign == "!="):
             with suppress(Stuck):
                 value = scope.integer(difference)
                 if not (self.region.implies(value - 1) or self.region.implies(-value - 1)):
                     factors.append(difference)
         product = ex.call("*", *factors, self.difference) if factors else self.difference
-        return ex.substitute(product, self.pinned) if self.pinned else product
+        # This also renames each index that hides another name.
+        return ex.substitute(
+            product, {name: ex.Symbol(name) for name in (*self.integers, *self.parameters)} | self.pinned
+        )
+
+    def goal(self) -> Goal:
+        """The first goal of a proof, with a theory of its own to add to."""
+        return Goal(self.vanishing, self.region, self.region, Theory(dict(self.theory.functions)))
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """All that a proof assumes: the integers, the hypotheses, the meaning of each function, and no pole."""
+        names = ", ".join(self.integers)
+        lines = (
+            [f"{names} are integers >= 0" if len(self.integers) > 1 else f"{names} is an integer >= 0"] if names else []
+        )
+        lines += [" ".join(text.split()) for text in self.hypotheses] + list(map(str, self.sequences))
+        used = NAME.findall(
+            " ".join((self.lhs, self.rhs, *(case for declared in self.sequences for case in declared.cases)))
+        )
+        lines += [declared.meaning for name, declared in BUILT_IN.items() if declared.meaning and name in used]
+        return tuple(dict.fromkeys([*lines, *poles(self.difference, self.goal())]))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Claim, (self.lhs, self.rhs, self.integers, self.hypotheses)
+        return Claim, (self.lhs, self.rhs, self.integers, self.hypotheses, self.sequences)
 
     def __str__(self) -> str:
         return " ".join(f"{self.lhs} = {self.rhs}".split())
@@ -133,10 +165,26 @@ class Claim:
 
 @dataclass(frozen=True)
 class Verdict:
-    """The outcome of `prove` or `check`.
+    """The outcome of `prove` or `check`. It is true only if proved.
 
-    proved: `certificate` and `conditions` are set. refuted: `counterexample` maps each name to an exact
-    value, at which the sides are `lhs_value` and `rhs_value`. undecided: see `reason`.
+    Attributes
+    ----------
+    status : "proved", "refuted" or "undecided"
+    claim : Claim
+        What was decided, as text.
+    certificate, conditions
+        If proved: what `check` replays, and all that the proof assumes.
+    counterexample, lhs_value, rhs_value
+        If refuted: an exact value for each name, and the sides there, each exact or an Enclosure.
+    reason : str
+        Why it is undecided, or the values of V and c in a counterexample.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.prove("2^n", "n + 1")
+    refuted: 2^n = n + 1
+      at n = 2: left side 4, right side 3
     """
 
     status: Literal["proved", "refuted", "undecided"]

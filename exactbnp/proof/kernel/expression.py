@@ -35,7 +35,7 @@ class _Branch:
 
 @dataclass(frozen=True, slots=True)
 class Call(_Branch):
-    """`head` is "+" or "*" (any number of arguments), "^", or a key of FUNCTIONS."""
+    """`head` is "+" or "*" (any number of arguments), "^", or the name of a function."""
 
     head: str
     args: tuple["Expr", ...]
@@ -45,7 +45,7 @@ class Call(_Branch):
 
 
 @dataclass(frozen=True, slots=True)
-class Sum(_Branch):
+class Ranged(_Branch):
     body: "Expr"
     index: str
     lower: "Expr"
@@ -55,24 +55,15 @@ class Sum(_Branch):
         self._count((self.body, self.lower, self.upper))
 
 
-Expr = Number | Symbol | Call | Sum
+class Sum(Ranged):
+    __slots__ = ()
 
-# Name -> number of arguments.
-FUNCTIONS = {
-    "rf": 2,
-    "ff": 2,
-    "grf": 3,
-    "binomial": 2,
-    "factorial": 1,
-    "gamma": 1,
-    "rgamma": 1,
-    "floor": 1,
-    "S": 4,
-    "V": 2,
-    "c": 1,
-}
-# The coefficients of a Gibbs prior and the counts of a sample: a proof assumes nothing about them.
-ABSTRACT = ("V", "c")
+
+class Product(Ranged):
+    __slots__ = ()
+
+
+Expr = Number | Symbol | Call | Ranged
 
 
 def number(value: int | Fraction) -> Number:
@@ -118,14 +109,14 @@ def divide(left: Expr, right: Expr) -> Expr:
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:
-    if isinstance(expr, Sum):
+    if isinstance(expr, Ranged):
         return expr.body, expr.lower, expr.upper
     return expr.args if isinstance(expr, Call) else ()
 
 
 def with_children(expr: Expr, parts: Sequence[Expr]) -> Expr:
-    if isinstance(expr, Sum):
-        return Sum(parts[0], expr.index, parts[1], parts[2])
+    if isinstance(expr, Ranged):
+        return type(expr)(parts[0], expr.index, parts[1], parts[2])
     return Call(expr.head, tuple(parts)) if isinstance(expr, Call) else expr
 
 
@@ -168,9 +159,13 @@ def rewrite(expr: Expr, change: Callable[[Expr], Expr | None], *, outermost: boo
 def free_names(expr: Expr) -> set[str]:
     if isinstance(expr, Symbol):
         return {expr.name}
-    if isinstance(expr, Sum):
+    if isinstance(expr, Ranged):
         return free_names(expr.body) - {expr.index} | free_names(expr.lower) | free_names(expr.upper)
     return set().union(*map(free_names, children(expr)))
+
+
+def indices(expr: Expr) -> set[str]:
+    return {node.index for node in walk(expr) if isinstance(node, Ranged)}
 
 
 def fresh_name(name: str, taken: set[str]) -> str:
@@ -183,9 +178,9 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
     """Replace free names, all at once. An index that would capture a name is renamed."""
     if isinstance(expr, Symbol):
         return values.get(expr.name, expr)
-    if isinstance(expr, Sum):
+    if isinstance(expr, Ranged):
         taken = (free_names(expr.body) - {expr.index}).union(*map(free_names, values.values()))
         index = fresh_name(expr.index, taken)
         body = substitute(expr.body, {**values, expr.index: Symbol(index)})
-        return Sum(body, index, substitute(expr.lower, values), substitute(expr.upper, values))
+        return type(expr)(body, index, substitute(expr.lower, values), substitute(expr.upper, values))
     return with_children(expr, [substitute(child, values) for child in children(expr)])

@@ -1,10 +1,13 @@
 """Formulas as text that the parser reads back."""
 
+from collections.abc import Mapping
+
 from flint import fmpz
 
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import tick
-from exactbnp.proof.kernel.expression import Call, Expr, Number, Sum, Symbol
+from exactbnp.proof.kernel.expression import Call, Expr, Number, Ranged, Symbol
+from exactbnp.proof.kernel.sequences import Declaration
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
@@ -24,6 +27,20 @@ def ordered(expr: Expr) -> Expr:
         return ex.with_children(node, sorted(ex.children(node), key=rank)) if ex.is_call(node, "+", "*") else None
 
     return ex.rewrite(expr, in_order)
+
+
+def without_defaults(expr: Expr, known: Mapping[str, Declaration]) -> Expr:
+    """V(n, j) for V(n, j, alpha, theta): the names that a function takes by default are left out."""
+
+    def short(node: Expr) -> Expr | None:
+        if not isinstance(node, Call) or node.head not in known:
+            return None
+        args, defaults = list(node.args), [Symbol(default) for _, default in known[node.head].arguments]
+        while len(args) > 1 and args[-1] == defaults[len(args) - 1]:
+            args.pop()
+        return ex.call(node.head, *args)
+
+    return ex.rewrite(expr, short)
 
 
 def _digits(whole: int) -> str:
@@ -69,8 +86,11 @@ def _text(expr: Expr) -> tuple[str, int]:
         is_natural = expr.value >= 0 and expr.value.denominator == 1
         return (_digits(expr.value.numerator), _ATOM) if is_natural else _product((expr,))
     tick()
-    if isinstance(expr, Sum):
-        return f"Sum({show(expr.body)}, ({expr.index}, {show(expr.lower)}, {show(expr.upper)}))", _ATOM
+    if isinstance(expr, Ranged):
+        return (
+            f"{type(expr).__name__}({show(expr.body)}, ({expr.index}, {show(expr.lower)}, {show(expr.upper)}))",
+            _ATOM,
+        )
     if expr.head == "+":
         first, *rest = map(show, expr.args)
         return first + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in rest), _SUM

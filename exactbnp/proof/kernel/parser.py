@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple, NoReturn
 
@@ -9,13 +10,27 @@ from flint import fmpz
 
 from exactbnp.errors import InputError, LimitError
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.expression import FUNCTIONS, Expr
-from exactbnp.proof.kernel.names import NAME, stray_letter
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.names import NAME, is_name, stray_letter
+from exactbnp.proof.kernel.sequences import BUILT_IN, Declaration
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 50
 MAX_DIGITS = 1000
 
+# Name -> number of arguments, for the functions that are not declared by others.
+PRIMITIVES = {
+    "rf": 2,
+    "ff": 2,
+    "grf": 3,
+    "binomial": 2,
+    "factorial": 1,
+    "gamma": 1,
+    "rgamma": 1,
+    "gamma2": 2,
+    "floor": 1,
+}
+_RANGED: dict[str, type[ex.Ranged]] = {"Sum": ex.Sum, "sum": ex.Sum, "Product": ex.Product, "product": ex.Product}
 # The names under which sympy prints the same functions.
 ALIASES = {
     "RisingFactorial": "rf",
@@ -24,7 +39,12 @@ ALIASES = {
     "StirlingS": "S",
     "GibbsV": "V",
     "Binomial": "binomial",
+    "HsuShiue": "hsu_shiue",
+    "Stirling2": "stirling2",
+    "Eulerian": "eulerian",
 }
+RESERVED = (*PRIMITIVES, *_RANGED, *ALIASES, "power")
+Known = Mapping[str, Declaration]
 _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE](?P<scale>[-+]?[0-9]+))?)|(?P<name>{NAME.pattern})"
     r"|(?P<sign>\*\*|[<>=!]=|\S)"
@@ -39,32 +59,39 @@ class Relation(NamedTuple):
     sign: str
 
 
-def parse(text: str, max_characters: int = MAX_CHARACTERS) -> Expr:
-    reader = Reader(text, max_characters)
+def parse(text: str, max_characters: int = MAX_CHARACTERS, known: Known = BUILT_IN) -> Expr:
+    reader = Reader(text, max_characters, known)
     expr = reader.expression()
     reader.finish()
-    return expr
+    return reader.with_defaults(expr)
 
 
-def parse_relations(text: str) -> list[Relation]:
+def parse_relations(text: str, known: Known = BUILT_IN) -> list[Relation]:
     """Read a hypothesis such as `k <= m`, or a chain such as `1 <= k < m`."""
-    reader = Reader(text, MAX_CHARACTERS)
-    left, relations = reader.expression(), []
-    while sign := reader.accept(*_RELATIONS):
-        right = reader.expression()
-        difference = ex.subtract(right, left) if "<" in sign else ex.subtract(left, right)
-        relations.append(Relation(difference, "==" if sign == "=" else sign.replace("<", ">")))
-        left = right
-    if not relations:
-        reader.fail("expected a comparison such as <=")
+    reader = Reader(text, MAX_CHARACTERS, known)
+    relations = reader.relations()
     reader.finish()
-    return relations
+    return [Relation(reader.with_defaults(difference), sign) for difference, sign in relations]
+
+
+def parse_case(text: str, known: Known) -> tuple[Expr, tuple[Expr, ...]]:
+    """Read `value if a <= b and c = d`: the value, and the whole numbers that its conditions make nonnegative."""
+    reader, guards = Reader(text, MAX_CHARACTERS, known), list[Expr]()
+    value = reader.expression()
+    while reader.accept("and" if guards else "if"):
+        for difference, sign in reader.relations():
+            if sign == "!=":
+                reader.fail("in place of !=, write one case with < and one with >")
+            guards += [ex.add(difference, ex.number(-1)) if sign == ">" else difference]
+            guards += [ex.negate(difference)] if sign == "==" else []
+    reader.finish()
+    return reader.with_defaults(value), tuple(guards)
 
 
 class Reader:
     """Recursive descent, with Python's precedence. A subclass can add notation by overriding `function`."""
 
-    def __init__(self, text: str, max_characters: int) -> None:
+    def __init__(self, text: str, max_characters: int, known: Known = BUILT_IN) -> None:
         if len(text) > max_characters:
             raise LimitError(f"the formula has {len(text):,} characters; the limit is {max_characters:,}")
         self.text, self.is_step = text, max_characters > MAX_CHARACTERS
@@ -72,6 +99,7 @@ class Reader:
         self.words = [token[0] for token in self.tokens] + [""]
         self.at = 0
         self.depth = 0
+        self.known, self.defaults = known, set[str]()
 
     def fail(self, problem: str, at: int | None = None) -> NoReturn:
         at = self.at if at is None else at
@@ -94,6 +122,21 @@ class Reader:
     def finish(self) -> None:
         if self.words[self.at]:
             self.fail("syntax error: expected an operator (write products with *)")
+
+    def with_defaults(self, expr: Expr) -> Expr:
+        """A name that a function takes by default is the free name, even in a sum whose index has that name."""
+        return ex.substitute(expr, {f"#{name}": ex.Symbol(name) for name in self.defaults}) if self.defaults else expr
+
+    def relations(self) -> list[Relation]:
+        left, relations = self.expression(), []
+        while sign := self.accept(*_RELATIONS):
+            right = self.expression()
+            difference = ex.subtract(right, left) if "<" in sign else ex.subtract(left, right)
+            relations.append(Relation(difference, "==" if sign == "=" else sign.replace("<", ">")))
+            left = right
+        if not relations:
+            self.fail("expected a comparison such as <=")
+        return relations
 
     def expression(self) -> Expr:
         terms = [self.product()]
@@ -136,7 +179,7 @@ class Reader:
         name = self.name("a number, a name or '('")
         if not self.accept("("):
             return ex.Symbol(name)
-        return self.sum() if name in ("Sum", "sum") else self.function(ALIASES.get(name, name))
+        return self.ranged(_RANGED[name]) if name in _RANGED else self.function(ALIASES.get(name, name))
 
     def number(self, word: str) -> Expr:
         # A step of a proof has room for longer whole numbers than a claim has.
@@ -163,19 +206,24 @@ class Reader:
 
     def function(self, name: str) -> Expr:
         start = self.at - 2
-        if name not in FUNCTIONS:
-            self.fail(f"unknown function '{name[:40]}' (known: Sum, {', '.join(FUNCTIONS)})", start)
+        if name not in PRIMITIVES and name not in self.known:
+            self.fail(
+                f"unknown function '{name[:40]}' (known: Sum, {', '.join([*PRIMITIVES, 'Product', *self.known])})",
+                start,
+            )
         args = [self.expression()]
         while self.accept(","):
             args.append(self.expression())
         self.expect(")")
-        if name == "S" and len(args) == 3:
-            args.append(ex.number(0))
-        if len(args) != FUNCTIONS[name]:
-            self.fail(f"{name} takes {FUNCTIONS[name]} arguments, not {len(args)},", start)
-        return ex.call(name, *args)
+        defaults = (
+            [default for _, default in self.known[name].arguments] if name in self.known else [""] * PRIMITIVES[name]
+        )
+        if len(args) > len(defaults) or not all(missing := defaults[len(args) :]):
+            self.fail(f"{name} takes {len(defaults)} arguments, not {len(args)},", start)
+        self.defaults.update(filter(is_name, missing))
+        return ex.call(name, *args, *(ex.Symbol(f"#{word}") if is_name(word) else parse(word) for word in missing))
 
-    def sum(self) -> Expr:
+    def ranged(self, kind: type[ex.Ranged]) -> Expr:
         """Sum(body, (index, lower, upper), ...), the innermost range first, as in sympy."""
         expr, depth = self.expression(), self.depth
         self.expect(",")
@@ -186,7 +234,7 @@ class Reader:
             self.expect(",")
             lower = self.expression()
             self.expect(",")
-            expr = ex.Sum(expr, index, lower, self.expression())
+            expr = kind(expr, index, lower, self.expression())
             self.expect(")")
             if not self.accept(","):
                 break

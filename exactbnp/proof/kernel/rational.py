@@ -12,10 +12,17 @@ from exactbnp.proof.kernel.budget import require, tick
 MAX_DEGREE = 400
 # Sizes count the characters of a polynomial written out.
 MAX_PRODUCT_SIZE = 200_000_000
+MAX_GCD_PAIRS = 50_000_000
 MAX_TOTAL_SIZE = 100_000_000
+_OVERHEAD = 200
 MAX_EXPONENT = 100_000
 MAX_FACTORED_MONOMIALS = 20_000
 TOO_LARGE = "a polynomial in the proof is past the size limit"
+
+# The indices of a sum, of a sum within it, and so on. The parser cannot produce these names.
+INDICES = ("#", "#1", "#2", "#3")
+INDEX = INDICES[0]
+MAX_NAMES = 100
 
 # Integer coefficients of the integer variables, then the constant.
 Form = tuple[int, ...]
@@ -38,30 +45,48 @@ def remembered(method: _Method) -> _Method:
     return cast(_Method, recall)
 
 
-def _afford(a: "Rational", b: "Rational") -> None:
-    """Refuse, before it is formed, a product that could fill the memory or run for seconds."""
+def _product(first: fmpq_mpoly, second: fmpq_mpoly, width: int) -> fmpq_mpoly:
+    """Refuse, before it is formed, one that could fill the memory or run for seconds. A term has `width` characters."""
     tick()
-    require(a.monomials * b.size + b.monomials * a.size <= MAX_PRODUCT_SIZE, TOO_LARGE)
+    require(len(first) * len(second) * width <= MAX_PRODUCT_SIZE, TOO_LARGE)
+    return first * second
+
+
+def _gcd(first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
+    tick()
+    require(len(first) * len(second) <= MAX_GCD_PAIRS, TOO_LARGE)
+    return first.gcd(second)
 
 
 class Ring:
-    """The integer variables and the parameters of one claim."""
+    """Rational functions of some integer `variables`, of the indices, and of `parameters`."""
 
-    def __init__(self, integers: Iterable[str], parameters: Iterable[str]) -> None:
-        self.integers = tuple(integers)
+    def __init__(self, variables: tuple[str, ...], parameters: tuple[str, ...], first: "Ring | None" = None) -> None:
+        self.variables, self.parameters, self.integers = variables, parameters, (*INDICES, *variables)
         self.names = (*self.integers, *parameters)
+        require(len(self.names) <= MAX_NAMES, "the proof has too many names")
+        # The rings of one proof share its limit on size.
+        self._first: Ring = first or self
+        self._relatives = {(variables, parameters): self}
         self.context = fmpq_mpoly_ctx.get(("x", len(self.names)), "lex")
         self.unit = self.context.constant(1)
         self._size = 0
         self._values: dict[str, Rational] = {}
         self.symbols = dict(zip(self.names, map(self.polynomial, self.context.gens()), strict=True))
 
+    def relative(self, variables: tuple[str, ...], parameters: tuple[str, ...]) -> "Ring":
+        """The ring of other names in the same proof."""
+        rings = self._first._relatives
+        if (variables, parameters) not in rings:
+            rings[variables, parameters] = Ring(variables, parameters, self._first)
+        return rings[variables, parameters]
+
     def fraction(self, num: fmpq_mpoly, den: fmpq_mpoly) -> "Rational":
         """The one object for num/den, which must be coprime with den monic."""
         text = num.str() if den.is_one() else f"{num}|{den}"
         if text not in self._values:
-            self._size += len(text)
-            require(self._size <= MAX_TOTAL_SIZE, TOO_LARGE)
+            self._first._size += len(text) + _OVERHEAD
+            require(self._first._size <= MAX_TOTAL_SIZE, TOO_LARGE)
             require(max(num.total_degree(), den.total_degree()) <= MAX_DEGREE, TOO_LARGE)
             self._values[text] = Rational(self, num, den, len(text))
         return self._values[text]
@@ -72,6 +97,15 @@ class Ring:
     @remembered
     def constant(self, value: int | fmpq) -> "Rational":
         return self.polynomial(self.context.constant(value))
+
+    @remembered
+    def number(self, numerator: int, denominator: int) -> "Rational":
+        return self.constant(fmpq(numerator, denominator))
+
+    def affine(self, other: "Ring", form: Form, values: Mapping[str, "Rational"]) -> "Rational":
+        """A form in the integers of another ring, at these values of them."""
+        terms = (values[name] * c for name, c in zip(other.integers, form, strict=False) if c)
+        return sum(terms, self.constant(form[-1]))
 
     @remembered
     def from_form(self, form: Form) -> "Rational":
@@ -85,6 +119,7 @@ class Rational:
     def __init__(self, ring: Ring, num: fmpq_mpoly, den: fmpq_mpoly, size: int) -> None:
         self.ring, self.num, self.den = ring, num, den
         self.size, self.monomials = size, max(len(num) + len(den) - 1, 1)
+        self.width = size // self.monomials
 
     def __bool__(self) -> bool:
         return not self.num.is_zero()
@@ -99,15 +134,13 @@ class Rational:
             return self.ring.fraction(self.num + self.den * other, self.den)
         if self.den.is_one() and other.den.is_one():
             return self.ring.polynomial(self.num + other.num)
-        shared = self.den.gcd(other.den)
+        shared, width = _gcd(self.den, other.den), self.width + other.width
         left, right = self.den / shared, other.den / shared
-        if not (left.is_one() and right.is_one()):
-            _afford(self, other)
-        num = self.num * right + other.num * left
+        num = _product(self.num, right, width) + _product(other.num, left, width)
         if num.is_zero():
             return self.ring.constant(0)
-        common = num.gcd(shared)
-        return self.ring.fraction(num / common, left * (other.den / common))
+        common = _gcd(num, shared)
+        return self.ring.fraction(num / common, _product(left, other.den / common, width))
 
     @remembered
     def __sub__(self, other: "Rational | int") -> "Rational":
@@ -117,12 +150,12 @@ class Rational:
     def __mul__(self, other: "Rational | int") -> "Rational":
         if isinstance(other, int):
             other = self.ring.constant(other)
-        _afford(self, other)
+        width = self.width + other.width
         if self.den.is_one() and other.den.is_one():
-            return self.ring.polynomial(self.num * other.num)
-        first, second = self.num.gcd(other.den), other.num.gcd(self.den)
-        num = (self.num / first) * (other.num / second)
-        return self.ring.fraction(num, (self.den / second) * (other.den / first))
+            return self.ring.polynomial(_product(self.num, other.num, width))
+        first, second = _gcd(self.num, other.den), _gcd(other.num, self.den)
+        num = _product(self.num / first, other.num / second, width)
+        return self.ring.fraction(num, _product(self.den / second, other.den / first, width))
 
     def __truediv__(self, other: "Rational") -> "Rational":
         return self * other**-1
@@ -164,7 +197,7 @@ class Rational:
         ring, images = self.ring, [value.num for value in values]
         tick()
         for part in (self.num, self.den):
-            count, width = len(part), self.size // self.monomials
+            count, width = len(part), self.width
             for value, degree in zip(values, map(int, part.degrees()), strict=True):
                 if degree > 0 and value:
                     count *= comb(degree + value.monomials - 1, degree)

@@ -3,12 +3,16 @@
 Every test errs on one side only: it may miss a true bound, but never reports a false one.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from math import gcd, inf
+from typing import TYPE_CHECKING
 
 from exactbnp.proof.kernel.budget import Stuck, require, tick
 from exactbnp.proof.kernel.rational import Form, Rational, Ring, remembered
+
+if TYPE_CHECKING:
+    from exactbnp.proof.kernel.terms import Term
 
 MAX_INEQUALITIES = 2000
 MAX_PEELED = 50
@@ -46,8 +50,10 @@ def _minimum(rows: list[Form], linear: Form) -> float:
     """Fourier-Motzkin: eliminate all but t from the rows and t >= linear. inf: there is no point."""
     rows = [(0, *row) for row in rows] + [(1, *(-c for c in linear), 0)]
     for i in range(1, len(linear) + 1):
-        tick()
         above, below = [r for r in rows if r[i] > 0], [r for r in rows if r[i] < 0]
+        if not above and not below:
+            continue
+        tick()
         require(len(above) * len(below) <= MAX_INEQUALITIES, "too many inequalities")
         sums = [tuple(x * -b[i] + y * a[i] for x, y in zip(a, b, strict=True)) for a in above for b in below]
         rows = [r for r in rows if not r[i]] + _tightened(sums)
@@ -62,11 +68,17 @@ class Region:
     def __init__(self, ring: Ring, rows: Iterable[Form] = ()) -> None:
         self.ring = ring
         self.rows = _tightened(rows)
+        # What has been worked out about declared functions on this region.
+        self.known: dict[object, list[Term] | None] = {}
 
     @remembered
     def where(self, *values: Rational) -> "Region":
         """The part on which each of `values` is nonnegative."""
         return Region(self.ring, [*self.rows, *map(integer_form, values)])
+
+    def forms_at(self, values: Mapping[str, Rational], ring: Ring | None = None) -> list[Rational]:
+        """What must be nonnegative for these values of the integers, perhaps of another ring, to lie in it."""
+        return [(ring or self.ring).affine(self.ring, row, values) for row in self.rows]
 
     @remembered
     def _least(self, linear: Form) -> float:

@@ -1,4 +1,4 @@
-"""Terms, their normal form, and the test that a combination of them is zero. Trusted.
+"""Terms, their normal form, and sums of them over common ranges. Trusted.
 
 A term is built only where it is regular: at each point of its region, for generic parameters, its
 denominator and the bases of its powers are nonzero and each Gamma above the line is finite. 1/Gamma
@@ -13,16 +13,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from exactbnp.proof.kernel.budget import require, tick
-from exactbnp.proof.kernel.rational import Rational, Ring
-from exactbnp.proof.kernel.region import Region, holds, integer_form
+from exactbnp.proof.kernel.rational import INDEX, Rational, Ring
+from exactbnp.proof.kernel.region import Region, Unsettled, holds, integer_form
 
-# The index of every sum. The parser cannot produce this name.
-INDEX = "#"
 MAX_WRITTEN_OUT = 100
+MAX_TERMS = 5000
 
 
 class Factor(NamedTuple):
-    """gamma(x), power(base, exponent), S(n, k, alpha, r), V(n, j) or c(i), to an integer power."""
+    """gamma(x), gamma2(x, d), power(base, exponent) or a value of a declared function, to an integer power."""
 
     kind: str
     args: tuple[Rational, ...]
@@ -36,13 +35,21 @@ class Term(NamedTuple):
     def times(self, other: "Term") -> "Term":
         return Term(self.coefficient * other.coefficient, self.factors + other.factors)
 
+    def to_the(self, exponent: int) -> "Term":
+        factors = (Factor(kind, args, e * exponent) for kind, args, e in self.factors if exponent)
+        return Term(self.coefficient**exponent, tuple(factors))
+
+    def inverse(self) -> "Term":
+        return self.to_the(-1)
+
     def substitute(self, values: Mapping[str, Rational]) -> "Term":
         factors = (Factor(kind, tuple(a.substitute(values) for a in args), e) for kind, args, e in self.factors)
         return Term(self.coefficient.substitute(values), tuple(factors))
 
 
 # (start, stop): INDEX runs from start to stop - 1, and start <= stop on the region. None: no sum.
-Span = tuple[Rational, Rational] | None
+Limits = tuple[Rational, Rational]
+Span = Limits | None
 Pieces = dict[Span, list[Term]]
 
 
@@ -78,12 +85,12 @@ def separated(factors: tuple[Factor, ...], ring: Ring) -> tuple[Counter[Rational
     rationals: Counter[Rational] = Counter()
     exponents: dict[Rational, Rational] = {}
     for kind, args, exponent in factors:
-        if kind == "gamma":
-            shift = args[0].offset - 1
-            args = (args[0] - shift,) if shift else args
+        if kind in ("gamma", "gamma2") and (shift := args[0].offset - 1):
+            args = (args[0] - shift, *args[1:])
             for i in range(min(shift, 0), max(shift, 0)):
                 tick()
-                rationals[args[0] + i] += exponent if shift > 0 else -exponent
+                step = args[0] + i if kind == "gamma" else (args[0] + i) ** 2 - args[1]
+                rationals[step] += exponent if shift > 0 else -exponent
         if kind == "power":
             for prime, count in _primes(args[0]):
                 exponents[prime] = args[1] * (count * exponent) + exponents.get(prime, 0)
@@ -115,94 +122,43 @@ def combine(terms: Iterable[Term]) -> list[Term]:
     return [term for term in classes.values() if term.coefficient]
 
 
-def at_edges(term: Term, region: Region) -> list[Term]:
-    """Use 1/Gamma = 0 at 0, -1, ...; S = 0 outside its triangle; S(n, n) = 1; S(n, 0) = (r)_n."""
-    kept = Term(term.coefficient)
-    for factor in term.factors:
-        kind, args, exponent = factor
-        if kind == "gamma" and exponent < 0 and args[0].form and region.implies(-args[0]):
-            return []
-        if kind == "S":
-            n, k, _, r = args
-            if region.implies(-k - 1) or region.implies(k - n - 1) or region.implies(-n - 1):
-                return []
-            if region.implies(n) and not n - k:
-                continue
-            if region.implies(n) and not k:
-                kept = kept.times(rising(r, n, region))
-                continue
-        kept = Term(kept.coefficient, (*kept.factors, factor))
-    return [kept]
-
-
-def family(factor: Factor) -> tuple[Rational, ...]:
-    """What the Stirling numbers that the recurrence links have in common."""
-    n, k, alpha, r = factor.args
-    return n - n.offset, k - k.offset, alpha, r
-
-
-def push(term: Term, position: int) -> list[Term]:
-    """S(n, k) = S(n-1, k-1) + (n - 1 + r - k alpha) S(n-1, k), which holds for every k if n >= 1."""
-    n, k, alpha, r = term.factors[position].args
-    others = term.factors[:position] + term.factors[position + 1 :]
-    return [
-        Term(term.coefficient, (*others, Factor("S", (n - 1, k - 1, alpha, r)))),
-        Term(term.coefficient * (n - 1 + r - k * alpha), (*others, Factor("S", (n - 1, k, alpha, r)))),
-    ]
-
-
-def _push_once(terms: list[Term], region: Region) -> list[Term] | None:
-    """Push the numbers S that are above the lowest row of their family. None if there are none."""
-    lowest: dict[tuple[Rational, ...], int] = {}
-    for factor in (f for term in terms for f in term.factors if f.kind == "S"):
-        n, k = factor.args[:2]
-        row = n.offset if n.names or k.names else 0
-        lowest[family(factor)] = min(row, lowest.get(family(factor), row))
-    result, changed = [], False
-    for term in terms:
-        for position, factor in enumerate(term.factors):
-            n = factor.args[0]
-            above = factor.kind == "S" and n.offset > lowest[family(factor)]
-            if above and (region.implies if INDEX in n.names else region.decide)(n - 1):
-                result += push(term, position)
-                changed = True
-                break
-        else:
-            result.append(term)
-    return result if changed else None
-
-
-def collect(terms: list[Term], region: Region) -> list[Term]:
-    """What does not cancel. An empty list means that the terms add to zero on the region."""
-    pending: list[Term] | None = terms
-    while pending is not None:
-        terms = combine(edge for term in pending for edge in at_edges(term, region))
-        pending = _push_once(terms, region)
-    return combine(normal(edge) for term in terms for edge in at_edges(term, region))
-
-
 def stretches(pieces: Pieces, region: Region) -> Pieces:
-    """Cut all sums at all limits, and write out the stretches of constant length."""
-    spans = {span: terms for span, terms in pieces.items() if span}
+    """Cut sums at one another's limits, and write out the stretches of constant length.
 
+    If the region does not order all limits, a sum meets only those of nearly its range, or of a range within it.
+    """
+    spans = [span for span in pieces if span]
+    try:
+        parts = _cut(spans, pieces, region)
+    except Unsettled:
+        groups: list[list[Limits]] = []
+        for span in spans:
+            near = [group for group in groups if any(_are_near(span, other, region) for other in group)]
+            groups = [*(group for group in groups if group not in near), [*(s for group in near for s in group), span]]
+        parts = [part for group in groups for part in _cut(group, pieces, region)]
+    total: Pieces = {}
+    for stretch, terms in (*parts, (None, pieces.get(None, []))):
+        total.setdefault(stretch, []).extend(terms)
+    return total
+
+
+def _are_near(first: Limits, second: Limits, region: Region) -> bool:
+    gaps = first[0] - second[0], second[1] - first[1]
+    return any(all(gap.integer is not None or region.implies(gap * sign) for gap in gaps) for sign in (1, -1))
+
+
+def _cut(spans: list[Limits], pieces: Pieces, region: Region) -> list[tuple[Span, list[Term]]]:
     def order(a: Rational, b: Rational) -> int:
         return -1 if region.implies(b - a) or not (region.implies(a - b) or region.decide(a - b)) else 1
 
     cuts = sorted(dict.fromkeys(limit for span in spans for limit in span), key=cmp_to_key(order))
-    cut: Pieces = {}
-    single = list(pieces.get(None, []))
+    parts: list[tuple[Span, list[Term]]] = []
     for position, (start, stop) in enumerate(pairwise(cuts)):
         require(region.implies(stop - start), "the limits of the sums cannot be ordered")
-        terms = [t for (a, b), ts in spans.items() if cuts.index(a) <= position < cuts.index(b) for t in ts]
+        terms = [t for a, b in spans if cuts.index(a) <= position < cuts.index(b) for t in pieces[a, b]]
         count = (stop - start).integer
         if count is not None and count <= MAX_WRITTEN_OUT:
-            single += [term.substitute({INDEX: start + i}) for i in range(count) for term in terms]
+            parts.append((None, [term.substitute({INDEX: start + i}) for i in range(count) for term in terms]))
         elif not inside(region, (start, stop)).is_empty:
-            cut[start, stop] = terms
-    return cut | {None: single}
-
-
-def residue(pieces: Pieces, region: Region) -> Pieces:
-    """What does not cancel. Nothing means that the pieces add to zero on the region."""
-    left = {span: collect(terms, inside(region, span)) for span, terms in pieces.items()}
-    return {span: terms for span, terms in left.items() if terms}
+            parts.append(((start, stop), terms))
+    return parts

@@ -2,9 +2,8 @@
 
 import operator
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from itertools import chain, count, islice, product
 from math import inf
 
@@ -14,10 +13,11 @@ from exactbnp.errors import LimitError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
-from exactbnp.proof.kernel.formula_text import show
+from exactbnp.proof.kernel.rational import INDICES
 from exactbnp.proof.kernel.region import Region
 from exactbnp.proof.refutation.balls import BallEvaluator
 from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined, Value
+from exactbnp.proof.refutation.priors import ANY_GIBBS_PRIOR, SomePrior
 
 Point = tuple[int, ...]
 
@@ -41,28 +41,28 @@ def corner(claim: Claim, region: Region) -> Point:
     return tuple(point)
 
 
-def _compositions(total: int, parts: int) -> Iterator[Point]:
+def compositions(total: int, parts: int) -> Iterator[Point]:
     if parts == 1:
         yield (total,)
         return
     for first in range(total + 1):
-        yield from ((first, *rest) for rest in _compositions(total - first, parts - 1))
+        yield from ((first, *rest) for rest in compositions(total - first, parts - 1))
 
 
-def _pitman_yor_weights(claim: Claim) -> ex.Expr | None:
-    """A V to refute with: that of a Gibbs prior whose alpha is the one in the claim's numbers S."""
+def _with_gibbs_v(claim: Claim) -> tuple[ex.Expr, ex.Expr]:
+    """The sides with the V of a Gibbs prior for a free V, if the claim's numbers S say which alpha is meant."""
     calls = [node for node in ex.walk(claim.difference) if isinstance(node, ex.Call)]
-    steps = {node.args[2] for node in calls if node.head == "S"}
-    if len(steps) != 1 or all(node.head != "V" for node in calls):
-        return None
+    steps = {node.args[2] for node in calls if node.head in ("S", "C")}
+    if len(steps) != 1 or claim.theory.functions["V"].cases:
+        return claim.sides
     (alpha,) = steps
-    if not ex.free_names(alpha) <= set(claim.parameters) - {
-        node.index for node in ex.walk(claim.difference) if isinstance(node, ex.Sum)
-    }:
-        return None
-    one = ex.number(1)
-    above = ex.call("grf", ex.add(one, alpha), ex.subtract(ex.Symbol("#j"), one), alpha)
-    return ex.divide(above, ex.call("factorial", ex.Symbol("#n")))
+    if not ex.free_names(alpha) <= set(claim.parameters) - ex.indices(claim.difference):
+        return claim.sides
+    left, right = (
+        ex.rewrite(side, lambda node: ex.call("gibbs", *ex.children(node), alpha) if ex.is_call(node, "V") else None)
+        for side in claim.sides
+    )
+    return left, right
 
 
 def _are_exact(*values: object) -> bool:
@@ -70,19 +70,33 @@ def _are_exact(*values: object) -> bool:
 
 
 class Refuter:
-    """Evaluates a claim at points. `undefined` describes the first point at which it has no value."""
+    """Evaluates a claim at points. `undefined` describes the first point at which it has no value.
 
-    def __init__(self, claim: Claim, allows: Callable[[str, Fraction], bool] = lambda name, value: True) -> None:
-        self.claim = claim
-        self.allows = allows
-        self.whole_numbers = {
-            name for name in claim.parameters if not allows(name, Fraction(1, 2)) and not allows(name, Fraction(-1, 2))
-        }
-        self.evaluator = Evaluator(_pitman_yor_weights(claim))
+    A counterexample is one that `admits` takes. `priors` give values to a V that is known only by the Gibbs recursion.
+    """
+
+    def __init__(
+        self,
+        claim: Claim,
+        admits: Callable[[Mapping[str, Value]], bool] = lambda point: True,
+        whole_numbers: Collection[str] = (),
+        priors: Sequence[SomePrior] | None = None,
+        is_restricted: bool = False,
+    ) -> None:
+        self.claim, self.admits, self.whole_numbers = claim, admits, whole_numbers
+        self.is_restricted = is_restricted or any(
+            ex.free_names(d).intersection(claim.parameters) for d, _ in claim.relations
+        )
+        self.sides = _with_gibbs_v(claim) if priors is None else claim.sides
+        self.evaluator = Evaluator(claim.theory)
+        has_v = any(ex.is_call(node, "V", "gibbs") for side in self.sides for node in ex.walk(side)) or bool(priors)
+        priors = (ANY_GIBBS_PRIOR if self.sides != claim.sides else ()) if priors is None else priors
+        self.models = [
+            (prior.description, BallEvaluator(claim.theory, {"gibbs": prior.value})) for prior in priors if has_v
+        ]
+        self.models = self.models or [("", BallEvaluator(claim.theory))]
         # A name such as pi is a plain symbol, but its writer may have meant the constant.
-        means_a_constant = not _CONSTANTS.isdisjoint(claim.parameters)
-        self.balls = BallEvaluator(self.evaluator.weights)
-        self.takes_balls = not means_a_constant
+        self.takes_balls = _CONSTANTS.isdisjoint(claim.parameters)
         self.undefined = ""
         self.agreeing: set[Point] = set()
         self.start = tuple(int(claim.region.minimum(claim.region.ring.symbols[name])) for name in claim.integers)
@@ -98,7 +112,7 @@ class Refuter:
             lambda: mpq(draw(-9000, 9000), 1019),
             lambda: mpq(draw(-12, 12) * 10 ** draw(0, 3)),
         ]
-        restricted = any(ex.free_names(r.difference).intersection(names) for r in self.claim.relations)
+        restricted = self.is_restricted
         settings = [{name: kinds[0]() for name in names}]
         for _ in range(200 if restricted else 12 if names else 0):
             settings.append({name: kinds[draw(0, 4) if restricted else int(name != "alpha")]() for name in names})
@@ -112,7 +126,7 @@ class Refuter:
             )
         return settings
 
-    def _admits(self, values: dict[str, Value]) -> bool:
+    def _meets_hypotheses(self, values: dict[str, Value]) -> bool:
         with suppress(Undefined, NotExact):
             return all(
                 _COMPARE[sign](self.evaluator.value(difference, values), 0) for difference, sign in self.claim.relations
@@ -120,7 +134,7 @@ class Refuter:
         return False
 
     def _is_inside(self, point: Point) -> bool:
-        return all(sum(map(operator.mul, row[1:], point)) + row[-1] >= 0 for row in self.claim.region.rows)
+        return all(sum(map(operator.mul, row[len(INDICES) :], point)) + row[-1] >= 0 for row in self.claim.region.rows)
 
     def _compare_with(self, point: Point, setting: dict[str, Value]) -> Verdict | None:
         """Raises Undefined or NotExact if there is nothing to compare."""
@@ -131,23 +145,18 @@ class Refuter:
 
     def compare_at(self, values: dict[str, Value]) -> Verdict | None:
         """Raises Undefined or NotExact if there is nothing to compare."""
-        if not self._admits(values):
+        if not self._meets_hypotheses(values):
             raise NotExact("a hypothesis fails")
-        if (sides := self.balls.different(self.claim.sides, values)) is None:
+        for reason, evaluator in self.models:  # noqa: B007
+            if (sides := evaluator.different(self.sides, values)) is not None:
+                break
+        else:
             return None
-        if not all(self.allows(name, Fraction(int(x.numerator), int(x.denominator))) for name, x in values.items()):
-            raise NotExact("the assumptions on a symbol exclude this value")
+        if not self.admits(values):
+            raise NotExact("the point is not one that was asked about")
         if not (self.takes_balls or _are_exact(*sides)):
             raise NotExact("the values are not fractions")
         left, right = sides
-        reason = ""
-        if self.evaluator.weights is not None:
-            alpha = next(
-                n.args[2] for n in ex.walk(self.evaluator.weights) if isinstance(n, ex.Call) and n.head == "grf"
-            )
-            if not 0 <= self.evaluator.value(alpha, values) < 1:
-                raise NotExact("V is not that of a prior")
-            reason = f"V is that of the Pitman-Yor prior with discount {show(alpha)} and strength 1"
         found = {
             name: int(x) if name in self.claim.integers and x.denominator == 1 else x for name, x in values.items()
         }
@@ -180,7 +189,7 @@ class Refuter:
             yield ()
             return
         for total in count():
-            for step in _compositions(total, len(self.start)):
+            for step in compositions(total, len(self.start)):
                 yield tuple(map(operator.add, self.start, step))
 
     def far(self, largest: int) -> Iterator[Point]:

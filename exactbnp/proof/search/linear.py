@@ -1,6 +1,9 @@
 """Linear systems whose entries are polynomials."""
 
 import random
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import TypeVar
 
 from flint import fmpq_mat
 
@@ -8,11 +11,13 @@ from exactbnp.proof.kernel.rational import Rational, Ring
 
 # Column -> nonzero entry.
 Row = dict[int, Rational]
+Key = TypeVar("Key", bound=Hashable)
 
 
-def _pivots(matrix: fmpq_mat) -> list[int]:
-    reduced, rank = matrix.rref()
-    return [next(j for j in range(matrix.ncols()) if reduced[i, j]) for i in range(rank)]
+def pivots(reduced: fmpq_mat) -> list[int]:
+    """The first column of each row of a matrix in reduced echelon form."""
+    firsts = (next((j for j, x in enumerate(row) if x), None) for row in reduced.tolist())
+    return [j for j in firsts if j is not None]
 
 
 def solve(rows: list[Row], unknowns: int, ring: Ring) -> dict[int, Rational] | None:
@@ -26,10 +31,13 @@ def solve(rows: list[Row], unknowns: int, ring: Ring) -> dict[int, Rational] | N
     draw = random.Random(0).randrange
     point = [draw(10**5, 10**6) for _ in ring.names]
     instance = fmpq_mat([[row[j].num(*point) if j in row else 0 for j in range(unknowns + 1)] for row in rows])
-    columns = set(_pivots(instance))
+    columns = set(pivots(instance.rref()[0]))
     if unknowns in columns:
         return None
-    kept = [{j: x for j, x in rows[i].items() if j in columns or j == unknowns} for i in _pivots(instance.transpose())]
+    kept = [
+        {j: x for j, x in rows[i].items() if j in columns or j == unknowns}
+        for i in pivots(instance.transpose().rref()[0])
+    ]
     return _eliminate(kept, unknowns, ring)
 
 
@@ -60,3 +68,35 @@ def _eliminate(rows: list[Row], last: int, ring: Ring) -> dict[int, Rational] | 
     for column, pivot in reversed(eliminated):
         values[column] = sum((x * values[j] for j, x in pivot.items() if j in values), ring.constant(0))
     return {j: x for j, x in values.items() if x and j != last}
+
+
+def common_denominator(values: Collection[Rational]) -> Rational:
+    ring = next(iter(values)).ring
+    scale = ring.unit
+    for value in values:
+        scale *= value.den / scale.gcd(value.den)
+    return ring.polynomial(scale)
+
+
+def cleared(row: Row) -> Row:
+    """The same equation in polynomials."""
+    if all(x.den.is_one() for x in row.values()):
+        return {column: x for column, x in row.items() if x}
+    scale = common_denominator(row.values())
+    return {column: x * scale for column, x in row.items() if x}
+
+
+def by_powers(row: Row, names: Sequence[str]) -> list[Row]:
+    """An equation between functions of these names, as equations that are free of them."""
+    rows = defaultdict[tuple[int, ...], Row](dict)
+    for column, polynomial in cleared(row).items():
+        for powers, coefficient in polynomial.coefficients(names).items():
+            rows[powers][column] = coefficient
+    return list(rows.values())
+
+
+def combination(basis: Sequence[Mapping[Key, Rational]], wanted: Mapping[Key, Rational], ring: Ring) -> Row | None:
+    """The multiple of each vector of the basis in the wanted vector."""
+    vectors = [*basis, {key: -x for key, x in wanted.items()}]
+    keys = dict.fromkeys(key for vector in vectors for key in vector)
+    return solve([cleared({j: v[key] for j, v in enumerate(vectors) if key in v}) for key in keys], len(basis), ring)

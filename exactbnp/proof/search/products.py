@@ -1,18 +1,24 @@
-"""Solutions in products of a linear recurrence in the index (Petkovsek, Wilf and Zeilberger, chapter 8)."""
+"""Solutions of a linear recurrence in products, and in sums of them (Petkovsek, Wilf and Zeilberger, chapter 8)."""
 
 from collections.abc import Iterator
-from itertools import islice, product
+from contextlib import suppress
+from itertools import islice, pairwise, product
 from math import prod
 
-from exactbnp.proof.kernel.budget import tick
-from exactbnp.proof.kernel.rational import Rational
+from exactbnp.proof.kernel.budget import Stuck, tick
+from exactbnp.proof.kernel.goal import Goal
+from exactbnp.proof.kernel.rational import INDEX, Rational
+from exactbnp.proof.kernel.reduction import Reducer
 from exactbnp.proof.kernel.region import Region, holds
-from exactbnp.proof.kernel.terms import INDEX, Factor, Term
-from exactbnp.proof.search import linear
-from exactbnp.proof.search.telescoping import along, gosper_form, powers
+from exactbnp.proof.kernel.terms import Factor, Term, combine, normal
+from exactbnp.proof.search import harmonic, linear
+from exactbnp.proof.search.atoms import Interior
+from exactbnp.proof.search.gosper import along, gosper_form, powers
+from exactbnp.proof.search.telescoping import scaled
 
 MAX_POLYNOMIAL_DEGREE = 4
 MAX_CANDIDATES = 2000
+MAX_SOLUTIONS = 6
 
 
 def term_with_ratio(quotient: Rational, variable: str, region: Region) -> Term | None:
@@ -24,8 +30,13 @@ def term_with_ratio(quotient: Rational, variable: str, region: Region) -> Term |
     rate, factors = a / b, []
     for factor, exponent in (a / b).factors[1]:
         if INDEX in factor.names:
-            if max(powers(factor)) > 1:
+            if max(powers(factor)) > 2:
                 return None
+            if max(parts := powers(factor)) == 2:
+                monic, centre = factor / parts[2], parts.get(1, v * 0) / (parts[2] * 2)
+                rate, d = rate * monic**-exponent, (ring.symbols[INDEX] + centre) ** 2 - monic
+                factors.append(Factor("gamma2", (v + centre, d), exponent))
+                continue
             monic = factor / powers(factor)[1]
             rate, x = rate * monic**-exponent, monic.substitute(at)
             # Gamma(x) and (-1)^v / Gamma(1 - x) have the same ratio; only the second can fall to zero.
@@ -84,3 +95,47 @@ def ratios(coefficients: list[Rational]) -> Iterator[Rational]:
         for rate in _rates(terms):
             for c in _polynomial_solutions([term * rate**i for i, term in enumerate(terms)]):
                 yield rate * a / b * c.substitute(along(ring, 1)) / c
+
+
+def _times(terms: list[Term], factor: Term) -> list[Term]:
+    return [normal(term.times(factor)) for term in terms]
+
+
+def _at(terms: list[Term], name: str, point: Rational) -> list[Term]:
+    return [normal(term.substitute({name: point})) for term in terms]
+
+
+def solved(
+    coefficients: list[Rational], right: list[Term], name: str, initial: list[tuple[Rational, list[Term]]], goal: Goal
+) -> list[Term]:
+    """T with sum_i coefficients[i] T(v + i) = right and the initial values, by d'Alembert's reduction of the order.
+
+    If H solves the homogeneous part and T = H U, then the differences of U obey a recurrence that is one shorter.
+    """
+    ring, v, minus = goal.ring, goal.ring.symbols[name], goal.ring.constant(-1)
+    if len(coefficients) == 1 or not (right or any(value for _, value in initial)):
+        return scaled(right, coefficients[0] ** -1) if right else []
+    index = {name: ring.symbols[INDEX]}
+    polynomials = linear.cleared({i: c.substitute(index) for i, c in enumerate(coefficients)})
+    # In the variable's place, the index runs over the same region.
+    along_index = goal.within(goal.region.where(*goal.region.forms_at(ring.symbols | index)))
+    for quotient in islice(ratios([polynomials.get(i, v * 0) for i in range(len(coefficients))]), MAX_SOLUTIONS):
+        if (homogeneous := term_with_ratio(quotient, name, goal.region)) is None:
+            continue
+        with suppress(Stuck):
+            growth = [
+                prod((quotient.substitute({INDEX: v + j}) for j in range(i)), start=c)
+                for i, c in enumerate(coefficients)
+            ]
+            shorter = [sum(growth[j + 1 :], v * 0) for j in range(len(coefficients) - 1)]
+            firsts = [(point, _times(value, _at([homogeneous], name, point)[0].inverse())) for point, value in initial]
+            gaps = [
+                (point, combine([*later, *scaled(value, minus)])) for (point, value), (_, later) in pairwise(firsts)
+            ]
+            steps = solved(shorter, _times(right, homogeneous.inverse()), name, gaps, goal)
+            total = harmonic.antidifference(_at(steps, name, index[name]), Interior(along_index, None))
+            if total is not None:
+                start, value = firsts[0]
+                terms = [*value, *_at(total, INDEX, v), *scaled(_at(total, INDEX, start), minus)]
+                return Reducer(goal.scope, goal.equations).reduced([combine(_times(terms, homogeneous))])[0]
+    raise Stuck("the recurrence has no solution in products")

@@ -1,363 +1,177 @@
 """The search for a proof. It takes each step through the checker's own rules, and needs no trust."""
 
-from collections import Counter
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import combinations, product
-from math import inf
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 
-from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck, require
 from exactbnp.proof.kernel.checker import MAX_PROOF_DEPTH
-from exactbnp.proof.kernel.formula_text import show
-from exactbnp.proof.kernel.rational import Rational
-from exactbnp.proof.kernel.region import Region, Unsettled, integer_form
-from exactbnp.proof.kernel.rules import Goal, Step, apply
-from exactbnp.proof.kernel.terms import INDEX, Factor, Span, Term, at_edges, inside, normal
-from exactbnp.proof.search.telescoping import Relation, Shift, ratio
-from exactbnp.proof.search.term_formulas import formula_of, term_formula
+from exactbnp.proof.kernel.expansion import Entangled
+from exactbnp.proof.kernel.goal import Goal
+from exactbnp.proof.kernel.region import Region, Unsettled
+from exactbnp.proof.kernel.rules import Step, apply
+from exactbnp.proof.search import cuts, double_sums, edges, known_sums, nested, unfolding
+from exactbnp.proof.search.chain import Abandoned, Chain, Route
+from exactbnp.proof.search.library import Library
+from exactbnp.proof.search.regions import bisect
+from exactbnp.proof.search.relations import Relations, free_variables, induction
+from exactbnp.proof.search.reshaping import detours, reindexed, shortened
+from exactbnp.proof.search.telescoping import Relation
+from exactbnp.proof.search.term_formulas import text_of
 
-MAX_ORDER = 5
-MAX_GOALS = 1500
-# Inductions and telescopings along one branch.
-MAX_MOVES = 7
-# While sums remain, each induction makes the goal much larger.
-MAX_MOVES_BEFORE_INDUCTION = 2
+MAX_GOALS = 4000
+# Along one branch. Each induction makes the goal larger, so the deeper it is, the fewer recurrences are tried.
+MAX_MOVES = 40
+_RECURRENCES_TRIED = (6, 2, 1, 1, 1, 1)
+_SLOW_SECONDS = 0.15
 THIN, WIDE = 3, 128
 
-# How far each variable steps back.
-Back = dict[str, int]
-Operator = list[tuple[Rational, Back]]
+
+@dataclass(frozen=True)
+class Effort:
+    """What has been spent on the way to a goal."""
+
+    depth: int = 0
+    moves: int = 0
+    inductions: int = 0
+    last_resorts: int = 0
+    is_as_written: bool = True
+
+    def after(self, chain: Chain) -> "Effort":
+        inductions = sum(step["rule"] == "induct" for step in chain.steps)
+        return replace(
+            self,
+            depth=self.depth + len(chain.steps),
+            moves=self.moves + 1,
+            inductions=self.inductions + inductions,
+            is_as_written=self.is_as_written
+            and all(step["rule"] not in ("induct", "cite", "telescope") for step in chain.steps),
+        )
 
 
-class Abandoned(Exception):
-    """No other route can help: the goal fails at a single point, or too many goals were tried."""
-
-
-def free_variables(goal: Goal) -> list[str]:
-    """The integers that are not fixed by the others, those in the limits of sums first."""
-    names = [n for n in goal.names if n in goal.region.ring.integers and n not in goal.region.solved]
-    uppers = {name for span in goal.residue if span for name in span[1].names}
-    lengths = [integer_form(span[1] - span[0]) for span in goal.residue if span]
-    slopes = dict(zip(goal.region.ring.integers, zip(*lengths, strict=True), strict=False))
-
-    def rank(name: str) -> tuple[bool, ...]:
-        # In a sum up to m - k, it is m that makes the sum grow.
-        return not any(slopes.get(name, ())), max(slopes.get(name, (0,))) <= 0, name not in uppers
-
-    return sorted(names, key=rank)
-
-
-def shift_of(goal: Goal, back: Back) -> Shift:
-    return {name: goal.region.ring.symbols[name] - distance for name, distance in back.items()}
-
-
-def sums_of(goal: Goal) -> dict[tuple[Rational, Rational], list[Term]]:
-    return {span: terms for span, terms in goal.residue.items() if span}
-
-
-def _lengths(goal: Goal) -> Iterator[Rational]:
-    """upper - lower for each outer sum of variable length."""
-    for node in ex.walk(goal.expr):
-        with suppress(Stuck):
-            if isinstance(node, ex.Sum):
-                length = goal.unsolved.integer(ex.subtract(node.upper, node.lower))
-                yield from [length] if length.names else []
-
-
-def _detours(goal: Goal) -> Iterator[list[Step]]:
-    """Widen the region; or first make the length of a sum a variable of its own, as in m = k + d."""
-    if step := widening(goal):
-        yield [step]
-    rows = list(map(goal.region.ring.from_form, goal.region.rows))
-    for node in (node for node in ex.walk(goal.expr) if isinstance(node, ex.Call) and node.head == "S"):
-        with suppress(Stuck):
-            # An induction on k in S(n, k + 1) must start from column 0.
-            column = goal.unsolved.integer(node.args[1])
-            lowered = [column if ((column - row).integer or 0) > 0 else row for row in rows]
-            if lowered != rows:
-                yield [{"rule": "widen", "forms": [show(formula_of(row)) for row in lowered]}]
-                break
-    for length in dict.fromkeys(_lengths(goal)):
-        for name in (name for name in reversed(goal.names) if name in length.names and len(length.names) > 1):
-            plus = goal.region.ring.symbols[name] - length + length.offset
-            if name not in plus.names:
-                change: Step = {"rule": "change", "variable": name, "times": 1, "plus": show(formula_of(plus))}
-                yield [step for step in (change, widening(after(goal, [change]))) if step]
-
-
-def after(goal: Goal, steps: list[Step]) -> Goal:
-    """The goal that is left by steps that each leave one."""
-    for step in steps:
-        (goal,) = apply(goal, step)
-    return goal
-
-
-def _chained(steps: list[Step], proof: Step) -> Step:
-    for step in reversed(steps):
-        proof = step | {"then": [proof]}
-    return proof
-
-
-def widening(goal: Goal) -> Step | None:
-    """Drop the hypotheses that tie variables together, if any: an induction may need to start beyond them."""
-    region, ring = goal.region, goal.region.ring
-    rows = [row for row in map(ring.from_form, region.rows) if row.names]
-    forms = [row for row in rows if len(row.names) == 1 and row.num.leading_coefficient() > 0]
-    forms += [form for length in _lengths(goal) for form in (length, length + 1) if region.implies(form)]
-    wider = Region(ring).where(*forms)
-    if all(map(wider.implies, rows)):
-        return None
-    return {"rule": "widen", "forms": [show(formula_of(ring.from_form(row))) for row in wider.rows]}
+_FRESH = Effort()
 
 
 class Search:
-    """`failures` lists the regions on which nothing worked: likely places for a counterexample."""
+    """Proves goals of one theory. `failures` lists the regions on which nothing worked: places for a counterexample."""
 
-    def __init__(self) -> None:
+    def __init__(self, when_slow: Callable[[], object] | None = None) -> None:
+        """`when_slow` is called once, if the search lasts. It can end the search by raising."""
+        self._when_slow, self._slow_at = when_slow, time.monotonic() + _SLOW_SECONDS
         self.failures: list[Region] = []
         self.goals = 0
-        self._relations: dict[object, Relation] = {}
+        self.library = Library(self.prove_or_widen)
+        self._relations: dict[object, Relation | None] = {}
 
-    def prove(self, goal: Goal, moves: int = 0, depth: int = 0) -> Step:
+    def relations(self, goal: Goal) -> Relations:
+        return Relations(goal, self._relations)
+
+    def prove(self, goal: Goal, effort: Effort = _FRESH) -> Step:
         """A proof tree. Raises Stuck, with the reason, if none is found."""
         self.goals += 1
-        if self.goals > MAX_GOALS or depth >= MAX_PROOF_DEPTH - 10:
+        if self._when_slow and time.monotonic() > self._slow_at:
+            call, self._when_slow = self._when_slow, None
+            call()
+        if self.goals > MAX_GOALS or effort.depth >= MAX_PROOF_DEPTH - 30:
             raise Abandoned("the search met too many cases")
         try:
-            return self._attempt(goal, moves, depth)
+            return self._attempt(goal, effort)
         except Unsettled as sign:
-            form = sign.form.substitute(goal.region.solved)
+            return self.by_cases(goal, sign, partial(self.prove, effort=replace(effort, depth=effort.depth + 1)))
         except Stuck:
             self.failures.append(goal.region)
             raise
-        require(INDEX not in form.names, "a sign changes inside a sum")
-        step: Step = {"rule": "cases", "form": show(formula_of(form))}
+
+    def by_cases(self, goal: Goal, sign: Unsettled, route: Route) -> Step:
+        """Take a route on each side of a sign that the region leaves open."""
+        require(sign.form.names <= set(goal.ring.variables), "a sign changes inside a sum")
+        step: Step = {"rule": "cases", "form": text_of(sign.form)}
+        cases = apply(goal, step)
+        require(not any(case.region.is_empty for case in cases), "a sign changes inside a sum")
         # The low side first: it is cheap, and it is where a false claim usually fails.
-        low, high = (self.prove(case, moves, depth + 1) for case in reversed(apply(goal, step)))
+        low, high = map(route, reversed(cases))
         return step | {"then": [high, low]}
 
     def prove_or_widen(self, goal: Goal) -> Step:
         try:
             return self.prove(goal)
         except (Stuck, Abandoned):
-            for steps in _detours(goal):
+            for chain in detours(goal):
                 with suppress(Stuck, Abandoned):
-                    return _chained(steps, self.prove(after(goal, steps)))
+                    return chain.closed_by(self.prove)
             raise
 
-    def _attempt(self, goal: Goal, moves: int, depth: int) -> Step:
-        if not goal.residue:
-            return {"rule": "zero", "then": []}
-        if not free_variables(goal) and not sums_of(goal):
-            self.failures.append(goal.region)
-            raise Abandoned("the two sides could not be matched at a single point")
-        _bisect(goal.region, THIN)
-        reason = "no recurrence was found for the sum" if sums_of(goal) else "the terms do not cancel"
-        for steps in self._moves(goal, moves) if moves < MAX_MOVES else ():
-            rest = after(goal, steps)
-            try:
-                return _chained(steps, self.prove(rest, moves + 1, depth + len(steps)))
-            except Stuck as failure:
-                reason = str(failure)
-        _bisect(goal.region, WIDE)
-        raise Stuck(reason)
-
-    def _moves(self, goal: Goal, moves: int) -> Iterator[list[Step]]:
-        if not sums_of(goal):
-            _split_at_edges(goal)
-        elif steps := clippings(goal) or self.telescopings(goal):
-            yield steps
-            return
-        elif moves > MAX_MOVES_BEFORE_INDUCTION:
-            return
-        for operator in self._operators(goal):
-            if step := _induction(goal, operator):
-                yield [step]
-
-    def relation(self, goal: Goal, backs: list[Back]) -> Relation | None:
-        summands = list(sums_of(goal).values())
-        has_stirling = any(f.kind == "S" for terms in summands for term in terms for f in term.factors)
-        for lift in (0, 1) if has_stirling and not backs else (0,):
-            key = (tuple(map(tuple, summands)), repr(backs), lift)
-            if key not in self._relations:
-                self._relations[key] = Relation(summands, [shift_of(goal, back) for back in backs], lift)
-            if self._relations[key].exists:
-                return self._relations[key]
-        return None
-
-    def telescopings(self, goal: Goal) -> list[Step]:
-        """Steps that remove every sum, or none."""
-        relation = self.relation(goal, [])
-        if relation is None:
-            return []
-        steps = [_telescoping(goal, *pair) for pair in zip(sums_of(goal), relation.antidifferences(), strict=True)]
-        return steps if all(steps) else []
-
-    def recurrences(self, goal: Goal, orders: range) -> Iterator[Operator]:
-        """For each variable, the shortest recurrence that leaves of the sums only terms."""
-        variables = free_variables(goal)
-        for order in orders:
-            for name in list(variables):
-                backs = [{name: distance} for distance in range(1, order + 1)]
-                if relation := self.relation(goal, backs):
-                    variables.remove(name)
-                    yield list(zip(relation.multipliers, backs, strict=True))
-
-    def _operators(self, goal: Goal) -> Iterator[Operator]:
-        terms = goal.residue.get(None, [])
-        if sums_of(goal):
-            short = False
-            for operator in self.recurrences(goal, range(1, 3)):
-                short = True
-                yield operator
-            yield from _stirling_operators(goal, terms)
-            for first, second in combinations(free_variables(goal), 2):
-                backs = [{first: 1}, {second: 1}, {first: 1, second: 1}]
-                if not short and (relation := self.relation(goal, backs)):
-                    yield list(zip(relation.multipliers, backs, strict=True))
-            if not short:
-                yield from self.recurrences(goal, range(3, MAX_ORDER + 1))
-        elif any(factor.kind == "S" for term in terms for factor in term.factors):
-            yield from _stirling_operators(goal, terms)
-        elif len(terms) > 1:
-            yield from _term_operators(goal, terms)
-
-
-def _bisect(region: Region, width: int) -> None:
-    """Ask for two cases if the region is at most `width` wide in some direction."""
-    for row in map(region.ring.from_form, region.rows):
-        low, high = region.minimum(row), -region.minimum(-row)
-        if 0 < high - low <= width:
-            region.decide(row - int(low + high + 1) // 2)
-
-
-def _split_at_edges(goal: Goal) -> None:
-    """Ask for cases where a term that did not cancel may vanish, or meet an edge of its triangle."""
-    region, left = goal.region, {f.args for term in goal.residue[None] for f in term.factors}
-    for term in goal.stretches[None]:
-        for kind, args, exponent in term.factors:
-            if kind == "gamma" and exponent < 0 and args[0].form and (args[0] - args[0].offset + 1,) in left:
-                region.decide(args[0] - 1)
-    for term in goal.residue[None]:
-        for n, k, *_ in (factor.args for factor in term.factors if factor.kind == "S"):
-            for form in (k, n - k, k - 1, n - k - 1):
-                region.decide(form)
-
-
-def _supports(term: Term) -> Iterator[Rational]:
-    """Forms that must be nonnegative for the term to be nonzero."""
-    for kind, args, exponent in term.factors:
-        if kind == "gamma" and exponent < 0 and args[0].form:
-            yield args[0] - 1
-        if kind == "S":
-            yield from (args[1], args[0] - args[1])
-
-
-def clippings(goal: Goal) -> list[Step]:
-    """Cut a sum where a long stretch of zeros starts. Telescoping with G = 0 does nothing but cut."""
-    region, index = goal.region, goal.region.ring.symbols[INDEX]
-    for start, stop in sums_of(goal):
-        within, supports = inside(region, (start, stop)), []
-        for term in (edge for raw in goal.stretches[start, stop] for edge in at_edges(raw, within)):
-            supports.append({form - form.offset: form.offset for form in _supports(term)})
-        for linear in dict.fromkeys(linear for support in supports for linear in support):
-            form = linear + max(support[linear] for support in supports if linear in support)
-            cut, end = (index - form, start) if INDEX not in (index - form).names else (index + form + 1, stop)
-            if INDEX in cut.names or (cut - end).integer is not None:
-                continue
-            short = (cut - start).integer is not None or (stop - cut).integer is not None
-            if not short and not all(linear in support for support in supports):
-                continue
-            test = region.decide if short else region.implies
-            if test(cut - start) and test(stop - cut):
-                long = (cut, stop) if (cut - start).integer is not None else (start, cut)
-                return [_telescope_step(goal, ex.number(0), *long)]
-    return []
-
-
-def _telescope_step(goal: Goal, term: ex.Expr, start: Rational, stop: Rational) -> Step:
-    limits = {"lower": show(formula_of(start)), "upper": show(formula_of(stop - 1))}
-    return {"rule": "telescope", "index": index_name(goal), **limits, "antidifference": show(term)}
-
-
-def index_name(goal: Goal) -> str:
-    return ex.fresh_name("l", set(goal.names))
-
-
-def _induction(goal: Goal, operator: Operator) -> Step | None:
-    """The step, if the earlier points belong to the claim and the multipliers have no pole."""
-    region, uses = goal.region, []
-    for multiplier, back in reversed([use for use in operator if use[0]]):
-        shift = shift_of(goal, back)
-        tied = {name: (value - value.substitute(shift)).integer or 0 for name, value in region.solved.items()}
-        back = back | {name: distance for name, distance in tied.items() if distance}
-        if min(back.values()) < 0 or any(goal.whole.minimum(region.ring.symbols[n]) == -inf for n in back):
-            return None
-        rows = [region.ring.from_form(row).substitute(shift_of(goal, back)) for row in goal.whole.rows]
-        if any(region.implies(-row - 1) for row in rows) or not all(map(region.decide, rows)):
-            return None
-        if not region.is_nonzero(region.ring.polynomial(multiplier.den)):
-            return None
-        uses.append({"times": show(formula_of(multiplier)), "back": back})
-    return {"rule": "induct", "uses": uses[::-1]} if uses else None
-
-
-def _telescoping(goal: Goal, span: Span, antidifference: list[Term]) -> Step:
-    """Telescope over as much of the span as is free of poles. The rest is written out."""
-    assert span is not None
-    index = index_name(goal)
-    term = ex.add(*(term_formula(term, index) for term in antidifference))
-    for low, high in sorted(product(range(4), repeat=2), key=sum):
-        start, stop = span[0] + low, span[1] - high
+    def _attempt(self, goal: Goal, effort: Effort) -> Step:
+        if chain := self.library.with_equations(goal):
+            return chain.closed_by(partial(self.prove, effort=effort))
         try:
-            goal.scope.expand(ex.Sum(term, index, formula_of(start), formula_of(stop)))
+            if not goal.residue:
+                return {"rule": "zero", "then": []}
+        except Entangled as problem:
+            return self._first_of(nested.untangled(self, goal), effort, str(problem))
+        if not free_variables(goal) and not cuts.sums_of(goal) and not unfolding.can_unfold(goal):
+            self.failures.append(goal.region)
+            raise Abandoned("in one small case the checker could not simplify the two sides to the same form")
+        bisect(goal.region, THIN)
+        reason = "no recurrence was found for the sum" if cuts.sums_of(goal) else "the terms do not cancel"
+        try:
+            return self._first_of(self._moves(goal, effort), effort, reason)
         except Unsettled:
             raise
         except Stuck:
-            continue
-        if goal.region.decide(stop - start):
-            return _telescope_step(goal, term, start, stop)
-    return {}
+            cuts.split_at_edges(goal)
+            bisect(goal.region, WIDE)
+            if effort.last_resorts >= 2:
+                raise
+        return self._first_of(
+            self._last_resorts(goal, effort), replace(effort, last_resorts=effort.last_resorts + 1), reason
+        )
 
+    def _first_of(self, chains: Iterator[Chain], effort: Effort, reason: str) -> Step:
+        for chain in chains if effort.moves < MAX_MOVES else ():
+            try:
+                return chain.closed_by(partial(self.prove, effort=effort.after(chain)))
+            except Stuck as failure:
+                reason = str(failure)
+        raise Stuck(reason)
 
-def _term_operators(goal: Goal, terms: list[Term]) -> Iterator[Operator]:
-    """A first-order recurrence of one term. It finds what the normal form misses, such as duplication."""
-    term = max(terms, key=lambda term: len(term.factors))
-    used = {name for factor in term.factors for arg in factor.args for name in arg.names}
-    for name in free_variables(goal):
-        if name in used and (quotient := ratio(term, shift_of(goal, {name: 1}))):
-            yield [(-(quotient**-1), {name: 1})]
+    def simplification(self, goal: Goal) -> Chain | None:
+        """A move that can only make the goal simpler, so that no other need be tried in its place."""
+        if step := cuts.settling(goal) or cuts.clipping(goal):
+            return Chain(goal).then(step)
+        if chain := unfolding.of_idle_atoms(self, goal) or known_sums.with_equations(self, goal):
+            return chain
+        if not cuts.sums_of(goal):
+            return None
+        relations = self.relations(goal)
+        relations.order_limits()
+        return next(relations.telescopings(), None) or reindexed(relations) or known_sums.cited(self, relations)
 
+    def _moves(self, goal: Goal, effort: Effort) -> Iterator[Chain]:
+        if not cuts.sums_of(goal):
+            cuts.split_at_zeros(goal)
+        chain = double_sums.telescoped(self, goal) or self.simplification(goal)
+        if not chain and effort.inductions:
+            chain = shortened(goal)
+        if chain:
+            yield chain
+        elif effort.inductions < len(_RECURRENCES_TRIED) and not self._is_one_plain_term(goal):
+            chains = (induction(goal, operator) for operator in self.relations(goal).operators())
+            yield from islice(filter(None, chains), _RECURRENCES_TRIED[effort.inductions])
 
-def _stirling_operators(goal: Goal, terms: list[Term]) -> Iterator[Operator]:
-    """The recurrence of a Stirling number outside the sums, carried over to the whole goal."""
-    bare = [(term, f) for term in terms for f in term.factors if f.kind == "S" and f.exponent == 1]
-    # One number for each triangle: the one that is furthest from an edge.
-    bare.sort(key=lambda pair: _distance_from_edge(pair[1]))
-    chosen = reversed({pair[1].args[2:]: pair for pair in bare}.values())
-    # A triangle with a single number goes first, since its recurrence removes it.
-    counts = Counter(number.args[2:] for _, number in bare)
-    for term, number in sorted(chosen, key=lambda pair: counts[pair[1].args[2:]] > 1):
-        yield _stirling_operator(goal, term, number)
+    def _is_one_plain_term(self, goal: Goal) -> bool:
+        terms = goal.residue.get(None, [])
+        return (
+            not cuts.sums_of(goal)
+            and len(terms) == 1
+            and all(f.kind not in goal.theory.functions for f in terms[0].factors)
+        )
 
-
-def _stirling_operator(goal: Goal, term: Term, number: Factor) -> Operator:
-    n, k, alpha, r = number.args
-    cofactor = normal(Term(term.coefficient, tuple(f for f in term.factors if f != number)))
-    names = [name for name in free_variables(goal) if name in n.names | k.names][:4]
-    operator = []
-    for column, weight in ((k - 1, n.ring.constant(1)), (k, n - 1 + r - k * alpha)):
-        for distances in sorted(product(range(3), repeat=len(names)), key=sum):
-            back = {name: distance for name, distance in zip(names, distances, strict=True) if distance}
-            shift = shift_of(goal, back)
-            if tuple(arg.substitute(shift) for arg in number.args) == (n - 1, column, alpha, r):
-                if quotient := ratio(cofactor, shift):
-                    operator.append((-weight / quotient, back))
-                break
-    return operator
-
-
-def _distance_from_edge(number: Factor) -> int:
-    n, k = number.args[:2]
-    return k.integer or (n - k).integer or 0
+    def _last_resorts(self, goal: Goal, effort: Effort) -> Iterator[Chain]:
+        if effort.is_as_written:
+            yield from nested.with_a_sum_closed(self, goal)
+        yield from unfolding.last_resorts(self, goal, effort.inductions)
+        yield from edges.slid(self, goal)

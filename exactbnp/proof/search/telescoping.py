@@ -1,25 +1,37 @@
 """Creative telescoping: multipliers c, free of the index, with sum_i c_i F_i(l) = G(l+1) - G(l).
 
-Hypergeometric terms go through Gosper's equation with unknown c (Petkovsek, Wilf and Zeilberger, A = B,
-chapters 5 and 6). Terms with a Stirling number are first reduced to a single entry of the triangle.
+The terms are taken rank by rank, from the highest. Rigid factors and triangles are aligned, which leaves nothing to
+solve for. For the others G has unknown polynomial coefficients, and what each of those adds to the lower ranks becomes
+one more column. All of it is one linear system.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from math import prod
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from flint import fmpq
+from exactbnp.proof.kernel.budget import Stuck, require
+from exactbnp.proof.kernel.rational import INDEX, Rational, Ring
+from exactbnp.proof.kernel.terms import Factor, Term, combine, normal, separated
+from exactbnp.proof.search import gosper, linear
+from exactbnp.proof.search.alignment import Columns, aligned, anchor_of
+from exactbnp.proof.search.atoms import Interior, Signature
+from exactbnp.proof.search.gosper import MAX_DEGREE, Shift, along
 
-from exactbnp.proof.kernel.budget import require, tick
-from exactbnp.proof.kernel.expression import ABSTRACT
-from exactbnp.proof.kernel.rational import Rational, Ring
-from exactbnp.proof.kernel.terms import INDEX, Factor, Term, combine, family, normal, push, separated
-from exactbnp.proof.search import linear
+_MAX_DIMENSION = 8
+_MAX_RANKS = 30
+_SPARE_DEGREE = 4
 
-MAX_DEGREE = 80
+Monomial = frozenset[Factor]
+# Column -> its coefficient of one monomial.
+Weights = dict[int, Rational]
 
-Shift = Mapping[str, Rational]
+
+class Block(NamedTuple):
+    """The terms of one sum, or those outside all sums, for each multiplier and last for the goal itself."""
+
+    columns: list[list[Term]]
+    reducer: Interior
+    is_summed: bool = True
 
 
 def ratio(term: Term, shift: Shift) -> Rational | None:
@@ -28,223 +40,186 @@ def ratio(term: Term, shift: Shift) -> Rational | None:
     return moved.coefficient / term.coefficient if set(moved.factors) == set(term.factors) else None
 
 
-def along(ring: Ring, distance: int) -> Shift:
-    return {INDEX: ring.symbols[INDEX] + distance}
+def scaled(terms: Sequence[Term], factor: Rational) -> list[Term]:
+    return [Term(term.coefficient * factor, term.factors) for term in terms]
 
 
-def _slope(value: Rational) -> int | None:
-    return (value.substitute(along(value.ring, 1)) - value).integer
+class _Motion(NamedTuple):
+    """basis[a](l + 1) = sum_b matrix[a][b] basis[b](l) + lower[a]."""
+
+    basis: list[Term]
+    matrix: list[Weights]
+    lower: list[list[Term]]
 
 
-def _product(factors: list[Rational], ring: Ring) -> Rational:
-    return prod(factors, start=ring.constant(1))
-
-
-def powers(polynomial: Rational) -> dict[int, Rational]:
-    return {key[0]: value for key, value in polynomial.coefficients([INDEX]).items()}
-
-
-def _distance(first: Rational, second: Rational) -> int | None:
-    """h with first(l) = second(l + h), for irreducible polynomials."""
-    if first.num.degrees() != second.num.degrees():
-        return None
-    if first.num.total_degree() == 1:
-        gap = (first - second).integer
-        slope = _slope(first)
-        return gap // slope if gap is not None and slope and gap % slope == 0 else None
-    a, b, zero = powers(first), powers(second), first * 0
-    degree = max(a)
-    h = ((a.get(degree - 1, zero) - b.get(degree - 1, zero)) / (a[degree] * degree)).integer
-    return h if h is not None and second.substitute(along(first.ring, h)) == first else None
-
-
-def gosper_form(quotient: Mapping[Rational, int]) -> tuple[Rational, Rational, Rational]:
-    """a, b, c with the product `quotient` = a(l) c(l+1) / (b(l) c(l)), and a(l) prime to every b(l+h), h >= 0."""
-    ring = next(iter(quotient)).ring
-    constant, factors = fmpq(1), Counter[Rational]()
-    for value, exponent in quotient.items():
-        constant *= value.factors[0] ** exponent
-        factors.update({p: e * exponent for p, e in value.factors[1]})
-    above, below = list(factors.elements()), list((-factors).elements())
-    pairs = [
-        (h, i, j)
-        for i, p in enumerate(above)
-        for j, q in enumerate(below)
-        if INDEX in p.names and (h := _distance(p, q)) is not None and h > 0
-    ]
-    one, moved = ring.constant(1), []
-    for h, i, j in sorted(pairs):
-        if above[i] != one and below[j] != one:
-            require(h <= MAX_DEGREE, "the summand needs a polynomial of too high a degree")
-            moved += [below[j].substitute(along(ring, s)) for s in range(h)]
-            above[i] = below[j] = one
-    return _product(above, ring) * ring.constant(constant), _product(below, ring), _product(moved, ring)
-
-
-def _degree_bound(a: Rational, b: Rational, right: int) -> int:
-    """For x in a(l) x(l+1) - b(l) x(l) = a polynomial of degree `right`."""
-    plus, minus = powers(a + b), powers(a - b)
-    high, low = max(plus, default=-1), max(minus, default=-1)
-    if low >= high:
-        return right - low
-    root = (minus[low] * -2 / plus[high]).integer if 0 <= low == high - 1 else 0
-    return max(right - high + 1, root if root is not None and root <= MAX_DEGREE else 0)
-
-
-def _mover(term: Term) -> int | None:
-    """The position of the first S or V that depends on the index."""
-    for position, (kind, args, _) in enumerate(term.factors):
-        if kind in ("S", *ABSTRACT) and any(INDEX in arg.names for arg in args):
-            return position
+def _motion(basis: list[Term], reducer: Interior, direction: int = 1) -> _Motion | None:
+    """How the basis moves, once it is widened to hold its own shifts. None if it would grow without end."""
+    ring, signature = basis[0].coefficient.ring, reducer.signature(basis[0])
+    while len(basis) <= _MAX_DIMENSION:
+        moved = [normal(term.substitute(along(ring, direction))) for term in basis]
+        reduced = reducer.reduced([[term] for term in (*basis, *moved)])
+        vectors = [
+            {frozenset(t.factors): t.coefficient for t in terms if reducer.signature(t) == signature}
+            for terms in reduced
+        ]
+        matrix = [linear.combination(vectors[: len(basis)], vector, ring) for vector in vectors[len(basis) :]]
+        if None not in matrix:
+            rows, others = (
+                [row or {} for row in matrix],
+                [[t for t in ts if reducer.signature(t) != signature] for ts in reduced],
+            )
+            lower = [
+                combine([*others[len(basis) + a], *(t for b, x in row.items() for t in scaled(others[b], -x))])
+                for a, row in enumerate(rows)
+            ]
+            return _Motion(basis, rows, lower)
+        basis = [*basis, Term(ring.constant(1), moved[matrix.index(None)].factors)]
     return None
 
 
-def _level(factor: Factor) -> int | None:
-    """Where S lies across the direction of summation; the recurrence can raise this by one."""
-    if factor.kind != "S" or factor.exponent != 1 or any(INDEX in x.names for x in factor.args[2:]):
-        return None
-    n, k = factor.args[:2]
-    levels = {(0, 1): -n.offset, (1, 0): k.offset, (1, 1): n.offset - k.offset}
-    dn, dk = _slope(n) or 0, _slope(k) or 0
-    return levels.get((dn, dk), levels.get((-dn, -dk)))
-
-
-def _raised(term: Term, position: int) -> list[Term]:
-    """The recurrence of S, solved for the entry at `position`."""
-    n, k, alpha, r = term.factors[position].args
-    if INDEX not in n.names:
-        return push(term, position)
-    others = term.factors[:position] + term.factors[position + 1 :]
-
-    def entry(weight: Rational, row: Rational, column: Rational) -> Term:
-        return Term(term.coefficient * weight, (Factor("S", (row, column, alpha, r)), *others))
-
-    if INDEX not in k.names:
-        return [entry(n.ring.constant(1), n + 1, k + 1), entry((k + 1) * alpha - n - r, n, k + 1)]
-    weight = (n + r - k * alpha) ** -1
-    return [entry(weight, n + 1, k), entry(-weight, n, k - 1)]
-
-
-def _kin(factor: Factor) -> tuple[Rational, ...]:
-    return family(factor) if factor.kind == "S" else tuple(arg - arg.offset for arg in factor.args)
-
-
-def _anchor(factor: Factor) -> tuple[int, int]:
-    """The offset and slope of the first argument that moves in step with the index."""
-    return next(((x.offset, slope) for x in factor.args if (slope := _slope(x)) in (1, -1)), (0, 0))
-
-
-def _reduce(columns: list[list[Term]], lift: int) -> Iterator[tuple[list[Term], list[Term]]]:
-    """Write each column as remainder + G(l+1) - G(l), with one S or V for each family in the remainders."""
-    levels: dict[tuple[Rational, ...], int] = {}
-    anchors: dict[tuple[Rational, ...], int] = {}
-    for term in (term for column in columns for term in column):
-        if (position := _mover(term)) is not None:
-            factor = term.factors[position]
-            kin, offset = _kin(factor), _anchor(factor)[0]
-            anchors[kin] = min(offset, anchors.get(kin, offset))
-            if (level := _level(factor)) is not None:
-                levels[kin] = max(level + lift, levels.get(kin, level))
-    for pending in columns:
-        remainder, antidifference = [], []
-        for _ in range(MAX_DEGREE):
-            raised = []
-            for term in pending:
-                tick()
-                if (position := _mover(term)) is not None:
-                    factor, ring = term.factors[position], term.coefficient.ring
-                    offset, slope = _anchor(factor)
-                    distance = (anchors.get(_kin(factor), offset) - offset) * slope
-                    for s in range(min(distance, 0), max(distance, 0)):
-                        moved = term.substitute(along(ring, s))
-                        antidifference.append(moved if s < 0 else Term(-moved.coefficient, moved.factors))
-                    term = term.substitute(along(ring, distance)) if distance else term
-                    level = _level(term.factors[position])
-                    if level is not None and level < levels.get(_kin(factor), level):
-                        raised += _raised(term, position)
-                        continue
-                remainder.append(term)
-            pending = combine(map(normal, raised))
-            if not pending:
-                break
-        yield combine(map(normal, remainder + pending)), antidifference
-
-
-@dataclass
-class _Equation:
-    """sum_i c_i right[i] = sum_j x_j left[j], as polynomials in the index. G is `unit` times sum_j x_j l^j."""
-
-    left: list[Rational]
-    right: dict[int, Rational]
-    unit: Term
-
-
-def _equation(factors: tuple[Factor, ...], weights: dict[int, Rational], ring: Ring) -> _Equation:
-    num, den = ring.unit * 0, ring.unit
-    for weight in weights.values():
-        num, den = num.gcd(weight.num), den * (weight.den / den.gcd(weight.den))
-    common = Term(ring.polynomial(num) / ring.polynomial(den), factors)
-    right = {i: weight / common.coefficient for i, weight in weights.items()}
-    quotient, moved = separated(common.substitute(along(ring, 1)).factors, ring)
-    if set(moved) != set(factors):
-        return _Equation([], right, common)
-    # The ratio is kept in factors: multiplying out and factoring again would cost more than all the rest.
-    quotient[ring.constant(1)] = 1
-    for factor, exponent in common.coefficient.factors[1]:
-        quotient[factor.substitute(along(ring, 1))] += exponent
-        quotient[factor] -= exponent
-    a, b, c = gosper_form(quotient)
-    b, index = b.substitute(along(ring, -1)), ring.symbols[INDEX]
-    right = {i: weight * c for i, weight in right.items()}
-    degree = _degree_bound(a, b, max(int(weight.num.degrees()[0]) for weight in right.values()))
-    require(degree <= 2 * MAX_DEGREE, "the summand needs a polynomial of too high a degree")
-    left = [a * (index + 1) ** j - b * index**j for j in range(degree + 1)]
-    return _Equation(left, right, Term(common.coefficient * b / c, factors))
-
-
 class Relation:
-    """`multipliers[i]` for shift i, such that each summand plus those multiples of its shifts telescopes."""
+    """`multipliers` for the columns, such that with them each block telescopes, or cancels if it is no sum.
 
-    def __init__(self, summands: list[list[Term]], shifts: list[Shift], lift: int = 0) -> None:
-        self.ring = summands[0][0].coefficient.ring
-        self.equations: list[list[_Equation]] = []
-        self.reductions: list[list[list[Term]]] = []
-        for terms in summands:
-            columns = [[term.substitute(shift) for term in terms] for shift in shifts] + [terms]
-            reduced = list(_reduce(columns, lift))
-            classes: dict[frozenset[Factor], tuple[tuple[Factor, ...], dict[int, Rational]]] = {}
-            for i, (remainder, _) in enumerate(reduced):
-                for term in remainder:
-                    classes.setdefault(frozenset(term.factors), (term.factors, {}))[1][i] = term.coefficient
-            self.equations.append([_equation(*found, self.ring) for found in classes.values()])
-            self.reductions.append([antidifference for _, antidifference in reduced])
-        self.first = sum(len(equation.left) for group in self.equations for equation in group)
-        solution = linear.solve(list(self._rows()), self.first + len(shifts), self.ring)
+    With `top_only` that is asked only of the highest rank in each block; what is left is then simpler than before.
+    """
+
+    def __init__(self, blocks: list[Block], lift: int = 0, top_only: bool = False) -> None:
+        self.ring: Ring = blocks[0].reducer.scope.region.ring
+        self._fixed = self._last = len(blocks[0].columns) - 1
+        self._rows: list[linear.Row] = []
+        self._antidifferences = [self._add_block(block, lift, top_only) for block in blocks]
+        # The solver avoids late columns, so the unknowns of G go before the multipliers.
+        order = [*range(self._fixed + 1, self._last + 1), *range(self._fixed + 1)]
+        place = {column: position for position, column in enumerate(order)}
+        solution = linear.solve([{place[j]: x for j, x in row.items()} for row in self._rows], self._last, self.ring)
         self.exists = solution is not None
-        self.solution = solution or {}
-        self.multipliers = [self.solution.get(self.first + i, self.ring.constant(0)) for i in range(len(shifts))]
-
-    def _rows(self) -> Iterator[linear.Row]:
-        start = 0
-        for equation in (equation for group in self.equations for equation in group):
-            entries = {start + j: -x for j, x in enumerate(equation.left)}
-            entries |= {self.first + i: x for i, x in equation.right.items()}
-            rows: dict[int, linear.Row] = {}
-            for column, polynomial in entries.items():
-                for power, coefficient in powers(polynomial).items():
-                    rows.setdefault(power, {})[column] = coefficient
-            yield from rows.values()
-            start += len(equation.left)
+        self._values = {order[j]: x for j, x in (solution or {}).items()} | {self._fixed: self.ring.constant(1)}
+        self.multipliers = [self._values.get(column, self.ring.constant(0)) for column in range(self._fixed)]
 
     def antidifferences(self) -> Iterator[list[Term]]:
-        """G for each summand."""
-        start, index = 0, self.ring.symbols[INDEX]
-        for group, reductions in zip(self.equations, self.reductions, strict=True):
-            weights = map(Term, [*self.multipliers, self.ring.constant(1)])
-            terms = [normal(t.times(w)) for w, part in zip(weights, reductions, strict=True) for t in part]
-            for equation in group:
-                for j in range(len(equation.left)):
-                    if start + j in self.solution:
-                        terms.append(equation.unit.times(Term(self.solution[start + j] * index**j)))
-                start += len(equation.left)
-            yield combine(terms)
+        """G for each block."""
+        for columns in self._antidifferences:
+            yield combine(normal(term) for j, x in self._values.items() for term in scaled(columns[j], x))
+
+    def _add_block(self, block: Block, lift: int, top_only: bool) -> Columns:
+        reducer, antidifferences = block.reducer, defaultdict[int, list[Term]](list)
+        pool: Columns = dict(enumerate(block.columns))
+        for _ in range(_MAX_RANKS):
+            if block.is_summed:
+                # Moving a parameter, such as the r of a triangle, moves its column too. So that comes first.
+                if reducer.differ_in_parameters(term for terms in pool.values() for term in terms):
+                    pool = dict(zip(pool, reducer.reduced(list(pool.values())), strict=True))
+                pool = aligned(pool, antidifferences, reducer, lift)
+            pool = dict(zip(pool, reducer.reduced([combine(terms) for terms in pool.values()]), strict=True))
+            ranks = [reducer.rank(term) for terms in pool.values() for term in terms]
+            if not ranks:
+                return antidifferences
+            top, groups = max(ranks), defaultdict[Signature, dict[Monomial, tuple[Term, Weights]]](dict)
+            for column, terms in pool.items():
+                for term in (term for term in terms if reducer.rank(term) == top):
+                    unit = Term(self.ring.constant(1), term.factors)
+                    groups[reducer.signature(term)].setdefault(frozenset(term.factors), (unit, {}))[1][column] = (
+                        term.coefficient
+                    )
+            pool = {column: [term for term in terms if reducer.rank(term) != top] for column, terms in pool.items()}
+            for group in groups.values():
+                basis, weights = map(list, zip(*group.values(), strict=True))
+                for unknown, lower in self._add_group(basis, weights, block):
+                    antidifferences[self._last] = [unknown]
+                    pool[self._last] = lower
+            if top_only:
+                return antidifferences
+        raise Stuck("the summand has too many kinds of terms")
+
+    def _add_rows(self, weights: Weights) -> None:
+        self._rows += linear.by_powers(weights, [INDEX])
+
+    def _add_group(self, basis: list[Term], weights: list[Weights], block: Block) -> Iterator[tuple[Term, list[Term]]]:
+        """The equations for one signature. Each term of G takes the next column, and is given with its lower terms."""
+        reducer, motion = block.reducer, None
+        if block.is_summed and anchor_of(basis[0], reducer) is None:
+            if not any(reducer.is_atom(f) and INDEX in x.names for f in basis[0].factors for x in f.args):
+                for term, weight in zip(basis, weights, strict=True):
+                    yield from self._add_hypergeometric(term, weight, None)
+                return
+            motion = _motion(basis, reducer)
+        if motion is None:
+            for weight in weights:
+                self._add_rows(weight)
+        elif len(motion.basis) == 1:
+            yield from self._add_hypergeometric(basis[0], weights[0], motion)
+        else:
+            yield from self._add_system(weights, motion, _motion(motion.basis, reducer, -1))
+
+    def _add_hypergeometric(
+        self, term: Term, weights: Weights, motion: _Motion | None
+    ) -> Iterator[tuple[Term, list[Term]]]:
+        """Gosper's equation, for a term whose shift is a multiple of itself plus lower terms."""
+        ring, num, den = self.ring, self.ring.unit * 0, self.ring.unit
+        for weight in weights.values():
+            num, den = num.gcd(weight.num), den * (weight.den / den.gcd(weight.den))
+        common, index = ring.polynomial(num) / ring.polynomial(den), ring.symbols[INDEX]
+        # The ratio is kept in factors: multiplying out and factoring again would cost more than all the rest.
+        quotient, moved = separated(term.substitute(along(ring, 1)).factors, ring)
+        if motion is not None:
+            quotient.clear()
+            quotient.update(motion.matrix[0].values())
+        if not motion.matrix[0] if motion else set(moved) != set(term.factors):
+            self._add_rows(weights)
+            return
+        quotient[ring.constant(1)] = 1
+        for factor, exponent in common.factors[1]:
+            quotient[factor.substitute(along(ring, 1))] += exponent
+            quotient[factor] -= exponent
+        a, b, c = gosper.gosper_form(quotient)
+        b, polynomials = (
+            b.substitute(along(ring, -1)),
+            {column: weight / common * c for column, weight in weights.items()},
+        )
+        degree = gosper.degree_bound(a, b, max(map(gosper.degree, polynomials.values())))
+        require(degree <= 2 * MAX_DEGREE, "the summand needs a polynomial of too high a degree")
+        unit = common * b / c
+        for j in range(degree + 1):
+            self._last += 1
+            polynomials[self._last] = b * index**j - a * (index + 1) ** j
+            lower = scaled(motion.lower[0], -(unit * index**j).substitute(along(ring, 1))) if motion else []
+            yield Term(unit, (*term.factors, *_power_of_index(ring, j))), lower
+        self._add_rows(polynomials)
+
+    def _add_system(
+        self, weights: list[Weights], motion: _Motion, back: _Motion | None
+    ) -> Iterator[tuple[Term, list[Term]]]:
+        """g(l + 1) matrix - g(l) = the weights, with a bound on the denominators of g and a guess at its degree."""
+        ring, size = self.ring, len(motion.basis)
+        given = [x for weight in weights for x in weight.values()]
+        forward = [x for row in motion.matrix for x in row.values()]
+        backward = [x for row in (back.matrix if back else ()) for x in row.values()]
+        first = gosper.common_denominator(given) | gosper.common_denominator(forward)
+        last = gosper.common_denominator(x.substitute(along(ring, -1)) for x in given) + gosper.common_denominator(
+            backward
+        )
+        below = gosper.product((p**e for p, e in gosper.universal_denominator(first, last).items()), ring)
+        degree = (
+            gosper.degree(below)
+            + max(0, *map(gosper.degree, given))
+            + max(abs(gosper.degree(x)) for x in forward)
+            + _SPARE_DEGREE
+        )
+        require(degree <= MAX_DEGREE, "the summand needs a polynomial of too high a degree")
+        equations = [dict(weight) for weight in weights] + [{} for _ in range(size - len(weights))]
+        for j in range(degree + 1):
+            here = ring.symbols[INDEX] ** j / below
+            there = -here.substitute(along(ring, 1))
+            for a, term in enumerate(motion.basis):
+                self._last += 1
+                for b in {a, *motion.matrix[a]}:
+                    if entry := there * motion.matrix[a].get(b, 0) + (here if a == b else 0):
+                        equations[b][self._last] = entry
+                yield Term(here, term.factors), scaled(motion.lower[a], there)
+        for equation in equations:
+            self._add_rows(equation)
+
+
+def _power_of_index(ring: Ring, exponent: int) -> tuple[Factor, ...]:
+    """l^exponent as a factor, so that it is multiplied out only if its coefficient is not zero."""
+    return (Factor("power", (ring.symbols[INDEX], ring.constant(exponent))),) if exponent else ()

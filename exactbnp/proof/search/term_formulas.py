@@ -8,8 +8,9 @@ from flint import fmpq
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import tick
 from exactbnp.proof.kernel.expression import Expr
-from exactbnp.proof.kernel.rational import MAX_FACTORED_MONOMIALS, Rational
-from exactbnp.proof.kernel.terms import INDEX, Factor, Term
+from exactbnp.proof.kernel.formula_text import show
+from exactbnp.proof.kernel.rational import INDEX, MAX_FACTORED_MONOMIALS, Rational
+from exactbnp.proof.kernel.terms import Factor, Term
 
 
 def _number(value: fmpq) -> Expr:
@@ -57,7 +58,7 @@ def absorb(term: Term) -> Term:
         sign, start = 1 if exponent > 0 else -1, x
         for _ in range(abs(exponent)):
             x = start
-            while True:
+            while coefficient:
                 tick()
                 same, other = map(ring.polynomial, (coefficient.num, coefficient.den)[::sign])
                 if divides(x, same):
@@ -70,13 +71,34 @@ def absorb(term: Term) -> Term:
     return Term(coefficient, tuple(factors))
 
 
+def _abbreviated(kind: str, args: tuple[Rational, ...]) -> tuple[str, tuple[Rational, ...]]:
+    """The usual name of a special case."""
+    integers = [arg.integer for arg in args]
+    if kind == "hsu_shiue" and integers[2] == -1:
+        return "S", (*args[:2], -args[3], args[4])
+    if kind == "hsu_shiue" and integers[2:] == [0, 1, 0]:
+        return "stirling2", args[:2]
+    if kind == "polygamma" and integers[0] == 0:
+        return "digamma", args[1:]
+    return "^" if kind == "power" else kind, args
+
+
 def factor_formula(factor: Factor, index: str = INDEX) -> Expr:
     kind, args, exponent = factor
     if kind == "gamma" and exponent < 0:
         kind, exponent = "rgamma", -exponent
-    return power(ex.call("^" if kind == "power" else kind, *(formula_of(arg, index) for arg in args)), exponent)
+    kind, args = _abbreviated(kind, args)
+    return power(ex.call(kind, *(formula_of(arg, index) for arg in args)), exponent)
 
 
 def term_formula(term: Term, index: str = INDEX) -> Expr:
     term = absorb(term)
     return ex.multiply(formula_of(term.coefficient, index), *(factor_formula(f, index) for f in term.factors))
+
+
+def terms_formula(terms: list[Term], index: str = INDEX) -> Expr:
+    return ex.add(*(term_formula(term, index) for term in terms))
+
+
+def text_of(value: Rational) -> str:
+    return show(formula_of(value))

@@ -1,5 +1,6 @@
 """Terms as a paper would print them: rising factorials and binomials in place of Gamma values."""
 
+from collections.abc import Iterator
 from itertools import combinations
 from math import gcd
 
@@ -7,10 +8,13 @@ from flint import fmpq
 
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
-from exactbnp.proof.kernel.rational import Rational
+from exactbnp.proof.kernel.rational import INDEX, Rational
 from exactbnp.proof.kernel.region import Region, integer_form
-from exactbnp.proof.kernel.terms import INDEX, Factor, Term, normal
+from exactbnp.proof.kernel.terms import Factor, Term, normal
 from exactbnp.proof.search.term_formulas import absorb, divides, factor_formula, formula_of, power
+
+Arguments = tuple[Rational, ...]
+_MAX_LOWERED = 3
 
 
 def textbook_form(terms: list[Term], region: Region, index: str = INDEX) -> Expr:
@@ -38,6 +42,14 @@ def _with_factorials(term: Term) -> Term:
                     factors.append(Factor("power", (ring.constant(q), n * -q), sign * count))
                     term = normal(Term(term.coefficient, (*term.factors, *factors)))
     return term
+
+
+def _pairs(above: list[Arguments], below: list[Arguments]) -> Iterator[tuple[Arguments, Arguments]]:
+    """Values of gamma2 whose arguments differ by an integer."""
+    for high in above:
+        if low := next((low for low in below if low[1] == high[1] and (high[0] - low[0]).form), None):
+            below.remove(low)
+            yield high, low
 
 
 class _Product:
@@ -115,6 +127,28 @@ class _Product:
                     return True
         return False
 
+    def _without_quadratics(self) -> Term:
+        """The rest, once each quotient of two values of gamma2 is a product."""
+        above, below = (
+            [f.args for f in self.rest.factors if f.kind == "gamma2" for _ in range(f.exponent * sign)]
+            for sign in (1, -1)
+        )
+        rest = self.rest
+        for (high, d), (low, _) in _pairs(above, below):
+            sign = 1 if self._slant(high - low) >= self._slant(low - high) else -1
+            stop, start = (high, low) if sign > 0 else (low, high)
+            # The product starts as low as it can, so that it is defined at the smallest integers.
+            start += min(int(max(self.region.minimum(stop - start), -_MAX_LOWERED)), 0)
+            i = ex.fresh_name("i", set(d.ring.names))
+            centre = start - start.offset
+            factor = (d.ring.symbols[INDEX] + centre) ** 2 - d
+            part = ex.Product(
+                formula_of(factor, i), i, *(formula_of(x - centre, self.index) for x in (start, stop - 1))
+            )
+            self.parts[part] = self.parts.get(part, 0) + sign
+            rest = rest.times(Term(d**0, (Factor("gamma2", (stop, d), -sign), Factor("gamma2", (start, d), sign))))
+        return rest
+
     def expr(self) -> Expr:
         while self._rising() or self._binomial(self.above, self.below, 1) or self._binomial(self.below, self.above, -1):
             pass
@@ -131,7 +165,7 @@ class _Product:
                 self._put(1, "rgamma", x)
         for x in self.above:
             self._put(1, "factorial", x - 1) if x.form else self._put(1, "gamma", x)
-        rest = normal(self.rest)
+        rest = normal(self._without_quadratics())
         coefficient, factors = rest.coefficient, []
         for factor in rest.factors:
             if factor.kind == "power":
