@@ -1,7 +1,7 @@
 """The integrals for l = high, high - 1, ..., each to the bits asked for. One path serves as many l as it can."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import repeat
 from operator import add, mul
@@ -11,13 +11,15 @@ from flint import acb, arb
 
 from exactbnp import limits
 from exactbnp.arithmetic.contour.integrand import Integrand
+from exactbnp.arithmetic.contour.long_run import dropping_poles
 from exactbnp.arithmetic.contour.paths import Path, around_poles
 from exactbnp.arithmetic.convert import to_ball
 from exactbnp.arithmetic.protocol import Scalar
 from exactbnp.arithmetic.working_precision import precision
 
 # A path for many l is made so many nats better than one l needs, since it suits each further l less.
-_MOST_SLACK = 30
+_MOST_SLACK = 20
+_LONG_RUN = 100
 _RETRIES = 8
 _ADVICE = "ask for fewer digits"
 
@@ -45,12 +47,23 @@ def _node_cost(bits: float) -> float:
     return float(18_000 + 4 * bits**1.5 + bits**2.2 / 40)
 
 
-def cost(alpha: Scalar, r: Scalar, m: int, count: int, bits: int) -> float:
-    """Nanoseconds for so many consecutive l."""
-    nodes = 10 + bits / 4 + _cancelled_nats(alpha, r)
+def _served(alpha: Scalar, r: Scalar, m: int, l: int) -> float:
+    """About how many l one path serves. For alpha < 0 they are few where the top pole is far above the next."""
+    if alpha >= 0:
+        return 4 + math.sqrt(m) / 2
+    with precision(53):
+        gap = -to_ball(alpha)
+        next_share = (-gap * (m / (to_ball(r) + gap * (l + 1))).log1p()).exp()
+        return 2 + min(math.sqrt(m) / 2, 2 * math.sqrt(l * float(next_share.mid())))
+
+
+def cost(alpha: Scalar, r: Scalar, m: int, low: int, high: int, bits: int) -> float:
+    """Nanoseconds for l = low..high."""
+    count, nodes = high - low + 1, 10 + bits / 4 + _cancelled_nats(alpha, r)
     working = bits + nodes + _lost_bits(alpha, r, m, m // 2)
-    paths = 1 + count / (4 + math.sqrt(m) / 2)
-    return float((nodes + 25) * _node_cost(working) * paths + count * nodes * (250 + working**1.5 / 30))
+    paths = 1 + sum((count - 1) / 2 / _served(alpha, r, m, low + count // part) for part in (2, 8))
+    steps = min(count, 80 * paths)
+    return float((nodes + 25) * _node_cost(working) * paths + (steps * nodes + 20 * count) * (250 + working**1.5 / 30))
 
 
 @lru_cache(maxsize=4)  # the components of a mixture ask for the same one in turn
@@ -98,6 +111,18 @@ class Integrals:
         self.errors = [error * abs(z + offset) for error, z in zip(self.errors, self.path.anchors, strict=True)]
         self.l -= 1
 
+    def each(self, count: int) -> Iterator["Integrals"]:
+        """Itself, at so many l downwards."""
+        yield self
+        for _ in range(count - 1):
+            self.drop_pole()
+            yield self
+
+    def stirling_numbers(self, count: int) -> Iterable[arb]:
+        """S(m, l), S(m, l - 1), ..., from the l that the path was made for."""
+        quickly = dropping_poles(self.path, self._offset(), self._step, count) if count > _LONG_RUN else None
+        return quickly or map(Integrals.stirling, self.each(count))
+
     def stirling(self) -> arb:
         """S(m, l, alpha, r)."""
         return _real_sum(self.terms, self.errors)
@@ -133,29 +158,43 @@ def descend(
 ) -> list[tuple[arb, ...]]:
     """What `read` makes of the integrals at each of the rising values, which are below m.
 
-    A path whose results fall short is made again with the bits that they lack. If that fails too, they stay wide.
     The values below `enough` are left out, unless a path that is made for the others serves them too.
     """
+    return _descend(alpha, r, m, values, bits, lambda integrals, count: map(read, integrals.each(count)), enough)
+
+
+def stirling_numbers(alpha: Scalar, r: Scalar, m: int, values: range, bits: int) -> list[arb]:
+    """S(m, l, alpha, r) at rising values below m."""
+    return [x for (x,) in _descend(alpha, r, m, values, bits, lambda at, count: zip(at.stirling_numbers(count)), 0)]
+
+
+def _descend(
+    alpha: Scalar,
+    r: Scalar,
+    m: int,
+    values: range,
+    bits: int,
+    read: Callable[[Integrals, int], Iterable[tuple[arb, ...]]],
+    enough: int,
+) -> list[tuple[arb, ...]]:
+    """A path whose results fall short is made again with the bits that they lack. If that fails too, they stay wide."""
     found: list[tuple[arb, ...]] = []
     usual = bits * math.log(2) + 4 + _cancelled_nats(alpha, r)
     high, length, extra, retries = values.stop - 1, 64, 0.0, 0
     while high >= max(values.start, enough):
-        low = max(values.start, high - length + 1)
-        nats = usual + extra + min(high - low, _MOST_SLACK)
+        # Longer runs would leave zeros unpaired, or too many of them, for the path's bounds to stay small.
+        paired = int(high * (1 - float(alpha))) if 0 < alpha < 1 else high
+        length = min(length, 5 + paired + math.isqrt(4 * m), 5 + (m - high) // 2, high + 1 - values.start)
+        nats, before = usual + extra + min(length - 1, _MOST_SLACK), len(found)
         with precision(working := round(2.25 * nats) + _lost_bits(alpha, r, m, high)):
-            integrals, served = Integrals(alpha, r, m, low, high, nats, working), 0
-            while True:
-                results = read(integrals)
-                accuracy = min(ball.rel_accuracy_bits() for ball in results)
-                if accuracy < bits and (served or retries < _RETRIES):
+            for results in read(Integrals(alpha, r, m, high + 1 - length, high, nats, working), length):
+                accuracy = min(map(arb.rel_accuracy_bits, results))
+                if accuracy < bits and (len(found) > before or retries < _RETRIES):
                     break
                 found.append(results)
-                served += 1
-                if integrals.l == low:
-                    break
-                integrals.drop_pole()
-        if served:
-            high, length, extra, retries = high - served, served + served // 2 + 4, extra / 2, 0
+        if served := len(found) - before:
+            longer = served // 4 if served == length else served // 16
+            high, length, extra, retries = high - served, served + longer + 4, extra / 2, 0
         else:
             extra, retries = extra + min(bits - accuracy, nats) + 4, retries + 1
             length = 1 + length // 4

@@ -39,18 +39,18 @@ class Run(NamedTuple):
 
     def cost(self, bits: int) -> float:
         """Nanoseconds."""
-        lifts, count = self.lifts, self.high - self.low + 1
-        if lifts >= self.n:
+        if (lifts := self.lifts) >= self.n:
             return math.inf
-        count += min(lifts, max(self.low, 0))
-        return descent.cost(self.alpha, self.r + lifts, self.n, count, bits + lifts) + lifts * count * (400 + bits)
+        low = max(0, self.low - lifts)
+        lifting = lifts * (self.high - low + 1) * (400 + bits)
+        return descent.cost(self.alpha, self.r + lifts, self.n, low, self.high, bits + lifts) + lifting
 
     def values(self, bits: int) -> list[arb]:
         n, lifts = self.n - self.lifts, self.lifts
         ks = range(max(0, self.low - lifts), self.high + 1)
         below_n = range(ks.start, min(ks.stop, n))
-        found = descent.descend(self.alpha, self.r + lifts, n, below_n, bits + lifts, lambda at: (at.stirling(),))
-        row = [value for (value,) in found] + [arb(int(k == n)) for k in range(max(ks.start, n), ks.stop)]
+        row = descent.stirling_numbers(self.alpha, self.r + lifts, n, below_n, bits + lifts)
+        row += [arb(int(k == n)) for k in range(max(ks.start, n), ks.stop)]
         # S(n + 1, k, r) = S(n, k - 1, r + 1) + (r - k alpha) S(n, k, r + 1). Each step spoils one more at the low end.
         steps = [to_ball(self.r - k * self.alpha) for k in ks] if lifts else []
         for lift in reversed(range(lifts)):
