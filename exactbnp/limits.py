@@ -26,7 +26,9 @@ def check_fraction(bits: float) -> None:
         )
 
 
-def check_entries(entries: int, most: int = MAX_ENTRIES, advice: str = "ask for fewer") -> None:
+def check_entries(
+    entries: int, most: int = MAX_ENTRIES, advice: str = "ask for a smaller size, or fewer values"
+) -> None:
     """Refuse a list of more values than the limit."""
     if entries > most:
         raise LimitError(f"this needs {entries:,} values at once, and the limit is {most:,}; {advice}")

@@ -1,6 +1,7 @@
 """Balls that contain the true value, on Arb. Use one only inside `certify.refine`, which sets the precision."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from flint import acb, arb, arb_poly
@@ -8,6 +9,7 @@ from gmpy2 import mpq
 
 from exactbnp import limits
 from exactbnp.arithmetic import product
+from exactbnp.arithmetic.contour.residues import Residues
 from exactbnp.arithmetic.contour.stirling import Run
 from exactbnp.arithmetic.convert import is_fraction, to_ball
 from exactbnp.arithmetic.numeric import Numeric, linear_product
@@ -62,20 +64,29 @@ class Balls(Numeric):
             self._binomials = (n, k), super().binomial(n, k)
         return self._binomials[1]
 
+    def _integral(self, n: int, low: int, high: int, alpha: Scalar, r: Scalar) -> tuple[float, Callable[[], list[arb]]]:
+        """The cost of S(n, low..high) from its contour integral, and the way to it."""
+        if n <= _SHORT_ROW:
+            return math.inf, list
+        run, series = Run(n, low, high, alpha, r).simplest(), Residues(n, low, alpha, r)
+        cost = run.cost(self.aim)
+        # Lifts cancel, and most of all where the series is short.
+        if low == high and run.lifts and (short := series.cost(self.aim)) < cost * run.lifts:
+            return short, lambda: [series.value(self)]
+        return cost, lambda: run.values(self.aim)
+
     def stirling_cost(self, n: int, low: int, high: int, alpha: Scalar, r: Scalar) -> float:
-        cost = super().stirling_cost(n, low, high, alpha, r)
-        return min(cost, Run(n, low, high, alpha, r).simplest().cost(self.aim)) if n > _SHORT_ROW else cost
+        return min(super().stirling_cost(n, low, high, alpha, r), self._integral(n, low, high, alpha, r)[0])
 
     def _stirling_run(self, n: int, low: int, high: int, alpha: Scalar, r: Scalar) -> Row:
-        if n > _SHORT_ROW:
-            run = Run(n, low, high, alpha, r).simplest()
-            # A lone entry's other route, the alternating sum, cancels, and would cost a second attempt.
-            others = max(super().stirling_cost(n, low, high, alpha, r), _WORTH_AN_ATTEMPT if 1 < low == high else 0)
-            if (cost := run.cost(self.aim)) < others:
-                self.check_room(high - low + 1, 0)
-                limits.check_work(cost, self.advice)
-                return self.row_of(run.values(self.aim))
-        return super()._stirling_run(n, low, high, alpha, r)
+        cost, values = self._integral(n, low, high, alpha, r)
+        # A lone entry's other route, the alternating sum, cancels, and would cost a second attempt.
+        floor = _WORTH_AN_ATTEMPT if 1 < low == high else 0
+        if cost == math.inf or cost >= max(super().stirling_cost(n, low, high, alpha, r), floor):
+            return super()._stirling_run(n, low, high, alpha, r)
+        self.check_room(high - low + 1, 0)
+        limits.check_work(cost, "ask for a smaller size, fewer values or fewer digits")
+        return self.row_of(values())
 
     def harmonic(self, x: Scalar, count: Size, power: int) -> Any:
         if count == 0:

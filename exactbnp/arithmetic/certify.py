@@ -23,6 +23,7 @@ Answer = TypeVar("Answer")
 
 # Cancellation can cost as many bits as the parameters have, so the last step allows for the longest of them.
 EXTRA_BITS = (64, *(2**power for power in range(8, 18)))
+_MAY_BE_EXACT = "; it may be an exact zero or tie, which only rational parameters and a smaller size can show"
 
 
 def escalate(
@@ -33,6 +34,7 @@ def escalate(
     what: str | Callable[[], str] = "the answer",
     exactly: Callable[[], Answer | None] | None = None,
     tries_before_exact: int = 4,
+    advice: str = "",
 ) -> Answer:
     """The first answer that `attempt` gives, as it is allowed each of the `extras` in turn, in bits or digits.
 
@@ -47,7 +49,7 @@ def escalate(
                 if (answer := exactly()) is not None:
                     return answer
     subject = what() if callable(what) else what
-    raise UndecidedError(f"{subject} is still not certain with {extras[-1]:,} extra {unit}, which is the cap")
+    raise UndecidedError(f"{subject} is still not certain with {extras[-1]:,} extra {unit}, which is the cap{advice}")
 
 
 def refine(
@@ -62,7 +64,7 @@ def refine(
         with precision(bits + extra):
             return attempt(Balls(bits + extra))
 
-    return escalate(in_balls, extra_bits, unit="bits", exactly=exactly)
+    return escalate(in_balls, extra_bits, unit="bits", exactly=exactly, advice=_MAY_BE_EXACT)
 
 
 def checked_digits(digits: object) -> int:

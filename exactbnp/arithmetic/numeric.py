@@ -112,6 +112,8 @@ class Numeric(Operations, Ring, ABC):
         if not isinstance(k, Index):
             if k == 0:
                 return self.rising(r, n)
+            if alpha != 0 and all(is_fraction(x) and x % 1 == 0 and -n < x <= 0 for x in (r, r - alpha, r - k * alpha)):
+                return self.number(0)  # (x + r)_n vanishes at 0, -alpha, ..., -k alpha
             return as_row(self.stirling(n, Index(k, 1, 1), alpha, r))[0] if 0 < k <= n else self.number(0)
         if alpha == 1:
             return self.binomial(n, k) * self.rising(r, n - k)

@@ -54,7 +54,8 @@ def at(terms: Terms, ar: Numeric, sums: GibbsSums, sample: Sample, m: int, ks: S
     row_count = sum(span.length for _, _, span in spans) + (new_span.length if new_span else 0)
     rows_are_cheap = sums.prepare(term_count)
     if rows_are_cheap and terms.in_rows and (term_count - len(old) - bool(new)) * _ROW_ADVANTAGE > row_count > 8:
-        limits.check_work(row_count * ar.step_cost(16 * m, 16 * m), ar.advice)
+        # In balls each of a term's half a dozen factors costs a step. In integers the one long product is the work.
+        limits.check_work(row_count * (1 if ar.exact else 6) * ar.step_cost(16 * m, 16 * m), ar.advice)
         positions, row = overlay(ar, _rows(terms, sums, m, spans, new_span))
         totals.update(zip(positions, row.values(), strict=True))
         return [totals[k] for k in ks]

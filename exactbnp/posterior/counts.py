@@ -153,13 +153,15 @@ class Count:
     def _numeric_cumulative(self, ar: Numeric, wanted: Sequence[int]) -> list[Value]:
         possible = self.values()
         inside, found = [x for x in wanted if x in possible[:-1]], dict[int, Value]()
-        if inside and self.is_long and isinstance(ar, Balls) and (law := self.bounds(ar)) is not None:
+        # To very many digits, a short list is again quicker than an integral.
+        is_long = bool(inside) and self.is_long
+        if is_long and isinstance(ar, Balls) and self.draws.m > ar.bits / 2 and (law := self.bounds(ar)) is not None:
             tails = {x: law.at_most(x) for x in (inside[:1] if is_dense(inside) else inside)}
             # A family may bound a far tail only from above.
             found = {x: tail for x, tail in tails.items() if tail > 0}
         if missing := [x for x in inside if x not in found]:
             known = max((x for x in found if x < missing[0]), default=possible.start - 1)
-            limits.check_entries(missing[-1] - known, advice="ask for a smaller m or value")
+            limits.check_entries(missing[-1] - known, advice=ar.advice if ar.exact else "ask for a smaller m")
             rest = range(known + 1, missing[-1] + 1)
             totals = ar.row_of([found.get(known, ar.number(0)), *self.masses(ar, rest)]).accumulated()
             found |= {x: totals[x - known] for x in missing}
@@ -196,7 +198,7 @@ def _check_size(ar: Numeric, sums: GibbsSums, total: SpeciesSum, sample: Sample)
         changing = min(c, m // (gain or 1))
         products, values = products + (3 + values // 2) * (changing + 1), min(values + changing, m + 1)
     bits = 2 * m * ar.lattice(sums.alpha, sample.n).factor_bits(m)
-    advice = "ask for a smaller m, or for the mean and variance, which reach any m"
+    advice = "ask for a smaller m, or for the mean and variance" + (", which reach any m" if sums.is_closed else "")
     limits.check_work((products * m**1.5 / 3 + m**3 / 50) * ar.step_cost(bits, bits / 30), advice)
     limits.check_total(2 * m * m * ar.stored_bits(bits), advice)
 

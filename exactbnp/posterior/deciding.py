@@ -29,7 +29,7 @@ _TIED = (
     "a probability agrees with the level to over 100 digits, and exact values are out of reach here; "
     "change the level slightly"
 )
-_TOO_LONG = "ask for a smaller m, or for the mean and variance"
+_TOO_LONG = "ask for a smaller m"
 
 
 def decide(count: "Count", rule: Rule, by_discovery: bool) -> tuple[int, ...]:

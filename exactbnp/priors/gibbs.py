@@ -26,7 +26,7 @@ from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.arithmetic.product import as_fraction
 from exactbnp.arithmetic.protocol import Arithmetic, Number, Result, Scalar, Size, Sizes, Value
 from exactbnp.arithmetic.rows import Index, Row, as_row
-from exactbnp.errors import InputError, NotRationalError
+from exactbnp.errors import InputError, LimitError, NotRationalError
 from exactbnp.families import Range
 from exactbnp.limits import USE_DIGITS
 from exactbnp.priors.base import TabulatedPrior
@@ -157,6 +157,10 @@ class Gibbs(TabulatedPrior):
                 row = Row(ar, list(map(ar.integer, row.integers)), ar.number(as_fraction(row.factor)), row.ratio)
         except NotRationalError:
             row = self._checked_row(ar, n, j, m)
+        except LimitError as error:
+            # Digits would not help, since fractions are checked exactly either way.
+            reason = str(error).partition(";")[0]
+            raise LimitError(f"{reason}; ask for a smaller m, or let V return flint balls and give digits=") from None
         return row.cut(l.least, l.length).along(l)
 
     def _checked_row(self, ar: Numeric, n: int, j: int, m: int) -> Row:
