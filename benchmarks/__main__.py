@@ -26,6 +26,7 @@ def main():
         for name, *arguments in [
             ["exact"],
             ["certified", large, tables[-1]],
+            ["any_size", large],
             ["moments", large],
             ["ngg"],
             ["fitting", options.folder],

@@ -19,16 +19,14 @@ def intervals():
         ("naegleria_aerobic", 0.67, 46.3, 30_000),
         ("tomato_flower", 0.612, 741, 28_000),
         ("cottontail", 0.9, 2.5, 32_000),
-        ("naegleria_aerobic", 0.67, 46.3, 1_000_000),
     ]:
         data, alpha, theta, m = case
-        sample, comparison = eb.datasets.load(data), ["", ""]
+        sample = eb.datasets.load(data)
         ours, ends = timed(lambda: interval(*case))
-        if m < 10**5:
-            theirs, expected = timed(lambda: baselines.float_chain_interval(alpha, theta, sample.n, sample.j, m))
-            assert ends == expected
-            comparison = [seconds(theirs), f"{theirs / ours:.1f}x"]
-        row(f"{data}, ({alpha}, {theta}), m = {m:,}", seconds(ours), *comparison, f"{peak_mib(interval, *case):.0f}")
+        theirs, expected = timed(lambda: baselines.float_chain_interval(alpha, theta, sample.n, sample.j, m))
+        assert ends == expected
+        times = seconds(ours), seconds(theirs), f"{theirs / ours:.1f}x"
+        row(f"{data}, ({alpha}, {theta}), m = {m:,}", *times, f"{peak_mib(interval, *case):.0f}")
 
 
 def single_values(large):

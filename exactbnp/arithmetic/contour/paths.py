@@ -168,7 +168,7 @@ def _hyperbola(
         return None
     sides = ((outer, lean), (inner, inner_lean - lean))
     per_unit = max(float((side.height + common - allowed) / (2 * math.pi * angle)) for side, angle in sides)
-    count = max(1, math.ceil(per_unit * float(end)))
+    count = math.ceil(max(per_unit, 2) * float(end))
     check(count)
     step = end / count
     turn = 2 * arb.pi() / step
