@@ -42,6 +42,9 @@ def decide(count: "Count", rule: Rule, by_discovery: bool) -> tuple[int, ...]:
             return refine(question.in_list, 32, partial(question.in_list, EXACT))
         if not isinstance(first, Window):
             bits = rule.bits_needed(first) + Balls.SPARE_BITS - _EXTRA_BITS[0]
+        if isinstance(first, Window) or not question.order:
+            # A list has one error for all of its values, which must be small beside the least tail.
+            bits += max(int(1 / min(level, 1 - level)).bit_length() for level in rule.levels)
     with suppress(UndecidedError):
         return refine(question.in_bounds, bits, extra_bits=_EXTRA_BITS)
     with suppress(LimitError, NotRationalError):

@@ -183,10 +183,12 @@ class Mixed(LawBounds):
         return sum((weight * of(law) for weight, law in self.parts), arb(0))
 
     def guess(self) -> tuple[int, int]:
-        guesses = self.bells()
-        mean = sum(weight * centre for weight, centre, _ in guesses)
-        variance = sum(weight * ((centre - mean) ** 2 + spread**2) for weight, centre, spread in guesses)
-        return round(mean), round(variance**0.5)
+        bells = self.bells()
+        # Doubles are too coarse for the centres themselves.
+        near = max(bells).centre
+        shift = sum(weight * (centre - near) for weight, centre, _ in bells)
+        variance = sum(weight * ((centre - near - shift) ** 2 + spread**2) for weight, centre, spread in bells)
+        return near + round(shift), round(variance**0.5)
 
     def bells(self) -> list[Bell]:
         shown = ((float(weight), law) for weight, law in self.parts)

@@ -19,24 +19,25 @@ def least(test: Callable[[int], tuple[bool, float]], low: int, high: int, start:
 
     `stride` is a fair first step, should the guesses fail.
     """
-    x, ends, moves = start, (low, high), [math.inf] * 3
+    x, ends, moves, guesses = start, (low, high), [math.inf] * 3, 2 * _NEWTON_STEPS
     while low < high:
         x = min(max(x, low), high - 1)
         passes, distance = test(x)
         low, high = (low, x) if passes else (x + 1, high)
-        guess = x + math.ceil(distance) if abs(distance) < _FAR else low - 2
-        # Guesses are followed for as long as they shrink fast.
-        if not (low - 1 <= guess <= high + 1 and 10 * max(abs(guess - x), 1) < moves[-3]):
-            middle = _middle(low, high, ends)
+        guess = x + math.ceil(distance) if 0 < abs(distance) < _FAR else low - 2
+        # So many guesses are followed, as long as they shrink fast. Other steps grow or halve the range.
+        if guesses and low - 1 <= guess <= high + 1 and 10 * max(abs(guess - x), 1) < moves[-3]:
+            guesses -= 1
+        else:
+            middle, is_first = _middle(low, high, ends), math.isinf(moves[-1])
+            stride = 8 * (stride if is_first else max(stride, int(moves[-1])))
             if (low if passes else high) not in ends:
                 guess = middle
-            elif (step := 8 * (stride if math.isinf(moves[-1]) else max(1, int(moves[-1])))) < abs(middle - x):
-                guess = x - step if passes else x + step
-            elif math.isinf(moves[-1]):
-                guess = middle
+            elif stride < abs(middle - x):
+                guess = x - stride if passes else x + stride
             else:
                 # A law may pile up at or near an end.
-                guess = low if passes else high - math.isqrt(high - x)
+                guess = middle if is_first else low if passes else high - math.isqrt(high - x)
         moves.append(abs(guess - x))
         x = guess
     return low
@@ -91,28 +92,26 @@ def _density(law: LawBounds, l: int) -> arb:
     return (law.mass(l).mid() * law.mass(l + 1).mid()).sqrt()
 
 
-def _bell_quantile(bells: list[Bell], below: float, above: float) -> float:
+def _bell_quantile(bells: list[Bell], below: float, above: float) -> int:
     tail, side = max(min(below, above), 1e-300), 1 if below < above else -1
     deviate = side * NormalDist().inv_cdf(tail)
-    each = [centre + spread * deviate for _, centre, spread in bells]
-    low, high = min(each), max(each)
-    while high - low > max(1, abs(high) / 1e12):
-        x = (low + high) / 2
-        beyond = sum(
-            weight * math.erfc(side * (centre - x) / (spread + 0.1) / 2**0.5) for weight, centre, spread in bells
-        )
+    each = [centre + round(spread * deviate) for _, centre, spread in bells]
+    low, high, fine = min(each), max(each), 1 + min(spread for _, _, spread in bells) // 1000
+    while high - low > fine:
+        x = (low + high) // 2
+        beyond = sum(w * math.erfc(side * (centre - x - 0.5) / (spread + 0.1) / 2**0.5) for w, centre, spread in bells)
         low, high = (low, x) if (beyond / 2 > tail) == (side > 0) else (x, high)
-    return low
+    return high
 
 
 def first_quantile(law: LawBounds, level: mpq) -> int:
     return _within(law, law.guess()[0], _bell_quantile(law.bells(), float(level), float(1 - level)))
 
 
-def _within(law: LawBounds, start: int, goal: float) -> int:
+def _within(law: LawBounds, start: int, goal: int) -> int:
     """The goal, or halfway from `start` to the end that it overshoots."""
     if -1 < goal < law.last:
-        return min(max(round(goal), 0), law.last - 1)
+        return goal
     return min(max((start + (law.last if goal > 0 else 0)) // 2, 0), law.last - 1)
 
 
@@ -129,7 +128,7 @@ def first_intervals(law: LawBounds, level: mpq) -> list[tuple[mpq, int, int]]:
         lower, upper = rest / (1 + (-split).exp()), rest / (1 + split.exp())
         return [(lower, upper + inside), (lower + inside, upper)]
 
-    def bell_ends(split: arb) -> list[float]:
+    def bell_ends(split: arb) -> list[int]:
         return [_bell_quantile(bells, float(below), float(above)) for below, above in tails(split)]
 
     def guess(split: arb, low: int, high: int) -> tuple[mpq, int, int]:

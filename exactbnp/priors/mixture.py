@@ -8,7 +8,7 @@ from random import Random
 from gmpy2 import mpq
 
 from exactbnp.arithmetic.ball import Balls, as_ball
-from exactbnp.arithmetic.certify import certify
+from exactbnp.arithmetic.certify import certify, refine
 from exactbnp.arithmetic.convert import any_symbols, describe, parameter, shortest_text
 from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.product import as_fraction
@@ -106,8 +106,13 @@ def _weighted_components(mixture: Mixture, ar: Arithmetic, n: Size, j: Size) -> 
 
 @new_species_bounds.register
 def _mixed_bounds(mixture: Mixture, ar: Balls, n: int, j: int, m: int) -> LawBounds | None:
+    def weighted(finer: Balls) -> list[tuple[Value, Prior]] | None:
+        found = components_given(mixture, finer, n, j)
+        return found if all(as_ball(weight).rel_accuracy_bits() >= ar.aim for weight, _ in found) else None
+
     parts = []
-    for weight, prior in components_given(mixture, ar, n, j):
+    # Large n or parameters cost the weights more bits than a search has to spare.
+    for weight, prior in refine(weighted, ar.aim):
         if (law := new_species_bounds(prior, ar, n, j, m)) is None:
             return None
         parts.append((as_ball(weight), law))

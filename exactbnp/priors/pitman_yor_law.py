@@ -44,7 +44,7 @@ class PitmanYorLaw(LawBounds):
             variance = self._moment(ar, 2) + mean - mean * mean
             if not (mean.rad() < 0.1 and variance.rad() < 0.1 + variance / 100):
                 return None
-            return round(float(mean)), round(abs(float(variance)) ** 0.5)
+            return int((mean + 0.5).mid().floor().unique_fmpz() or 0), round(abs(float(variance)) ** 0.5)
 
         self._guess = self._guess or refine(attempt, 3 * self.m.bit_length())
         return self._guess

@@ -16,7 +16,7 @@ import exactbnp as eb
 from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.convert import to_ball
 from exactbnp.arithmetic.working_precision import precision
-from exactbnp.posterior import counts
+from exactbnp.posterior import counts, steering
 from exactbnp.posterior.law_bounds import Window, new_species_bounds
 from exactbnp.posterior.quantiles import Rule
 
@@ -179,9 +179,24 @@ def test_a_level_that_is_a_weight_of_the_mixture():
         assert (many.species_law(10**6, digits=10).cdf(x).lower > upper_tail) == reached
 
 
+@pytest.mark.parametrize("distance", [0, 1, -1, 1e30, float("nan")])
+@pytest.mark.parametrize("answer", [0, 5, 10**7, HUGE - 3, HUGE])
+def test_a_search_ends_soon_however_badly_it_is_steered(answer, distance):
+    tried = []
+    assert steering.least(lambda x: (tried.append(x) or x >= answer, distance), 0, HUGE, HUGE // 3, 1) == answer
+    assert len(tried) < 120
+
+
 def test_a_mixture_that_the_sample_has_decided_needs_no_sorting():
     prior, sample = halves(eb.Dirichlet(1), eb.Dirichlet(38600)), eb.Sample.from_frequencies({1: 10**9})
     assert all(mpq(38600, 10**9 + 38694) in end for end in prior.given(sample).discovery_interval(94, digits=10))
+
+
+def test_weights_that_lose_many_bits_are_found_again():
+    # Nearly every draw is new, so the law is narrow and a search needs few bits.
+    sample = eb.Sample.from_frequencies({1: 10**9})
+    prior = halves(eb.PitmanYor("1/2", 10**40), eb.PitmanYor("1/2", 2 * 10**40))
+    assert prior.given(sample).new_species_interval(1000, kind="hpd") == (1000, 1000)
 
 
 def test_a_window_is_searched_as_far_as_it_is_certain():
