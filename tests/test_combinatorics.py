@@ -84,7 +84,7 @@ def test_entries_at_the_edges_of_a_huge_triangle():
     [
         lambda: eb.stirling_row(10**6, "0.67"),
         lambda: eb.stirling(10**9, 5, "1/2"),
-        lambda: eb.stirling(10**9, 10**8, 3, digits=5),
+        lambda: eb.stirling(10**9, 5 * 10**8, 3, digits=5),
         lambda: eb.stirling_triangle(3000, "0.67"),
         lambda: eb.stirling_triangle(10**20, "0.67", digits=3),
         lambda: eb.rising_factorial("1/3", 10**12),
