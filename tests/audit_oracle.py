@@ -74,6 +74,20 @@ FUNCTIONS = {
     "factorial": exact_factorial,
     "floor": lambda x: mpq(floor(x)),
     "S": stirling,
+    "C": lambda n, k, alpha, gamma=0: alpha ** max(whole(k), 0) * stirling(n, k, alpha, -gamma),
+    "stirling1": lambda n, k: stirling(n, k, 0),
+    "stirling2": lambda n, k: (
+        sum(
+            mpq((-1) ** (whole(k) - i) * i ** whole(n), factorial(i) * factorial(whole(k) - i))
+            for i in range(whole(k) + 1)
+        )
+        if n >= 0
+        else mpq(0)
+    ),
+    "lah": lambda n, k: stirling(n, k, -1),
+    "harmonic": lambda n, power=1: (
+        0 * exact_factorial(n) + sum(mpq(i) ** -whole(mpq(power)) for i in range(1, whole(n) + 1))
+    ),
 }
 OPERATORS = {
     ast.Add: operator.add,
@@ -144,11 +158,12 @@ class Place(NamedTuple):
             case ast.Compare(left=left, ops=ops, comparators=rest):
                 values = [self._value(part, names) for part in (left, *rest)]
                 return all(OPERATORS[type(op)](a, b) for op, a, b in zip(ops, values, values[1:], strict=False))
-            case ast.Call(func=ast.Name(id="Sum"), args=[body, ast.Tuple(elts=[index, *limits])]):
+            case ast.Call(func=ast.Name(id="Sum" | "Product" as kind), args=[body, ast.Tuple(elts=[index, *limits])]):
                 first, last = (whole(self._value(limit, names)) for limit in limits)
                 terms = range(first, last + 1) or range(last + 1, first)
-                total = sum((self._value(body, names | {index.id: mpq(i)}) for i in terms), mpq(0))
-                if total and last < first:
+                join, neutral = (sum, mpq(0)) if kind == "Sum" else (prod, mpq(1))
+                total = join((self._value(body, names | {index.id: mpq(i)}) for i in terms), start=neutral)
+                if total != neutral and last < first:
                     raise NoValue  # conventions differ
                 return total
         args = [self._value(arg, names) for arg in node.args]
@@ -205,6 +220,12 @@ TRUE = [
     ("rf(theta+alpha,n)/(alpha*rf(theta+1,n-1)) - theta/alpha", "expected-species", "pitman-yor", ()),
     ("Sum(theta/(theta+n+i), (i,0,m-1))", "mean", "dirichlet", ()),
     ("Sum(theta*(n+i)/(theta+n+i)^2, (i,0,m-1))", "variance", "dirichlet", ()),
+    ("theta^j*stirling1(n,j)/rf(theta,n)", "species-law", "dirichlet", ()),
+    ("harmonic(n+m) - harmonic(n)", "mean", "dirichlet", ("theta = 1",)),
+    ("Product(theta+i*alpha, (i,1,j-1))/Product(theta+i, (i,1,n-1))", "V", "pitman-yor", ()),
+    ("rf(gamma,n-j)*Product(i^2-gamma*i+zeta, (i,1,j-1))/Product(i^2+gamma*i+zeta, (i,1,n-1))", "V", "gnedin", ()),
+    ("C(n,k,alpha,-r)", "C", "stirling", ()),
+    ("lah(n,k)", "stirling", "stirling", ("alpha = -1",)),
     ("theta^j*S(n,j,0)/rf(theta,n)", "species-law", "dirichlet", ()),
     ("(species-j)*(1 - rf(n-species*alpha+alpha,m)/rf(n-species*alpha,m))", "mean", "symmetric-dirichlet", ()),
     ("m*(j*(j-gamma)+zeta)/(n*(n+gamma)+zeta)", "L", "gnedin", ()),
@@ -297,6 +318,8 @@ class Generator:
             f"binomial(0,{x}-{late})*binomial(0,{y}-{late})",
             f"binomial({names[-1]},{names[-2 % len(names)]}+1)",
             f"0*factorial({late}-{x})",
+            f"stirling2({x},{late})",
+            f"(1 - Product(1 + binomial(t,{late}), (t,1,{x})))",
             f"binomial({x},{late})*({y}-{self.pick('0123')})*({self.pick(names)}-{self.pick('0123')})",
             f"Sum(binomial(0,2*t-{x})*binomial(t,{late // 2}), (t,0,{x}))",
         ]

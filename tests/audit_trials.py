@@ -15,6 +15,7 @@ import proof_oracle
 import proof_trials
 import sympy
 from gmpy2 import mpq
+from sympy.core.function import AppliedUndef
 
 import exactbnp as eb
 
@@ -120,7 +121,7 @@ def audit_trial(seed):
             formula = in_sympy(
                 oracle.tree(formula), {name: sympy.Symbol(name, **draw.choice(COUNTS)) for name in "njmkl"}
             )
-        except (TypeError, ValueError, AttributeError):
+        except (KeyError, TypeError, ValueError, AttributeError):
             return case, "not in sympy", ""
     start = time.process_time()
     try:
@@ -156,21 +157,22 @@ def repair_fault(claim, result, is_text):
     for point in (
         itertools.islice(proof_oracle.generic_points(claim, small=True), 12) if result.discrepancy is not None else ()
     ):
-        left, right = (proof_oracle.value(claim[side], point) for side in ("lhs", "rhs"))
+        left, right = (proof_oracle.value(claim[side], point, claim) for side in ("lhs", "rhs"))
         if left is not None and right is not None:
             gap = proof_trials.at(result.discrepancy, point)
-            if not proof_trials.agrees(gap, right - left):
+            # V and a user's sequence stay as they are in sympy.
+            if not gap.atoms(AppliedUndef, eb.GibbsV) and not proof_trials.agrees(gap, right - left):
                 return f"the discrepancy is {gap} at {point}"
     return ""
 
 
 def repair_trial(seed):
-    generator, draw = proof_generator.Generator(seed, plain=True), random.Random(seed)
+    generator, draw = proof_generator.Generator(seed, plain=seed % 3 == 0), random.Random(seed)
     claim = generator.claim()
     if draw.random() < 0.7:
         claim |= dict(zip(("lhs", "rhs"), generator.slipped(claim["lhs"], claim["rhs"]), strict=True))
         claim["integers"] = sorted({*claim["integers"], "m"})
-    sides, is_text = [claim["lhs"], claim["rhs"]], draw.random() < 0.7
+    sides, is_text = [claim["lhs"], claim["rhs"]], draw.random() < 0.7 or seed % 3 != 0
     if not is_text:
         symbols = {name: sympy.Symbol(name, **draw.choice(COUNTS)) for name in claim["integers"]}
         try:
@@ -179,7 +181,7 @@ def repair_trial(seed):
             return claim, "not in sympy", ""
     start = time.process_time()
     try:
-        result = eb.repair(*sides, claim["integers"], claim["hypotheses"], seconds=SECONDS / 2)
+        result = eb.repair(*sides, **proof_trials.arguments(claim), seconds=SECONDS / 2)
     except eb.InputError:
         return claim, "refused", ""
     if time.process_time() - start > SECONDS / 2 + 1:

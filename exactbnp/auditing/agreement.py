@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from flint import arb
 from gmpy2 import mpq
@@ -10,11 +11,13 @@ from gmpy2 import mpq
 from exactbnp.arithmetic.convert import to_ball
 from exactbnp.arithmetic.enclosure import Enclosure, precision
 from exactbnp.auditing.formula_values import BITS
+from exactbnp.auditing.function_values import FunctionValues
 from exactbnp.auditing.points import NO_VALUE
 from exactbnp.auditing.results import Failure
 from exactbnp.auditing.trials import Trial, plainer_trials
 from exactbnp.errors import InputError, LimitError, UndecidedError
 from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
+from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.refutation.evaluation import NotExact, Undefined
 
 # An error of a float, over |truth| + FLOOR: up to ROUNDING it agrees, and past WRONG it fails.
@@ -69,6 +72,10 @@ class Agreement:
     left_out: list[Trial] = field(default_factory=list)
     # Why a trial had no true value: the quantity has none there, or the prior's own table of V ends.
     refusal: InputError | None = None
+
+    @classmethod
+    def of(cls, formula: Expr | FunctionValues) -> "Agreement":
+        return cls(formula, True) if isinstance(formula, FunctionValues) else cls(partial(Trial.value, expr=formula))
 
     def extend(self, trials: Iterable[Trial], seconds: float) -> bool:
         """Try them in turn, up to the first failure. False if time ran out first."""

@@ -1,19 +1,19 @@
 """`audit`: compare a formula with the truth, then prove it or repair it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import SupportsFloat
 
-from exactbnp.arithmetic.convert import is_sympy, rational
-from exactbnp.arithmetic.protocol import Number, Statistic
-from exactbnp.auditing import notation, turning_points
+from exactbnp.arithmetic.protocol import Statistic
+from exactbnp.auditing import turning_points
 from exactbnp.auditing.agreement import Agreement, difference_shown
-from exactbnp.auditing.function_values import FunctionValues, arguments_of, constants_of
-from exactbnp.auditing.models import Priors, models_for
+from exactbnp.auditing.function_values import FunctionValues, constants_of
+from exactbnp.auditing.models import Priors
 from exactbnp.auditing.points import NO_VALUE
-from exactbnp.auditing.problem import Problem, calls, follows, relations_in
+from exactbnp.auditing.posing import posed
+from exactbnp.auditing.problem import Problem, relations_in
 from exactbnp.auditing.repair_search import DEFAULT_SECONDS, SHARE, FalseClaim, Probe, Sides, find_repairs
 from exactbnp.auditing.results import Audit, Repair
 from exactbnp.auditing.trials import Trial, distinct, enumerated_trials, scattered_trials
@@ -22,25 +22,23 @@ from exactbnp.progress import busy
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import OutOfTime, Stuck, time_limit
 from exactbnp.proof.kernel.expression import Expr
-from exactbnp.proof.kernel.formula_text import show
-from exactbnp.proof.kernel.names import NAME
+from exactbnp.proof.kernel.formula_text import show, without_defaults
 from exactbnp.proof.kernel.parser import parse
+from exactbnp.proof.prover import in_seconds
+from exactbnp.proof.statement import Formula, Texts
 from exactbnp.quantities.catalogue import quantity_named
-from exactbnp.quantities.declaration import Needs
-
-if TYPE_CHECKING:
-    from sympy import Basic
 
 _SCREENING_TRIALS = 50
 
 
 def audit(
-    formula: Number | Callable[..., object],
+    formula: "Formula | Callable[..., object]",
     quantity: Statistic,
-    hypotheses: "str | Basic | Iterable[str | Basic]" = (),
+    hypotheses: Texts = (),
     *,
     prior: Priors = None,
-    seconds: Number = DEFAULT_SECONDS,
+    sequences: Texts = (),
+    seconds: SupportsFloat = DEFAULT_SECONDS,
 ) -> Audit:
     """Compare a formula with the true values. If it agrees, try to prove it; if not, try to repair it.
 
@@ -56,6 +54,8 @@ def audit(
     prior : str, class, Prior or list of priors, optional
         A family, "gibbs" for every Gibbs prior, or particular priors. By default, the family whose parameters the
         formula names, and "gibbs" if it names only alpha.
+    sequences : equations, optional
+        Sequences of your own, as for `prove`.
     seconds : number, optional
         After this long it reports what it has.
 
@@ -77,59 +77,15 @@ def audit(
     ('refuted', {'n': 1}, 'the sum over i should run from 0 to n - 1, not from 1 to n - 1')
     """
     result = Audit("undecided", quantity_named(quantity).meaning, 0)
-    with time_limit(limit := float(rational(seconds, "seconds"))), busy("Auditing"):
+    with time_limit(limit := in_seconds(seconds)), busy("Auditing"):
         try:
-            for stage in _stages(*_posed(formula, quantity, hypotheses, prior), limit * SHARE):
+            for stage in _stages(*posed(formula, quantity, hypotheses, prior, sequences), limit * SHARE):
                 result = stage
         except OutOfTime:
             result = replace(result, notes=(*result.notes, f"the audit stopped at its limit of {limit:g} s"))
         except Stuck as failure:
             result = replace(result, notes=(*result.notes, str(failure)))
     return result
-
-
-def _posed(
-    formula: object, name: Statistic, hypotheses: object, prior: Priors
-) -> tuple[Problem, Expr | FunctionValues]:
-    """The problem and the formula, in our names."""
-    function = formula if callable(formula) and not is_sympy(formula) else None
-    arguments, quantity = arguments_of(function) if function else {}, quantity_named(name)
-    statement = notation.read("0" if function else formula, quantity.indices, hypotheses)
-    written = ex.add(statement.claim.sides[0], *(each.difference for each in statement.claim.relations))
-    used = ex.free_names(written) | arguments.keys()
-    mentioned = {*used, *NAME.findall(quantity.statistic), *(["c"] if calls(written, "c") else [])}
-    if "n" in mentioned and mentioned.isdisjoint(("m", "j", "c", "sample")) and quantity.name == quantity.statistic:
-        quantity = quantity_named(name, has_sample=False)
-    problem = Problem(quantity, models_for(quantity, prior, used), ())
-    ours = _our_names(used, problem.names, problem.models.aliases | dict(quantity.index_aliases))
-    objects = {Needs.POSTERIOR: ("V", "c", "prior", "sample"), Needs.PRIOR: ("V", "prior")}.get(quantity.needs, ())
-    passed = {theirs: ours[theirs] for theirs in arguments if ours[theirs] in (*problem.names, *objects)}
-    unknown = [theirs for theirs in ex.free_names(written) if ours[theirs] not in problem.names]
-    unknown += [head for head in ("V", "c") if head not in objects and calls(written, head)]
-    # An argument with a default that we do not know, such as digits=None, is left alone.
-    unknown += [theirs for theirs, required in arguments.items() if required and theirs not in passed]
-    if unknown:
-        known = ", ".join([*problem.names, *(objects if function else problem.tables)])
-        raise InputError(f"{min(unknown)} has no meaning in {problem}; the names are {known}")
-    stated = [NAME.sub(lambda word: ours.get(word[0], word[0]), text) for text in statement.claim.hypotheses]
-    # A parameter with a default stays at it unless the formula speaks of it.
-    defaults = problem.models.family.defaults.items()
-    stated += [f"{name} = {value}" for name, value in defaults if name not in ours.values() and "prior" not in passed]
-    stated += [bound for bound in quantity.support if not follows(bound, problem.integers, stated)]
-    symbols = {ours.get(theirs, theirs): symbol for theirs, symbol in statement.symbols.items()}
-    problem = replace(problem, hypotheses=tuple(stated), symbols=symbols)
-    if function:
-        return problem, FunctionValues(function, passed)
-    return problem, ex.substitute(statement.claim.sides[0], {a: ex.Symbol(b) for a, b in ours.items() if a != b})
-
-
-def _our_names(used: set[str], names: tuple[str, ...], aliases: Mapping[str, str]) -> dict[str, str]:
-    """An alias stands for a name only if it has no meaning of its own, and nothing else stands for that name."""
-    ours = {name: name for name in used}
-    for alias, name in aliases.items():
-        if alias in used and alias not in names and name not in ours.values():
-            ours[alias] = name
-    return ours
 
 
 def _stages(problem: Problem, formula: Expr | FunctionValues, seconds: float) -> Iterator[Audit]:
@@ -155,16 +111,15 @@ def _stages(problem: Problem, formula: Expr | FunctionValues, seconds: float) ->
     if found.failed is not None:
         repairs, notes = find_repairs(_FalseFormula(problem, formula, found.failed, seconds))
         yield (result := replace(result, repairs=repairs, notes=notes))
-        repaired = parse(repairs[0].lhs) if repairs and repairs[0].kind != "range" else None
+        repaired = (
+            parse(repairs[0].lhs, known=problem.theory.declarations) if repairs and repairs[0].kind != "range" else None
+        )
         yield replace(result, discrepancy=proof_step.discrepancy(problem, formula, repaired, seconds))
 
 
 def _compared(problem: Problem, formula: Expr | FunctionValues, seconds: float) -> Agreement:
     """On the small cases, and then on the large."""
-    is_function = isinstance(formula, FunctionValues)
-    found = Agreement(
-        formula if isinstance(formula, FunctionValues) else partial(Trial.value, expr=formula), is_function
-    )
+    found = Agreement.of(formula)
     if not found.extend(enumerated_trials(problem), 4 * seconds):
         found.unfinished = "time ran out in the small cases; give it more seconds"
     if found.failed is not None:
@@ -173,7 +128,7 @@ def _compared(problem: Problem, formula: Expr | FunctionValues, seconds: float) 
         needed, others = [], turning_points.at_numbers(problem, constants_of(formula.function))
     else:
         turning = turning_points.TurningPoints(problem, formula, found.agreed)
-        needed, others = turning.needed, list(turning.combined())
+        needed, others = turning.needed, [*turning.combined(), *turning_points.at_numbers(problem, problem.constants)]
     large = distinct([*scattered_trials(problem), *others, *needed])
     if not (large or found.agreed or found.doubt or found.unfinished):
         raise InputError(f"no case was found that meets the hypotheses of {problem}")
@@ -201,7 +156,7 @@ class _FalseFormula(FalseClaim):
 
     def __init__(self, problem: Problem, formula: Expr, failed: Trial, seconds: float) -> None:
         self.problem, self.failed, self.seconds = problem, failed, seconds
-        self.sides, self.integers = {"": formula}, problem.quantity.indices
+        self.sides, self.integers, self.known = {"": formula}, problem.quantity.indices, problem.theory.declarations
         self._trials = cache(self._trials)  # type: ignore[method-assign]
 
     def _trials(self, *bounds: str) -> list[Trial]:
@@ -222,14 +177,11 @@ class _FalseFormula(FalseClaim):
         indices, formula, point = self.integers, self.sides[""], self.failed.point
         bounds = [f"{name} >= {point[name] + 1}" for name in indices if point[name] < 3]
         bounds += [f"{name} <= {indices[0]}" for name in indices[1:]]
-        bounds += [
-            f"{name} = 0" for name in (*self.problem.models.parameters, *indices) if name not in ex.free_names(formula)
-        ]
-        for bound in bounds:
+        unused = {*self.problem.models.parameters, *indices} - ex.free_names(formula)
+        for bound in [*bounds, *(f"{name} = 0" for name in sorted(unused))]:
             relations = relations_in([bound])
-            if not self.failed.meets(relations) and self._agrees(
-                formula, [t for t in self._trials() if t.meets(relations)]
-            ):
+            left = [trial for trial in self._trials() if trial.meets(relations)]
+            if not self.failed.meets(relations) and self._agrees(formula, left):
                 with suppress(*NO_VALUE):
                     # Where the quantity is constant, the case is trivial.
                     yield from [bound] if len({str(trial.truth) for trial in self._trials(bound)}) > 2 else []
@@ -238,7 +190,7 @@ class _FalseFormula(FalseClaim):
         return [(trial.evaluator, trial.values) for trial in self._trials(*bounds)]
 
     def _agrees(self, formula: Expr, trials: list[Trial]) -> bool:
-        found = Agreement(partial(Trial.value, expr=formula))
+        found = Agreement.of(formula)
         with suppress(InputError):
             found.extend(trials, self.seconds)
             return found.failed is None and not found.doubt
@@ -247,10 +199,9 @@ class _FalseFormula(FalseClaim):
     def proved(self, kind: str, description: str, sides: Sides, *bounds: str) -> Repair | None:
         from exactbnp.auditing.proof_step import proof
 
-        problem = self.problem.narrowed(*bounds)
-        if not self._agrees(sides[0], self._trials(*bounds)) or not (
-            found := proof(problem, sides[0], 2 * self.seconds)
-        ):
+        problem, (formula,) = self.problem.narrowed(*bounds), sides
+        found = self._agrees(formula, self._trials(*bounds)) and proof(problem, formula, 2 * self.seconds)
+        if not found:
             return None
-        lhs, rhs = show(sides[0]), found.reference or ""
+        lhs, rhs = show(without_defaults(formula, self.known)), found.reference or ""
         return Repair(kind, description, lhs, rhs, problem.hypotheses, found.certificates, found.conditions)

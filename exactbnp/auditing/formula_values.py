@@ -1,6 +1,8 @@
 """The value of a written formula: a fraction where it can be, and otherwise a ball."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+
+from gmpy2 import mpq
 
 from exactbnp.arithmetic.real import Real
 from exactbnp.arithmetic.working_precision import precision
@@ -14,26 +16,20 @@ _VANISHING = ("binomial", "S", "c")
 
 
 class FormulaValues(BallEvaluator):
-    """Adds a prior's V and a sample's c to the prover's evaluator.
-
-    As in the papers, a product is zero if a binomial, S or c in it is, even where another factor has no value.
-    """
-
-    def __init__(self, tables: Mapping[str, Callable[..., Value]]) -> None:
-        super().__init__()
-        self.tables = tables
+    """As in the papers, a product is zero if a binomial, S or c in it is, even where another factor has no value."""
 
     def at(self, expr: Expr, point: Mapping[str, Value]) -> Value:
         with precision(BITS):
             return self.value(expr, {name: x.ball() if isinstance(x, Real) else x for name, x in point.items()})
 
     def value(self, expr: Expr, point: Mapping[str, Value]) -> Value:
-        if isinstance(expr, ex.Call) and expr.head in self.tables:
-            return self.tables[expr.head](*(self.whole(self.value(arg, point)) for arg in expr.args))
         if not is_call(expr, "*"):
             return super().value(expr, point)
-        first = [self.value(factor, point) for factor in ex.children(expr) if is_call(factor, *_VANISHING)]
-        if 0 in first:
-            return first[first.index(0)]
-        others = (self.value(factor, point) for factor in ex.children(expr) if not is_call(factor, *_VANISHING))
+        factors = ex.children(expr)
+        first = [self.value(factor, point) for factor in factors if is_call(factor, *_VANISHING)]
+        # C is alpha^k times an S. The zero at alpha = 0 is left out, since papers divide by that power again.
+        inner = (ex.children(factor) for factor in factors if is_call(factor, "C"))
+        if 0 in first or any(self.value(ex.call("S", n, k, a, ex.negate(g)), point) == 0 for n, k, a, g in inner):
+            return mpq(0)
+        others = (self.value(factor, point) for factor in factors if not is_call(factor, *_VANISHING))
         return self.apply("*", [*first, *others])

@@ -54,10 +54,13 @@ class FunctionValues:
         return Fraction(int(x.numerator), int(x.denominator)) if self.takes_fractions and is_fraction(x) else float(x)
 
     def _call(self, trial: Trial) -> Any:
-        known: dict[str, object] = {name: self._number(value) for name, value in trial.values.items()}
-        known |= trial.point | {"prior": trial.model, "V": lambda n, j: self._number(trial.V(int(n), int(j)))}
+        known: dict[str, object] = {
+            "prior": trial.model,
+            "V": lambda n, j: self._number(trial.V(mpq(int(n)), mpq(int(j)))),
+        }
         if trial.sample is not None:
             known |= {"sample": trial.sample, "c": _Counts(trial.sample.counts)}
+        known |= {name: self._number(value) for name, value in trial.values.items()} | trial.point
         with interruptible():
             return self.function(**{theirs: known[ours] for theirs, ours in self.arguments.items()})
 

@@ -60,8 +60,8 @@ def factored(expr: Expr) -> Expr:
 
 
 def substituted(expr: Expr, values: dict[str, Expr]) -> Expr:
-    """`expression.substitute`, with like terms collected in each polynomial sum."""
+    """`expression.substitute`, with like terms collected in each polynomial."""
     return ex.rewrite(
         ex.substitute(expr, values),
-        lambda node: collected(node) if is_call(node, "+") and is_polynomial(node) else None,
+        lambda node: collected(node) if is_call(node, "+", "*") and is_polynomial(node) else None,
     )

@@ -1,5 +1,6 @@
 """What a formula is said to be: the quantity, the priors and the hypotheses."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -16,10 +17,12 @@ from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.parser import Relation, parse_relations
+from exactbnp.proof.kernel.sequences import BUILT_IN
+from exactbnp.proof.kernel.theory import Theory
 from exactbnp.quantities.declaration import Needs, Quantity
 
 if TYPE_CHECKING:
-    from sympy import Symbol
+    from sympy import Basic, Symbol
 
 IN_A_SAMPLE = "1 <= j <= n"
 
@@ -40,12 +43,17 @@ def follows(bound: str, integers: Sequence[str], hypotheses: Sequence[str]) -> b
 
 @dataclass(frozen=True)
 class Problem:
-    """`hypotheses` has every restriction, the user's or not. `symbols` has the user's sympy symbol for a name."""
+    """`hypotheses` has every restriction, the user's or not. `symbols` has the user's sympy symbol for a name.
+
+    `equations` declare the user's sequences, and `theory` has those and the built-in ones.
+    """
 
     quantity: Quantity
     models: Models
     hypotheses: tuple[str, ...]
     symbols: Mapping[str, "Symbol"] = field(default_factory=dict)
+    equations: tuple["str | Basic", ...] = ()
+    theory: Theory = field(default_factory=Theory)
 
     def __str__(self) -> str:
         before_data = self.quantity.needs is Needs.PRIOR and self.quantity.meaning == self.quantity.statistic
@@ -74,9 +82,10 @@ class Problem:
         return (*self.models.names, *self.integers)
 
     @property
-    def tables(self) -> tuple[str, ...]:
-        """The functions that the prior and the sample give a meaning."""
-        return {Needs.POSTERIOR: ("V", "c"), Needs.PRIOR: ("V",), Needs.ALPHA_AND_R: ()}[self.quantity.needs]
+    def constants(self) -> set[int]:
+        """The sizes that the user's sequences name, where their rule may change."""
+        declared = (str(each) for name, each in self.theory.declarations.items() if name not in BUILT_IN)
+        return {int(word) for word in re.findall(r"\b[0-9]{1,3}\b", " ".join(declared)) if int(word) > 4}
 
     @cached_property
     def relations(self) -> list[Relation]:

@@ -5,34 +5,34 @@ Either may be a part free of counts plus a sum over i of c(i) times a weight. Eq
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import sympy
 
-from exactbnp.arithmetic.convert import is_fraction, to_sympy
+from exactbnp.arithmetic.convert import full_text, is_fraction, to_sympy
 from exactbnp.arithmetic.sympy_functions import GibbsV
-from exactbnp.auditing import notation
-from exactbnp.auditing.closing import closed_form, in_sympy, shortest, shortest_form
+from exactbnp.auditing.asking import REFUSALS, as_written, closed_form, shortest, shortest_form, verdict_on
 from exactbnp.auditing.interrupting import interruptible
 from exactbnp.auditing.like_terms import ONE, ZERO, collected, factored, substituted, terms
-from exactbnp.auditing.models import ALL_GIBBS, Model
+from exactbnp.auditing.models import ALL_GIBBS, Model, Models
 from exactbnp.auditing.points import Point
-from exactbnp.auditing.problem import IN_A_SAMPLE, Problem, calls, follows, relations_in
-from exactbnp.auditing.results import Proof
-from exactbnp.errors import InputError, UndecidedError
+from exactbnp.auditing.problem import IN_A_SAMPLE, Problem, calls, relations_in
+from exactbnp.auditing.results import Certificate
+from exactbnp.errors import InputError
 from exactbnp.families import declared_by
 from exactbnp.priors.base import Prior
 from exactbnp.priors.gibbs import Gibbs
+from exactbnp.priors.mixture import Mixture
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.budget import OutOfTime, Stuck, tick, time_limit
+from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
+from exactbnp.proof.kernel.conditions import poles
 from exactbnp.proof.kernel.expression import Expr, is_call
-from exactbnp.proof.kernel.formula_text import show
-from exactbnp.proof.prover import prove
+from exactbnp.proof.kernel.formula_text import show, without_defaults
 from exactbnp.proof.search.trees import counting_names
-from exactbnp.proof.statement import Statement
+from exactbnp.proof.statement import Statement, state
 from exactbnp.sample import SymbolicSample
 
 _I = ex.Symbol("i")
@@ -106,6 +106,19 @@ def _split_sum(expr: ex.Sum) -> tuple[Expr, _Weights]:
     return free, _Weights(weight, first, last) if slope > 0 else _Weights(weight, last, first)
 
 
+@dataclass(frozen=True)
+class Proof:
+    """That a formula is the library's `reference`; false if it has no certificates. `hints` are points to try."""
+
+    reference: str | None
+    certificates: tuple[Certificate, ...] = ()
+    conditions: tuple[str, ...] = ()
+    hints: tuple[Point, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.certificates)
+
+
 def _pinned(problem: Problem) -> dict[str, sympy.Expr]:
     """The parameters, and the order of a moment, that a hypothesis such as alpha = 0 fixes."""
     found = {}
@@ -137,12 +150,18 @@ def _symbolic_models(problem: Problem) -> list[Model]:
 
 @dataclass(frozen=True)
 class _Setting:
-    """The problem under one model. With `free_V`, nothing is assumed of V."""
+    """The problem under one model. With `any_V`, nothing is assumed of V but the Gibbs recursion."""
 
     problem: Problem
     model: Model
-    free_V: bool
+    any_V: bool
     seconds: float
+
+    @cached_property
+    def _prior(self) -> Prior | None:
+        if not isinstance(self.model, Prior):
+            return None
+        return Gibbs(self.model.alpha, GibbsV) if self.any_V else self.model
 
     @cached_property
     def _values(self) -> dict[str, sympy.Expr]:
@@ -150,73 +169,43 @@ class _Setting:
         return sizes | {name: to_sympy(getattr(self.model, name)) for name in self.problem.models.names}
 
     @cached_property
-    def _fixed(self) -> dict[str, Expr]:
-        return {name: self._read(x, ()) for name, x in self._values.items() if x != sympy.Symbol(name)}
-
-    @cached_property
-    def _hypotheses(self) -> tuple[str, ...]:
-        found = []
-        for text in self.problem.hypotheses:
-            fixed = [(ex.substitute(difference, self._fixed), sign) for difference, sign in relations_in([text])]
-            if any(ex.free_names(difference) & self._fixed.keys() for difference, _ in relations_in([text])):
-                found += [f"{show(difference)} {sign} 0" for difference, sign in fixed if ex.free_names(difference)]
-            else:
-                found.append(text)
-        return tuple(found)
-
-    def _read(self, formula: sympy.Expr, hypotheses: Sequence[str]) -> Expr:
-        return notation.read(formula, self.problem.quantity.indices, hypotheses).claim.sides[0]
-
-    @cached_property
     def reference(self) -> Expr:
         """The library's formula."""
-        model, values = self.model, self._values
+        problem, values = self.problem, self._values
         with interruptible():
-            if isinstance(model, Prior) and self.free_V:
-                model = Gibbs(model.alpha, GibbsV)
-            posterior = self.problem.has_sample and isinstance(model, Prior)
-            source = model.given(SymbolicSample(values["n"], values["j"])) if posterior else model  # type: ignore[union-attr]
-            cell = tuple(values[name] for name in self.problem.quantity.indices)
-            return self._read(self.problem.quantity.values(source, [cell], None)[0], self._hypotheses)
-
-    def specialised(self, expr: Expr) -> Expr:
-        """With the fixed values put in, and the prior's own V wherever 1 <= j <= n is seen to hold."""
-        # Putting each name for itself renames any index that could capture it.
-        expr = ex.substitute(expr, {name: ex.Symbol(name) for name in (*self.problem.names, "i")} | self._fixed)
-        if self.free_V or not isinstance(self.model, Prior) or not calls(expr, "V"):
-            return expr
-        coefficient = self._read(self.model.V(*sympy.symbols("n j")), ())
-
-        def inlined(node: Expr, integers: tuple[str, ...], bounds: tuple[str, ...]) -> Expr:
-            if isinstance(node, ex.Sum):
-                if node.index in integers:
-                    return node
-                within = f"{show(node.lower)} <= {node.index} <= {show(node.upper)}"
-                body = inlined(node.body, (*integers, node.index), (*bounds, within))
-                return ex.Sum(body, node.index, node.lower, node.upper)
-            parts = [inlined(child, integers, bounds) for child in ex.children(node)]
-            if is_call(node, "V") and follows(f"1 <= {show(parts[1])} <= {show(parts[0])}", integers, bounds):
-                return ex.substitute(coefficient, dict(zip("nj", parts, strict=True)))
-            return ex.with_children(node, parts)
-
-        sample = [IN_A_SAMPLE] if self.problem.has_sample else []
-        return inlined(expr, self.problem.integers, (*self._hypotheses, *sample))
+            source: object = self._prior or self.model
+            if self._prior and problem.has_sample:
+                source = self._prior.given(SymbolicSample(values["n"], values["j"]))
+            (formula,) = problem.quantity.values(
+                source, [tuple(values[name] for name in problem.quantity.indices)], None
+            )
+            return state(formula, "0", problem.integers, problem.hypotheses).claim.sides[0]
 
     def statement(self, lhs: Expr, rhs: Expr = ZERO, bounds: Sequence[str] = ()) -> Statement:
-        """n and j are integers only where they must be, because a proof is quicker without."""
-        problem, hypotheses = self.problem, [*self._hypotheses, *bounds]
-        integers = [name for name in problem.quantity.indices if name not in self._fixed] + (["i"] if bounds else [])
-        counting = counting_names(ex.add(lhs, rhs), factorials=True)
+        """What the model fixes becomes a hypothesis. n and j are integers only if they must be, which is quicker."""
+        problem, known, both = self.problem, self.problem.theory.declarations, ex.add(lhs, rhs)
+        hypotheses = [*problem.hypotheses, *bounds]
+        named = ex.free_names(ex.add(both, *(each.difference for each in relations_in(hypotheses))))
+        fixed = {name: x for name, x in self._values.items() if name in named - _pinned(problem).keys()}
+        hypotheses += [f"{name} = {full_text(x)}" for name, x in fixed.items() if x != sympy.Symbol(name)]
+        counting = counting_names(both, True, known) | ex.free_names(
+            ex.add(*(r.difference for r in relations_in(hypotheses)))
+        )
+        integers = [*problem.quantity.indices, *(["i"] if bounds else [])]
         integers += [name for name, each in problem.models.parameters.items() if each.whole and name in counting]
-        counting |= ex.free_names(ex.add(*(each.difference for each in relations_in(hypotheses))))
-        if problem.has_sample and counting & {"n", "j"}:
+        if problem.has_sample and (counting & {"n", "j"} or calls(both, "V")):
             integers, hypotheses = [*integers, "n", "j"], [*hypotheses, IN_A_SAMPLE, *(["i <= n"] if bounds else [])]
-        return Statement(Claim(show(lhs), show(rhs), tuple(integers), tuple(hypotheses)), dict(problem.symbols))
+        sides = (show(without_defaults(side, known)) for side in (lhs, rhs))
+        prior = self._prior if calls(both, "V") else None
+        found = state(next(sides), next(sides), integers, hypotheses, prior=prior, sequences=problem.equations)
+        return replace(found, symbols=dict(problem.symbols))
 
     def _prove(self, left: Expr, right: Expr, bounds: Sequence[str] = ()) -> Iterator[Verdict]:
-        claim = self.statement(left, right, bounds).claim
-        if not (bounds and claim.region.is_empty):
-            yield prove(claim.lhs, claim.rhs, claim.integers, claim.hypotheses, seconds=self.seconds)
+        sample = (IN_A_SAMPLE, "i <= n") if bounds else ()
+        if not Claim(
+            "0", "0", (*self.problem.integers, "i"), (*self.problem.hypotheses, *bounds, *sample)
+        ).region.is_empty:
+            yield verdict_on(self.statement(left, right, bounds), self.seconds)
 
     def _prove_weights(self, ours: _Weights, theirs: _Weights) -> Iterator[Verdict]:
         yield from self._prove(ours.weight, theirs.weight, list(dict.fromkeys(["i >= 1", ours.range, theirs.range])))
@@ -226,7 +215,6 @@ class _Setting:
 
     def verdicts(self, formula: Expr) -> Iterator[Verdict]:
         """The formula is the library's if all of these are proved."""
-        formula = self.specialised(formula)
         try:
             (free, weights), (true_free, true_weights) = _split(formula), _split(self.reference)
         except _NotLinear:
@@ -236,7 +224,8 @@ class _Setting:
             yield from self._prove_weights(weights, true_weights)
 
     def _closed(self, expr: Expr, bounds: Sequence[str] = ()) -> sympy.Expr | None:
-        return closed_form(self.statement(expr, ZERO, bounds), expr, self.seconds)
+        statement = self.statement(expr, ZERO, bounds)
+        return closed_form(statement, statement.claim.sides[0], self.seconds)
 
     def difference(self, truth: Expr, formula: Expr) -> sympy.Expr | None:
         """truth - formula, with the sums of each part closed."""
@@ -250,17 +239,32 @@ class _Setting:
         change = ex.subtract(true_weights.weight, weights.weight)
         if weights[1:] != true_weights[1:] or (weight := self._closed(change, ["i >= 1", weights.range])) is None:
             return None
-        i, count, lower, upper = (in_sympy(self.statement(x), x) for x in (_I, ex.call("c", _I), *weights[1:]))
+        i, count, lower, upper = (as_written(self.statement(x), x) for x in (_I, ex.call("c", _I), *weights[1:]))
         return gap + sympy.Sum(count * weight, (i, lower, upper))
 
 
+def _has_formula(model: Model) -> bool:
+    """A user's own function for V is never run on symbols, where it could take a wrong branch unseen."""
+    if isinstance(model, Mixture):
+        return all(_has_formula(prior) for _, prior in model.components)
+    return not isinstance(model, Prior) or declared_by(type(model)) is not None
+
+
 def _settings(problem: Problem, model: Model, formula: Expr, seconds: float) -> Iterator[_Setting]:
-    """A formula in V is most easily proved for any V. A user's own function for V is never run on symbols."""
-    has_formula = not isinstance(model, Prior) or declared_by(type(model)) is not None
-    if calls(formula, "V") or not has_formula:
+    """A formula in V is most easily proved for any V."""
+    if calls(formula, "V") or not _has_formula(model):
         yield _Setting(problem, model, True, seconds)
-    if has_formula:
+    if _has_formula(model):
         yield _Setting(problem, model, False, seconds)
+
+
+def _evidence(problem: Problem, reference: str | None, verdicts: list[Verdict]) -> Proof:
+    """The range of one part is no condition of the whole, but its poles are."""
+    claims = [verdict.claim for verdict in verdicts if verdict.claim]
+    conditions = [*problem.hypotheses, *(str(each) for claim in claims for each in claim.sequences if each.name != "V")]
+    conditions += (text for claim in claims for text in poles(claim.difference, claim.goal()))
+    certificates = tuple(verdict.certificate for verdict in verdicts if verdict.certificate)
+    return Proof(reference, certificates, tuple(dict.fromkeys(conditions)))
 
 
 def proof(problem: Problem, formula: Expr, seconds: float) -> Proof:
@@ -269,7 +273,7 @@ def proof(problem: Problem, formula: Expr, seconds: float) -> Proof:
     with suppress(OutOfTime, InputError), time_limit(seconds):
         for model in _symbolic_models(problem):
             for setting in _settings(problem, model, formula, seconds / 2):
-                with suppress(InputError, Stuck):
+                with suppress(*REFUSALS):
                     reference, verdicts = show(setting.reference), []
                     for verdict in setting.verdicts(formula):
                         verdicts.append(verdict)
@@ -282,7 +286,7 @@ def proof(problem: Problem, formula: Expr, seconds: float) -> Proof:
             else:
                 break
         else:
-            return Proof.of(proved, reference, problem.hypotheses)
+            return _evidence(problem, reference, proved)
     tick()
     return Proof(reference, hints=tuple(hints))
 
@@ -291,11 +295,15 @@ def discrepancy(problem: Problem, formula: Expr, repaired: Expr | None, seconds:
     """Truth minus formula. One expression must serve every listed prior, so with several only a repair can give it."""
     first, *others = _symbolic_models(problem)
     *_, setting = _settings(problem, first, formula, seconds)
-    fixed, change, gaps = (lambda expr: expr) if others else setting.specialised, None, []
-    with suppress(InputError, UndecidedError, Stuck):
+    any_prior = _Setting(
+        replace(problem, models=Models(ALL_GIBBS)), Gibbs(sympy.Symbol("alpha"), GibbsV), True, seconds
+    )
+    change, gaps = None, []
+    with suppress(*REFUSALS):
         if repaired:
-            change = factored(fixed(ex.subtract(repaired, formula)))
-            gaps.append(shortest_form(setting.statement(change), change, seconds))
+            change = factored(ex.subtract(repaired, formula))
+            statement = (any_prior if others else setting).statement(change)
+            gaps.append(shortest_form(statement, statement.claim.sides[0], seconds))
         if not others and (not gaps or gaps[0] is None or (change and is_call(change, "+"))):
-            gaps.append(setting.difference(setting.reference, fixed(formula)))
+            gaps.append(setting.difference(setting.reference, formula))
     return shortest(gaps)

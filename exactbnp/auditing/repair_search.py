@@ -16,6 +16,9 @@ from exactbnp.auditing.results import Repair
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import OutOfTime, tick
 from exactbnp.proof.kernel.expression import Expr, is_call
+from exactbnp.proof.kernel.formula_text import show, without_defaults
+from exactbnp.proof.kernel.parser import MAX_CHARACTERS, parse
+from exactbnp.proof.kernel.sequences import Declaration
 
 DEFAULT_SECONDS = 20.0
 MAX_REPAIRS = 10
@@ -32,6 +35,7 @@ class FalseClaim(ABC):
     noun: str
     sides: Mapping[str, Expr]
     integers: Sequence[str]
+    known: Mapping[str, Declaration]
 
     @abstractmethod
     def still_fails(self, sides: Sides) -> bool:
@@ -68,10 +72,13 @@ def find_repairs(claim: FalseClaim) -> tuple[tuple[Repair, ...], tuple[str, ...]
 
 def _edited(claim: FalseClaim) -> Iterator[Repair]:
     for opening, side in claim.sides.items():
-        seen, made = {substituted(side, {})}, list[slips.Edit]()
-        for edit in slips.edits(side, claim.integers):
+        # The parameters that V or a user's sequence takes unseen are not there to edit.
+        written = without_defaults(side, claim.known)
+        seen, made = {substituted(written, {})}, list[slips.Edit]()
+        for edit in slips.edits(written, claim.integers, claim.known):
             tick()
-            sides = list({**claim.sides, opening: edit.expr}.values())
+            edited = edit.expr if written == side else parse(show(edit.expr), 2 * MAX_CHARACTERS, claim.known)
+            sides = list({**claim.sides, opening: edited}.values())
             if any(map(edit.repeats, made)) or claim.still_fails(sides):
                 continue
             if (plain := substituted(edit.expr, {})) not in seen:

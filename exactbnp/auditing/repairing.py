@@ -1,17 +1,15 @@
 """`repair`: undo one of the usual slips in a false claim, and prove the result."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import permutations
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsFloat
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import rational
-from exactbnp.arithmetic.protocol import Number
 from exactbnp.auditing.formula_values import FormulaValues
 from exactbnp.auditing.points import Space
 from exactbnp.auditing.problem import relations_in
@@ -22,24 +20,26 @@ from exactbnp.families import Parameter, Range
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import OutOfTime, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
-from exactbnp.proof.kernel.formula_text import show
-from exactbnp.proof.prover import prove
+from exactbnp.proof.kernel.formula_text import show, without_defaults
+from exactbnp.proof.prover import in_seconds, prove
 from exactbnp.proof.refutation.evaluation import NotExact, Undefined
-from exactbnp.proof.statement import state
+from exactbnp.proof.statement import Formula, Statement, Texts, state
 
 if TYPE_CHECKING:
-    from sympy import Basic
+    from exactbnp.priors.base import Prior
 
 _PROBES = 40
 
 
 def repair(
-    lhs: Number,
-    rhs: Number,
-    integers: "str | Basic | Iterable[str | Basic] | None" = None,
-    hypotheses: "str | Basic | Iterable[str | Basic]" = (),
+    lhs: Formula,
+    rhs: Formula,
+    integers: "Texts | None" = None,
+    hypotheses: Texts = (),
     *,
-    seconds: Number = DEFAULT_SECONDS,
+    prior: "str | type[Prior] | Prior | None" = None,
+    sequences: Texts = (),
+    seconds: SupportsFloat = DEFAULT_SECONDS,
 ) -> Diagnosis:
     """Decide lhs = rhs as `prove` does. If it is false, undo the usual slips and report each repair that is proved.
 
@@ -49,7 +49,7 @@ def repair(
     ----------
     lhs, rhs : str or sympy expression
         The two sides.
-    integers, hypotheses : optional
+    integers, hypotheses, prior, sequences : optional
         As for `prove`.
     seconds : number, optional
         After this long it reports what it has.
@@ -71,19 +71,21 @@ def repair(
     >>> result.status, result.repairs[0].lhs, result.discrepancy
     ('refuted', 'Sum(binomial(m, l), (l, 0, m))', 1)
     """
-    # Either may be an iterator, and is read twice.
-    integers, hypotheses = (list(x) if isinstance(x, Iterator) else x for x in (integers, hypotheses))
-    with time_limit(limit := float(rational(seconds, "seconds"))):
-        result = Diagnosis(prove(lhs, rhs, integers, hypotheses, seconds=limit / 2))
+    # Each is read twice, and may be an iterator.
+    integers, hypotheses, sequences = (
+        list(x) if isinstance(x, Iterator) else x for x in (integers, hypotheses, sequences)
+    )
+    with time_limit(limit := in_seconds(seconds)):
+        result = Diagnosis(prove(lhs, rhs, integers, hypotheses, prior=prior, sequences=sequences, seconds=limit / 2))
         if result.status != "refuted":
             return result
-        try:
-            from exactbnp.auditing.closing import closed_form, shortest, shortest_form  # it imports sympy
+        from exactbnp.auditing.asking import closed_form, shortest, shortest_form  # it imports sympy
 
-            statement, share = state(lhs, rhs, integers, hypotheses), limit * SHARE
+        try:
+            statement, share = state(lhs, rhs, integers, hypotheses, prior=prior, sequences=sequences), limit * SHARE
             left, right = statement.claim.sides
             result = replace(result, discrepancy=closed_form(statement, ex.subtract(right, left), share))
-            repairs, notes = find_repairs(_FalseIdentity(statement.claim, result.verdict, share))
+            repairs, notes = find_repairs(_FalseIdentity(statement, result.verdict, share))
             result = replace(result, repairs=repairs, notes=notes)
             if repairs and repairs[0].kind != "range":
                 change = shortest_form(statement, _change(statement.claim, repairs[0]), share)
@@ -99,15 +101,23 @@ def _change(claim: Claim, made: Repair) -> ex.Expr:
     return ex.subtract(new_left, left) if made.rhs == claim.rhs else ex.subtract(right, new_right)
 
 
+def _unrelated(*place: mpq) -> mpq:
+    """A value for a function of which nothing is known."""
+    return mpq(Random(str(place)).random())
+
+
 class _FalseIdentity(FalseClaim):
     noun = "claim"
 
-    def __init__(self, claim: Claim, verdict: Verdict, seconds: float) -> None:
-        self.claim, self.integers, self.seconds = claim, claim.integers, seconds
-        self.sides = dict(zip(("on the left, ", "on the right, "), claim.sides, strict=True))
+    def __init__(self, statement: Statement, verdict: Verdict, seconds: float) -> None:
+        self.statement, self.claim, self.seconds = statement, statement.claim, seconds
+        self.integers, self.known = self.claim.integers, self.claim.theory.declarations
+        self.sides = dict(zip(("on the left, ", "on the right, "), self.claim.sides, strict=True))
         self.point = {name: mpq(value) for name, value in (verdict.counterexample or {}).items()}
-        # Any values will do for V and c, as long as they are unrelated.
-        self.evaluator = FormulaValues(dict.fromkeys(("V", "c"), lambda *place: mpq(Random(str(place)).random())))
+        given: dict[str, Callable[..., mpq]] = dict.fromkeys(("c", "unknown" if statement.prior else "V"), _unrelated)
+        if statement.prior and statement.prior.examples:
+            given["gibbs"] = statement.prior.examples[0].value
+        self.evaluator = FormulaValues(self.claim.theory, given)
         self.probes = cache(self.probes)  # type: ignore[method-assign]
 
     def still_fails(self, sides: Sides) -> bool:
@@ -138,12 +148,14 @@ class _FalseIdentity(FalseClaim):
         return [(self.evaluator, point) for point in unique.values()]
 
     def proved(self, kind: str, description: str, sides: Sides, *bounds: str) -> Repair | None:
+        from exactbnp.auditing.asking import verdict_on
+
         claim, hypotheses = self.claim, (*self.claim.hypotheses, *bounds)
-        lhs = claim.lhs if sides[0] is claim.sides[0] else show(sides[0])
-        rhs = claim.rhs if sides[1] is claim.sides[1] else show(sides[1])
-        # An edit may take the claim past a limit.
+        texts = zip((claim.lhs, claim.rhs), claim.sides, sides, strict=True)
+        lhs, rhs = (text if new == old else show(without_defaults(new, self.known)) for text, old, new in texts)
         with suppress(InputError):
-            verdict = prove(lhs, rhs, claim.integers, hypotheses, seconds=self.seconds)
+            repaired = replace(claim, lhs=lhs, rhs=rhs, hypotheses=hypotheses)
+            verdict = verdict_on(replace(self.statement, claim=repaired), self.seconds)
             if verdict.certificate is not None:
                 return Repair(kind, description, lhs, rhs, hypotheses, (verdict.certificate,), verdict.conditions)
         return None

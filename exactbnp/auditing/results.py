@@ -1,7 +1,7 @@
 """What an audit or a search for repairs returns."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -19,30 +19,6 @@ if TYPE_CHECKING:
     from exactbnp.auditing.models import Model
 
 Certificate = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Proof:
-    """That a formula is the library's `reference`; false if it has no certificates. `hints` are points to try."""
-
-    reference: str | None
-    certificates: tuple[Certificate, ...] = ()
-    conditions: tuple[str, ...] = ()
-    hints: tuple[dict[str, mpq], ...] = ()
-
-    @classmethod
-    def of(cls, verdicts: Sequence[Verdict], reference: str | None = None, hypotheses: Sequence[str] = ()) -> "Proof":
-        """The range of one part is no condition of the whole, so `hypotheses` stand in place of each part's own."""
-        conditions = list(hypotheses)
-        for verdict in verdicts:
-            own = [text.split() for text in verdict.claim.hypotheses] if verdict.claim else []
-            ranges = ("integer >= 0", "integers >= 0")
-            conditions += (text for text in verdict.conditions if not (text.endswith(ranges) or text.split() in own))
-        certificates = tuple(verdict.certificate for verdict in verdicts if verdict.certificate)
-        return cls(reference, certificates, tuple(dict.fromkeys(conditions)))
-
-    def __bool__(self) -> bool:
-        return bool(self.certificates)
 
 
 @dataclass(frozen=True, repr=False)

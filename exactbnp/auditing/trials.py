@@ -79,20 +79,21 @@ class Trial:
         with interruptible():
             return self.problem.quantity.values(model, [self.cell], self._digits)[0]
 
-    def V(self, n: int, j: int) -> mpq | arb:
+    def V(self, row: mpq, column: mpq) -> mpq | arb:
         """As in the papers, it is zero outside 1 <= j <= n."""
+        n, j = map(self.evaluator.whole, (row, column))
         if n > 2 * MAX_SIZE:
             raise LimitError(f"V(n, j) is past the limit of n = {2 * MAX_SIZE:,} in an audit")
         if not 1 <= j <= n:
             return mpq(0)
         return mpq(self.case.outcomes.urn.V(n, j)) if self.case else _coefficient(self.model, n, j, self._digits)
 
-    def c(self, i: int) -> mpq:
-        return mpq(self.sample.frequencies.get(i, 0) if self.sample else 0)
+    def c(self, i: mpq) -> mpq:
+        return mpq(self.sample.frequencies.get(self.evaluator.whole(i), 0) if self.sample else 0)
 
-    @property
+    @cached_property
     def evaluator(self) -> FormulaValues:
-        return FormulaValues({"V": self.V, "c": self.c})
+        return FormulaValues(self.problem.theory, {"V": self.V, "c": self.c})
 
     def value(self, expr: Expr) -> mpq | arb:
         """Raises Undefined or NotExact."""

@@ -25,14 +25,14 @@ _START = {"n": 3, "j": 2, "m": 3}
 
 
 def _at_the_limits(expr: Expr) -> Iterator[Expr]:
-    """Each call, and each sum without its body. Within a sum, the index stands at either limit."""
-    if isinstance(expr, ex.Sum):
+    """Each call, and each sum or product without its body. Within one, the index stands at either limit."""
+    if isinstance(expr, ex.Ranged):
         yield ex.call("Sum", expr.upper, expr.lower)
         for part in dict.fromkeys(_at_the_limits(expr.body)):
             yield from (ex.substitute(part, {expr.index: end}) for end in (expr.lower, expr.upper))
     elif isinstance(expr, ex.Call) and expr.head != "+":
         yield expr
-    for child in (expr.lower, expr.upper) if isinstance(expr, ex.Sum) else ex.children(expr):
+    for child in (expr.lower, expr.upper) if isinstance(expr, ex.Ranged) else ex.children(expr):
         yield from _at_the_limits(child)
 
 
@@ -121,10 +121,8 @@ def _with_counts(trial: Trial, counts: Mapping[Expr, int], models: Iterable[Mode
 
 def at_numbers(problem: Problem, numbers: Iterable[int]) -> list[Trial]:
     """With each integer in turn at and just past each of the numbers."""
-    names, models = (
-        [*map(ex.Symbol, problem.integers), *([_LARGEST_SPECIES] if problem.has_sample else [])],
-        problem.every_model,
-    )
+    names: list[Expr] = [*map(ex.Symbol, problem.integers), *([_LARGEST_SPECIES] if problem.has_sample else [])]
+    models = problem.every_model
     places = product(names, {number + step for number in numbers for step in (0, 1)})
     equations = (Relation(ex.subtract(name, ex.number(number)), "==") for name, number in places)
     return [trial for equation in equations for trial in trials_near(problem, models, _start(problem), equation)]

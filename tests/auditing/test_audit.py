@@ -264,3 +264,36 @@ def test_the_discrepancy_of_the_2012_formula_has_no_pole_at_alpha_0():
     published = eb.PitmanYor(alpha, theta).given(eb.SymbolicSample(n, j)).flp_discovery(m, k)
     result = eb.audit(published, "discovery", "1 <= k <= m", seconds=60)
     assert result.discrepancy.subs(alpha, 0).subs({theta: 1, n: 1, j: 1, m: 1, k: 1}) == sympy.Rational(1, 6)
+
+
+@pytest.mark.parametrize(
+    ("formula", "quantity", "options"),
+    [
+        (sympy.harmonic(n), "expected-species", {"prior": eb.Dirichlet(1)}),
+        ("theta*(digamma(theta+n) - digamma(theta))", "expected-species", {"prior": "dirichlet"}),
+        ("theta^j*stirling(n, j, kind=1)/rf(theta,n)", "species-law", {"prior": "dirichlet"}),
+        (sympy.Product(theta + i * alpha, (i, 1, j - 1)) / sympy.rf(theta + 1, n - 1), "V", {}),
+        (eb.Gnedin(*sympy.symbols("gamma zeta")).V(n, j), "V", {}),
+        ("1 - (n - j*alpha)*V(n+1,j)/V(n,j)", "D(0)", {"hypotheses": "m = 0"}),
+        (
+            "P(n)",
+            "expected-species",
+            {"prior": "dirichlet", "sequences": "P(0) = 0; P(n+1) = P(n) + theta/(theta+n)"},
+        ),
+    ],
+)
+def test_the_language_is_the_provers(formula, quantity, options):
+    result = eb.audit(formula, quantity, **options)
+    assert result.status == "proved"
+    assert all_check(result.certificates)
+
+
+def test_the_meaning_of_v_is_in_the_certificate():
+    """Under Pitman-Yor, V(2, 1) = 1 / (1 + theta)."""
+    (certificate,) = eb.audit("V(n,j)*V(2,1)*(1 + theta)", "V").certificates
+    assert "V(2, 1)" in certificate["lhs"]
+    assert not eb.check(certificate | {"sequences": []})
+
+
+def test_a_sequence_is_tried_where_its_rule_changes():
+    assert eb.audit(f"{MEAN} + W(m)", "mean", sequences="W(130) = 1").failure.point["m"] == 130

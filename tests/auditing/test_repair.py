@@ -87,3 +87,30 @@ def test_the_discrepancy_is_read_back(assumed):
 def test_no_repair_is_vacuous(lhs, rhs):
     result = eb.repair(lhs, rhs)
     assert (result.status, result.repairs) == ("refuted", ())
+
+
+TRIANGLE = "T(0, 0) = 1; T(n+1, k) = T(n, k-1) + (n - k*a)*T(n, k)"
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "options", "words"),
+    [
+        ("Sum(stirling1(n,k)*ff(x,k), (k,0,n))", "x^n", {}, "should be stirling2(n, k)"),
+        ("Sum(stirling1(n,k)*x^k, (k,0,n))", "ff(x,n)", {}, "should be (-1)^(n - k)*stirling1(n, k)"),
+        ("Sum(stirling2(n,k)*binomial(x,k), (k,0,n))", "x^n", {}, "should be factorial(k)*stirling2(n, k)"),
+        ("Sum(binomial(n+1,k)*bernoulli(k), (k,0,n))", "binomial(0,n)", {}, "should be bernoulli(k, 0)"),
+        ("Sum(harmonic(k), (k,1,n))", "n*harmonic(n) - n", {}, "from 1 to n - 1,"),
+        ("Product(x+i, (i,1,n))", "rf(x,n)", {}, "the product over i should run from 0 to n - 1"),
+        ("Sum(V(n,k)*S(n,k,alpha), (k,2,n))", "1", {"hypotheses": "n >= 1", "prior": "gibbs"}, "from 1 to n,"),
+        ("V(2,2)", "(theta+alpha)/(theta+2)", {"prior": "pitman-yor"}, "should be 1/(theta + 1)"),
+        ("Sum(T(n,k)*grf(x,k,a), (k,0,n))", "rf(x,n+1)", {"sequences": TRIANGLE}, "should be rf(x, n)"),
+    ],
+)
+def test_the_whole_language_has_its_slips(lhs, rhs, options, words):
+    repairs = [repair for repair in eb.repair(lhs, rhs, **options).repairs if words in repair.description]
+    assert [eb.check(repair.certificate).status for repair in repairs] == ["proved"]
+
+
+def test_the_command_takes_a_prior_and_a_sequence(cli):
+    assert cli("audit", "V(2,2)", "3/4", "--prior", "pitman-yor(1/2, 1)").status == 0
+    assert "repair, proved" in cli("audit", "T(n)", "2^(n+1)", "--sequence", "T(0) = 1; T(n+1) = 2*T(n)").out

@@ -35,6 +35,7 @@ def command(
     assume: claims.AssumeOption = None,
     prior: PriorOptions,
     integers: claims.IntegersOption = None,
+    sequence: claims.SequenceOption = None,
     certificate: claims.CertificateOption = None,
     seconds: claims.SecondsOption = 20,
     form: options.FormatOption = Format.TABLE,
@@ -54,14 +55,18 @@ def command(
       exactbnp audit "n*theta/(theta+n-1)" -q "M(1)" --prior dirichlet
       exactbnp audit "Sum(binomial(m,l), (l,1,m))" "2^m"
     """
-    priors = prior.given() if prior.parameters else prior.name
+    priors = prior.given() if prior.parameters or prior.is_written_out else prior.name
     result: eb.Audit | eb.Diagnosis
     if named.quantity is not None and rhs is None and not integers:
-        result = eb.audit(formula, named.quantity, assume or (), prior=priors, seconds=seconds)
-    elif rhs is not None and named.quantity is None and priors is None:
-        result = eb.repair(formula, rhs, integers, assume or (), seconds=seconds)
+        result = eb.audit(
+            formula, named.quantity, assume or (), prior=priors, sequences=sequence or (), seconds=seconds
+        )
+    elif rhs is not None and named.quantity is None:
+        result = eb.repair(
+            formula, rhs, integers, assume or (), prior=priors, sequences=sequence or (), seconds=seconds
+        )
     else:
-        raise InputError("give either --quantity, which goes with --prior, or RHS, which goes with --integers")
+        raise InputError("give either --quantity or RHS; --integers goes only with RHS")
     if certificate is not None:
         for part, proof in enumerate(result.repairs[0].certificates if result.repairs else result.certificates, 1):
             claims.save(proof, certificate if part == 1 else certificate.with_stem(f"{certificate.stem}-{part}"))
