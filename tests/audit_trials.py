@@ -151,15 +151,15 @@ def repair_fault(claim, result, is_text):
         repaired = claim | {"lhs": repair.lhs, "rhs": repair.rhs, "hypotheses": hypotheses}
         if is_text and (point := proof_oracle.flaw(repaired)):
             return f"the repair {repair.description} is false at {point}"
-        old, new = (len(re.findall(r"(?<![0-9])0\^", text)) for text in repair.description.partition("should")[::2])
-        if new > old:
+        given, repaired = (f"{each['lhs']} {each['rhs']}" for each in (claim, repaired))
+        if len(re.findall(r"(?<![0-9])0\^", repaired)) > len(re.findall(r"0\)*\^", given)):
             return f"the repair {repair.description} is vacuous"
     for point in (
         itertools.islice(proof_oracle.generic_points(claim, small=True), 12) if result.discrepancy is not None else ()
     ):
         left, right = (proof_oracle.value(claim[side], point, claim) for side in ("lhs", "rhs"))
         if left is not None and right is not None:
-            gap = proof_trials.at(result.discrepancy, point)
+            gap = proof_trials.at(result.discrepancy, {"alpha": mpq(1, 3), "theta": 1} | point)
             # V and a user's sequence stay as they are in sympy.
             if not gap.atoms(AppliedUndef, eb.GibbsV) and not proof_trials.agrees(gap, right - left):
                 return f"the discrepancy is {gap} at {point}"

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy
 
 from exactbnp.auditing.interrupting import interruptible
-from exactbnp.auditing.like_terms import factored
+from exactbnp.auditing.like_terms import factored, substituted
 from exactbnp.errors import InputError, UndecidedError
 from exactbnp.proof.derivation.derive import closed_form_of
 from exactbnp.proof.kernel import expression as ex
@@ -49,7 +49,7 @@ def closed_form(setting: Statement, expr: Expr, seconds: float) -> sympy.Expr | 
 
 def shortest_form(setting: Statement, change: Expr, seconds: float) -> sympy.Expr | None:
     """Of the change that a repair makes: closed if it has sums and that can be done, and otherwise the shorter."""
-    change = factored(change)
+    change = factored(substituted(change, {}))
     has_sums = any(isinstance(node, ex.Sum) for node in ex.walk(change))
     forms = [closed_form(setting, change, seconds)] if has_sums or ex.is_call(change, "+") else [None]
     with suppress(*REFUSALS):
