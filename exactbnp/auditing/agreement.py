@@ -1,9 +1,8 @@
 """Compare a formula's values with the truth, trial by trial."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from flint import arb
 from gmpy2 import mpq
@@ -33,6 +32,11 @@ def _is_rounded(value: mpq | float) -> bool:
     )
 
 
+def _scaled_error(value: mpq | float, truth: mpq | Enclosure) -> mpq:
+    near = truth.lower if isinstance(truth, Enclosure) else truth
+    return abs(mpq(value) - near) / (abs(near) + FLOOR)
+
+
 def _ball(x: mpq | arb | Enclosure) -> arb:
     return x if isinstance(x, arb) else x.ball() if isinstance(x, Enclosure) else to_ball(x)
 
@@ -54,10 +58,9 @@ def difference_shown(value: mpq | arb, truth: mpq | Enclosure) -> mpq | Enclosur
 
 @dataclass
 class Agreement:
-    """How the formula whose values these are has fared so far. Only a Python function `may_round`."""
+    """How a formula has fared so far."""
 
-    value_at: Callable[[Trial], mpq | arb | float]
-    may_round: bool = False
+    formula: Expr | FunctionValues
     agreed: list[Trial] = field(default_factory=list)
     failed: Trial | None = None
     failure: Failure | None = None
@@ -73,9 +76,8 @@ class Agreement:
     # Why a trial had no true value: the quantity has none there, or the prior's own table of V ends.
     refusal: InputError | None = None
 
-    @classmethod
-    def of(cls, formula: Expr | FunctionValues) -> "Agreement":
-        return cls(formula, True) if isinstance(formula, FunctionValues) else cls(partial(Trial.value, expr=formula))
+    def value_at(self, trial: Trial) -> mpq | arb | float:
+        return self.formula(trial) if isinstance(self.formula, FunctionValues) else trial.value(self.formula)
 
     def extend(self, trials: Iterable[Trial], seconds: float) -> bool:
         """Try them in turn, up to the first failure. False if time ran out first."""
@@ -106,13 +108,12 @@ class Agreement:
         reached = {id(trial) for trial in self.agreed}
         for trial in trials if self.left_out else ():
             if trial.size >= self.left_out[0].size and id(trial) not in reached:
-                self.unfinished = (
-                    self.unfinished or f"it may change at {trial.failure().place}, which is too large to try"
-                )
+                self.unfinished = f"it may change at {trial.failure().place}, which is too large to try"
+                return
 
     def _try(self, trial: Trial) -> None:
-        # A right formula in floats may cancel or overflow in a large case.
         if self.rounding is not None and not trial.is_small and self.agreed[0].is_small:
+            self._try_large_floats(trial)
             return
         try:
             truth = trial.truth
@@ -135,13 +136,21 @@ class Agreement:
             else:
                 self.failed, self.failure = trial, trial.failure(shown, truth)
 
+    def _try_large_floats(self, trial: Trial) -> None:
+        """A right formula may cancel or overflow here, so only a gross error that is also steady counts."""
+        if isinstance(function := self.formula, FunctionValues) and not self.doubt:
+            with suppress(*NO_VALUE):
+                value = function(trial)
+                error = _scaled_error(value, trial.truth)
+                if error > WRONG and value and _scaled_error(function.nudged()(trial), mpq(value)) < ROUNDING:
+                    self.doubt = f"rounding does not seem to explain {trial.failure(value, trial.truth)}"
+
     def _rounds(self, value: mpq | arb | float, truth: mpq | Enclosure) -> bool:
         is_right = isinstance(value, mpq) and isinstance(truth, mpq) and value == truth
-        return self.may_round and not is_right and _is_rounded(value)
+        return isinstance(self.formula, FunctionValues) and not is_right and _is_rounded(value)
 
     def _float_shown(self, trial: Trial, value: mpq | float) -> mpq | float | None:
-        truth = trial.truth.lower if isinstance(trial.truth, Enclosure) else trial.truth
-        error = abs(mpq(value) - truth) / (abs(truth) + FLOOR)
+        error = _scaled_error(value, trial.truth)
         if error > WRONG and trial.is_small:
             return value
         if error > ROUNDING:
@@ -180,7 +189,7 @@ class Agreement:
 
     def notes(self) -> Iterator[str]:
         if self.rounding is not None:
-            small = ", so only small cases were tried" if self.agreed[0].is_small else ""
+            small = ", so only small cases count" if self.agreed[0].is_small else ""
             yield f"it returns floats{small}; its largest scaled error was {self.rounding:.1e}"
         elif self.used_balls:
             yield f"some values are not fractions, and were compared to at least {BALL_DIGITS} certified digits"

@@ -119,7 +119,7 @@ def _stages(problem: Problem, formula: Expr | FunctionValues, seconds: float) ->
 
 def _compared(problem: Problem, formula: Expr | FunctionValues, seconds: float) -> Agreement:
     """On the small cases, and then on the large."""
-    found = Agreement.of(formula)
+    found = Agreement(formula)
     if not found.extend(enumerated_trials(problem), 4 * seconds):
         found.unfinished = "time ran out in the small cases; give it more seconds"
     if found.failed is not None:
@@ -190,7 +190,7 @@ class _FalseFormula(FalseClaim):
         return [(trial.evaluator, trial.values) for trial in self._trials(*bounds)]
 
     def _agrees(self, formula: Expr, trials: list[Trial]) -> bool:
-        found = Agreement.of(formula)
+        found = Agreement(formula)
         with suppress(InputError):
             found.extend(trials, self.seconds)
             return found.failed is None and not found.doubt

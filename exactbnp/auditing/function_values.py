@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
+from copy import copy
 from fractions import Fraction
 from typing import Any
 
@@ -48,10 +49,18 @@ class FunctionValues:
 
     def __init__(self, function: Callable[..., object], arguments: Mapping[str, str]) -> None:
         self.function, self.arguments = function, arguments
-        self.takes_fractions = True
+        self.takes_fractions, self.nudge = True, Fraction(0)
 
     def _number(self, x: mpq) -> Fraction | float:
-        return Fraction(int(x.numerator), int(x.denominator)) if self.takes_fractions and is_fraction(x) else float(x)
+        is_exact = self.takes_fractions and is_fraction(x)
+        value = Fraction(int(x.numerator), int(x.denominator)) if is_exact else float(x)
+        return value + (value or 1) * self.nudge if self.nudge else value
+
+    def nudged(self) -> "FunctionValues":
+        """With the parameters and V changed in their last digits. That changes a value which is mere rounding error."""
+        other = copy(self)
+        other.nudge = Fraction(1, 2**43)
+        return other
 
     def _call(self, trial: Trial) -> Any:
         known: dict[str, object] = {

@@ -201,6 +201,11 @@ def by_logarithms(alpha, theta, n, j, m):
     return (j + theta / alpha) * np.expm1(logs @ [1, 1, -1, -1])
 
 
+def cancelled(x, m):
+    """Zero, as the difference of order m + 1 of a polynomial of degree m; but not in floats once m is large."""
+    return sum((-1) ** t * math.comb(m + 1, t) * (t + x / (1 + x)) ** m for t in range(m + 2)) / 10**4
+
+
 def in_floats(alpha, theta, n, j, m):
     return float((j + theta / alpha) * (rising(theta + n + alpha, m) / rising(theta + n, m) - 1))
 
@@ -213,6 +218,8 @@ def in_floats(alpha, theta, n, j, m):
         (lambda alpha, theta, n, j, m: Fraction(in_floats(alpha, theta, n, j, m)), "approximate"),
         (lambda alpha, theta, n, j, m: in_floats(alpha, theta, n, j, m) * (1 + 1e-6), "undecided"),
         (lambda alpha, theta, n, j, m: in_floats(alpha, theta, n + 1, j, m), "refuted"),
+        (lambda alpha, theta, n, j, m: in_floats(alpha, theta, n, j, m) + math.comb(m, 13), "undecided"),
+        (lambda alpha, theta, n, j, m: in_floats(alpha, theta, n, j, m) + cancelled(float(theta), m), "approximate"),
         (lambda theta: math.nan, "undecided"),
     ],
 )
