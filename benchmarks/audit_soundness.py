@@ -9,12 +9,12 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.harness import heading, row
+from benchmarks.harness import heading, row, seconds
 
 
 def main():
     sys.path.append(str(Path(__file__).parent.parent / "tests"))
-    from audit_trials import TRIALS
+    from audit_trials import TIMES, TRIALS
 
     count, first, kind = [*sys.argv[1:], *["2000", "0", "audit"][len(sys.argv) - 1 :]]
     outcomes, wrong, start = Counter(), 0, time.process_time()
@@ -31,6 +31,11 @@ def main():
     for outcome, number in sorted(outcomes.items()):
         row(outcome, number)
     print(f"\n{wrong} wrong in {count} cases; {time.process_time() - start:.0f} s of CPU time")
+    times = sorted(TIMES)
+    print(
+        "One call:",
+        ", ".join(f"{share}% within {seconds(times[(len(times) - 1) * share // 100])}" for share in (50, 95, 100)),
+    )
     sys.exit(bool(wrong))
 
 

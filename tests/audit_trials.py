@@ -20,6 +20,8 @@ from sympy.core.function import AppliedUndef
 import exactbnp as eb
 
 SECONDS = 6
+# The CPU seconds of each call so far.
+TIMES = []
 COUNTS = [{}, {}, {"integer": True}, {"integer": True, "nonnegative": True}]
 FAMILIES = {"pitman-yor": eb.PitmanYor, "dirichlet": eb.Dirichlet, "gnedin": eb.Gnedin}
 FAMILIES |= {"symmetric-dirichlet": eb.SymmetricDirichlet}
@@ -63,6 +65,11 @@ def shown_wrongly(result):
     if not all(eb.check(json.loads(json.dumps(each))) for each in certificates):
         return "a certificate is rejected"
     return next((f"it prints {word}" for word in ("zoo", " nan", "differs") if word in shown), "")
+
+
+def took(start):
+    TIMES.append(time.process_time() - start)
+    return TIMES[-1]
 
 
 def outcome_of(result):
@@ -131,7 +138,7 @@ def audit_trial(seed):
     except eb.InputError as error:
         has_cases = some(case.places(), [*case.hypotheses, *SUPPORT.get(case.quantity, ())], 1)
         return case, "refused", str(error) if has_cases and not case.in_sympy else ""
-    if time.process_time() - start > SECONDS + 1:
+    if took(start) > SECONDS + 1:
         return case, result.status, "it overran its time"
     return case, outcome_of(result), shown_wrongly(result) or audit_fault(case, result)
 
@@ -184,7 +191,7 @@ def repair_trial(seed):
         result = eb.repair(*sides, **proof_trials.arguments(claim), seconds=SECONDS / 2)
     except eb.InputError:
         return claim, "refused", ""
-    if time.process_time() - start > SECONDS / 2 + 1:
+    if took(start) > SECONDS / 2 + 1:
         return claim, result.status, "it overran its time"
     return claim, outcome_of(result), shown_wrongly(result) or repair_fault(claim, result, is_text)
 
