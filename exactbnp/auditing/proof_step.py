@@ -298,12 +298,13 @@ def discrepancy(problem: Problem, formula: Expr, repaired: Expr | None, seconds:
     any_prior = _Setting(
         replace(problem, models=Models(ALL_GIBBS)), Gibbs(sympy.Symbol("alpha"), GibbsV), True, seconds
     )
-    change, gaps = None, []
+    gaps, is_plain = [], False
     with suppress(*REFUSALS):
         if repaired:
             change = factored(ex.subtract(repaired, formula))
             statement = (any_prior if others else setting).statement(change)
-            gaps.append(shortest_form(statement, statement.claim.sides[0], seconds))
-        if not others and (not gaps or gaps[0] is None or (change and is_call(change, "+"))):
+            gaps.append(gap := shortest_form(statement, statement.claim.sides[0], seconds))
+            is_plain = gap is not None and not gap.is_Add and not gap.has(sympy.Sum)
+        if not (others or is_plain):
             gaps.append(setting.difference(setting.reference, formula))
     return shortest(gaps)
