@@ -29,6 +29,7 @@ def main():
             ["any_size", large],
             ["moments", large],
             ["ngg"],
+            ["gnedin", *tables],
             ["fitting", options.folder],
             ["forecasting", options.folder],
             ["tables"],

@@ -1,10 +1,11 @@
-"""NGG coefficients and laws against the direct sum of incomplete gamma functions."""
+"""NGG coefficients and laws against the direct sum of incomplete gamma functions, and its means at any m."""
 
 from fractions import Fraction
 
 from flint import arb, ctx
 
 import exactbnp as eb
+from benchmarks.any_m import against_the_finite_sum, between_0_and_1, sweep
 from benchmarks.harness import command_time, heading, peak_mib, row, seconds, timed
 
 CASES = [(0.2, 0.5, 950, 50), (0.67, 70.0, 959, 473), (0.83, 1.2, 1040, 311)]
@@ -44,6 +45,20 @@ def law(prior, n, j):
     return prior.species_law(n, digits=15)
 
 
+def at_any_m():
+    aerobic = eb.datasets.load("naegleria_aerobic")
+    posterior = eb.NGG(0.66837, 69.03).given(aerobic)
+    against_the_finite_sum("NGG, Naegleria aerobic", posterior, 10**4)
+    sweep("NGG", random_ngg, {"means": "200 ms", "interval": "10 s"})
+
+
+def random_ngg(random, sample):
+    """Half of them have the beta that suits the sample, and the others any."""
+    alpha = between_0_and_1(random)
+    suited = sample.j / sample.n ** float(alpha)
+    return eb.NGG(alpha, random.choice([suited, 10.0 ** random.randint(-30, 30)]))
+
+
 def alone():
     posterior = eb.NGG(0.66837, 69.03).given(eb.datasets.load("naegleria_aerobic"))
     heading("NGG", "exactbnp")
@@ -62,4 +77,5 @@ def alone():
 
 if __name__ == "__main__":
     against_direct()
+    at_any_m()
     alone()

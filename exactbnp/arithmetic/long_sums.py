@@ -8,7 +8,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from itertools import accumulate
+from itertools import accumulate, islice, pairwise, repeat
 from operator import mul, truediv
 from typing import Any, NamedTuple
 
@@ -20,6 +20,11 @@ from exactbnp import limits
 # nearest pole they may reach.
 _CIRCLES = (2, 4, 8)
 _TOWARDS_POLE = 0.7
+# A bell that is over within so many terms of its peak is quicker to add up than to expand.
+_NARROW = 8000
+
+# t(l + 1) / t(l) as two positive whole numbers, each a polynomial in l.
+Ratio = Callable[[int], tuple[int, int]]
 
 
 def working_bits(goal: int, largest: int) -> int:
@@ -69,8 +74,8 @@ class LongSum:
     are made at the precision of `working_bits`.
     """
 
-    def __init__(self, gammas: Sequence[Gamma], last: int, peak: int, goal: int) -> None:
-        self.gammas, self.last, self.peak, self.goal = gammas, last, peak, goal
+    def __init__(self, gammas: Sequence[Gamma], last: int, peak: int, goal: int, ratio: Ratio | None = None) -> None:
+        self.gammas, self.last, self.peak, self.goal, self._whole_ratio = gammas, last, peak, goal, ratio
         self._log: Callable[[int], arb] = cache(lambda l: sum((gamma.log(l) for gamma in gammas), arb(0)))
 
     def term(self, l: int) -> arb:
@@ -91,7 +96,15 @@ class LongSum:
         highest = self._highest(0, self.last)
         if not highest.is_finite():
             return [0], [lambda _: arb.nan()], [arb.nan()]
-        stretches = list(self._split(0, self.last, (highest - (self.goal + 8) * math.log(2)).mid()))
+        allowed = (highest - (self.goal + 8) * math.log(2)).mid()
+        if (bell := self._narrow_bell(allowed)) is None:
+            stretches = list(self._split(0, self.last, allowed))
+        else:
+            stretches = [
+                *self._split(0, bell.first - 1, allowed),
+                bell,
+                *self._split(bell.last + 1, self.last, allowed),
+            ]
         limits.check_work(sum(stretch.cost for stretch in stretches), "ask for fewer digits")
         partial_sums = [stretch.solve() for stretch in stretches]
         wholes = (up_to(stretch.last) for up_to, stretch in zip(partial_sums, stretches, strict=True))
@@ -104,6 +117,8 @@ class LongSum:
     def _split(self, first: int, last: int, allowed: arb) -> Iterator[_Stretch]:
         """Stretches that each err by about exp(allowed)."""
         count, middle, bits = last - first + 1, (first + last) // 2, ctx.prec
+        if count == 0:
+            return
         bound = self._highest(first, last) + math.log(count)
         if (drop := float(bound - allowed)) < 0:
             most = count * (self._highest(first, last) - self._log(0)).exp()
@@ -121,6 +136,20 @@ class LongSum:
             yield from self._split(first, middle, allowed)
             yield from self._split(middle + 1, last, allowed)
 
+    def _narrow_bell(self, allowed: arb) -> _Stretch | None:
+        """The terms on both sides of the peak, while they fall and matter, in integers: three times as fast."""
+        far = self.peak + _NARROW
+        if (ratio := self._whole_ratio) is None or (far < self.last and not self._log(far) < allowed):
+            return None
+        limits.check_total(4 * min(self.last, _NARROW) * self.goal, "ask for fewer digits")
+        bits, near = self.goal + self.last.bit_length() + 32, range(1 + sum(abs(g.weight) for g in self.gammas) // 2)
+        above = _falling(1 << bits, [ratio(self.peak + i) for i in near], min(_NARROW, self.last - self.peak))
+        below = _falling(1 << bits, [ratio(self.peak - 1 - i)[::-1] for i in near], min(_NARROW, self.peak))
+        first, sums = self.peak - len(below), list(accumulate([*reversed(below), 1 << bits, *above]))
+        # Each step rounds by under 1, and no ratio above 1 magnifies that.
+        unit, rounding = self.term(self.peak) / (1 << bits), arb(0, len(sums) ** 2)
+        return _Stretch(first, self.peak + len(above), 0, lambda: lambda l: unit * (sums[l - first] + rounding))
+
     @cached_property
     def _ratio(self) -> list[arb_poly]:
         """The numerator and denominator of t(l + 1) / t(l)."""
@@ -130,6 +159,7 @@ class LongSum:
         ]
 
     def _by_terms(self, first: int, last: int) -> Callable[[int], arb]:
+        limits.check_total(4 * (last - first) * ctx.prec, "ask for fewer digits")
         points = list(map(arb, range(first, last)))
         ratios = map(truediv, *(side.evaluate(points, "iter") for side in self._ratio))
         sums = list(accumulate(accumulate(ratios, mul, initial=self.term(first))))
@@ -177,6 +207,23 @@ class LongSum:
             return value
 
         return up_to
+
+
+def _falling(start: int, ratios: Sequence[tuple[int, int]], most: int) -> list[int]:
+    """The terms after `start`, rounded down, until they rise or vanish. Both sides of a ratio go on as polynomials."""
+    terms, sides = [], [_continued(side) for side in zip(*ratios, strict=True)]
+    for top, bottom in islice(zip(*sides, strict=False), most):
+        if top > bottom or not start:
+            break
+        terms.append(start := start * top // bottom)
+    return terms
+
+
+def _continued(values: Sequence[int]) -> Iterator[int]:
+    """These and all further values of the polynomial through them, by differences."""
+    if len(values) == 1:
+        return repeat(values[0])
+    return accumulate(_continued([b - a for a, b in pairwise(values)]), initial=values[0])
 
 
 def _series(kind: Any, coefficients: Sequence[Any], length: int, function: Callable[[Any], Any]) -> list[Any]:

@@ -22,7 +22,8 @@ from exactbnp.posterior.draws import Draws
 from exactbnp.progress import busy
 
 # Where the cost of a mean grows with m: the seconds for a step that is taken before any refusal, and for any step.
-_QUICK_STEP_SECONDS = 0.1
+# The first is small because the count leaves out the values of V, which may cost far more.
+_QUICK_STEP_SECONDS = 0.01
 _STEP_SECONDS = limits.MAX_SECONDS / 30
 # After so many steps along secants, every other step halves the range.
 _SECANT_STEPS = 12

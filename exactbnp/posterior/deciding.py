@@ -16,7 +16,7 @@ from exactbnp.arithmetic.protocol import Value
 from exactbnp.arithmetic.rows import Index, as_row
 from exactbnp.arithmetic.working_precision import precision
 from exactbnp.errors import LimitError, NotRationalError, UndecidedError
-from exactbnp.posterior.law_bounds import LawBounds, Reflected, Window
+from exactbnp.posterior.law_bounds import Folded, LawBounds, Reflected, Window
 from exactbnp.posterior.listed_law import ListedLaw, increasing_order
 from exactbnp.posterior.quantiles import Rule
 
@@ -71,6 +71,11 @@ class _Question:
         if self.order < 0:
             found = self.rule.search(ar, Reflected(law), ties)
             return None if found is None else tuple(law.last - l for l in found)
+        if law.discovery_valley is not None:
+            # A folded law zigzags. Where that is too much for the search, it may still be short enough to sort.
+            with suppress(LimitError):
+                found = self.rule.search(ar, folded := Folded(law, law.discovery_valley), ties)
+                return None if found is None else tuple(map(folded.value, found))
         # Only the bulk needs its probabilities, but every value counts towards the length of an interval.
         bulk = _bulk(law, ar.aim // 4 + 4)
         masses = {l: p for run in bulk for l, p in zip(run, self.count.masses(ar, run), strict=True)}

@@ -11,6 +11,7 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.convert import to_ball
+from exactbnp.arithmetic.protocol import Scalar
 
 
 class Span(NamedTuple):
@@ -45,6 +46,8 @@ class LawBounds(ABC):
     unimodal = False
     # 1 if the probability of a new species after the draws never falls as K grows, -1 if it never rises.
     discovery_trend = 0
+    # With no trend: a point within 0..last such that this probability grows with the distance of K from it.
+    discovery_valley: Scalar | None = None
 
     def __init__(self, last: int) -> None:
         self.last = last
@@ -253,6 +256,39 @@ class Reflected(LawBounds):
             return super().shape(low, high)
         masses, steps = self.law.shape(self.last - high, self.last - low)
         return masses, Span(-steps.most, -steps.least)
+
+
+class Folded(LawBounds):
+    """The law of the rank of K, when its values are taken in the order of their distance from a point, lower first."""
+
+    def __init__(self, law: LawBounds, point: Scalar) -> None:
+        super().__init__(law.last)
+        self.law, self._lower = law, -int(-point // 1)
+        self._starts_lower = bool(2 * point <= 2 * self._lower - 1)
+
+    def _first(self, ranks: int) -> int:
+        """The first so many ranks are the run of values that starts here."""
+        from_lower = max((ranks + self._starts_lower) // 2, ranks - (self.last + 1 - self._lower))
+        return max(0, self._lower - from_lower)
+
+    def value(self, rank: int) -> int:
+        first = self._first(rank + 1)
+        return first if first < self._first(rank) else first + rank
+
+    def guess(self) -> tuple[int, int]:
+        centre, spread = self.law.guess()
+        distance = abs(centre - self._lower)
+        return min(2 * distance, distance + min(self._lower, self.last - self._lower)), spread
+
+    def _mass(self, l: int) -> arb:
+        return self.law.mass(self.value(l))
+
+    def _at_most(self, l: int) -> arb:
+        return self.law.between(self._first(l + 1), self._first(l + 1) + l)
+
+    def _ratios(self, low: int, high: int) -> Span | None:
+        # Once the lower values are used up, the ranks are the values.
+        return self.law._ratios(low, high) if self._first(low) == 0 else None
 
 
 @singledispatch

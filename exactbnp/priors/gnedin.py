@@ -35,9 +35,30 @@ def _zetas(known: Point) -> Range:
 
 @family("gnedin", examples=[("1/2",), ("7/11",), ("1/9",), ("1/2", "-1/3"), ("17/7", "19/3"), (3, 5)])
 class Gnedin(Prior):
-    """alpha = -1, gamma > 0 and i^2 - gamma i + zeta > 0 for all i >= 1. With zeta = 0 that is 0 < gamma < 1.
+    """Gnedin's model: alpha = -1, and a finite number of species that is random and heavy-tailed.
 
-    V(n, j) = (gamma)_{n-j} prod_{i<j} (i^2 - gamma i + zeta) / prod_{i<n} (i^2 + gamma i + zeta).
+    V(n, j) = (gamma)_{n-j} prod_{i<j} (i^2 - gamma i + zeta) / prod_{i<n} (i^2 + gamma i + zeta). Its values are
+    fractions. Certified means, and intervals for the new species, reach any m.
+
+    Parameters
+    ----------
+    gamma : number or sympy expression
+        Above 0. With zeta = 0 it must be below 1.
+    zeta : number or sympy expression, default 0
+        Such that i^2 - gamma i + zeta > 0 for every i >= 1.
+
+    Raises
+    ------
+    InputError
+        If the parameters are outside that range.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> print(eb.Gnedin("1/2").V(3, 2))
+    1/30
+    >>> eb.Gnedin("1/2").given(eb.datasets.load("naegleria_aerobic")).new_species_interval(9338575)
+    (381, 547)
     """
 
     alpha = mpq(-1)

@@ -22,6 +22,7 @@ class GnedinLaw(LawBounds):
         # The probability of a new species is proportional to i^2 - gamma i + zeta, at i = j + K.
         gamma = self._terms.gamma
         self.discovery_trend = 1 if gamma <= 2 * j + 1 else -1 if gamma >= 2 * (j + m) - 1 else 0
+        self.discovery_valley = None if self.discovery_trend else gamma / 2 - j
 
     @cached_property
     def _scaled(self) -> tuple[LongSum, arb]:

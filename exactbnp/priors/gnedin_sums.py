@@ -5,7 +5,7 @@ from functools import cached_property
 from flint import acb, arb
 
 from exactbnp.arithmetic.ball import as_ball
-from exactbnp.arithmetic.convert import to_ball
+from exactbnp.arithmetic.convert import is_fraction, to_ball
 from exactbnp.arithmetic.long_sums import Gamma, LongSum, working_bits
 from exactbnp.arithmetic.protocol import Scalar
 from exactbnp.arithmetic.working_precision import precision
@@ -30,10 +30,19 @@ class Terms:
         """One that rises with l, and one that falls."""
         return (l + 1) * (self.r + l), self.spare - l - 1
 
-    def gain(self, l: int) -> Scalar:
-        """The numerator of the ratio less its denominator. The cubes cancel, which leaves a quadratic in l."""
+    def ratio(self, l: int) -> tuple[Scalar, Scalar]:
+        """The numerator and denominator of t(l + 1) / t(l)."""
         i, (rising, falling) = self.species + l, self.denominator_factors(l)
-        return (i * (i - self.gamma) + self.zeta) * (self.d - l) - rising * falling
+        return (i * (i - self.gamma) + self.zeta) * (self.d - l), rising * falling
+
+    def _whole_ratio(self, l: int) -> tuple[int, int]:
+        scale, (top, bottom) = self.gamma.denominator * self.zeta.denominator, self.ratio(l)
+        return int(top * scale), int(bottom * scale)
+
+    def gain(self, l: int) -> Scalar:
+        """The numerator less the denominator. The cubes cancel, which leaves a quadratic in l."""
+        top, bottom = self.ratio(l)
+        return top - bottom
 
     @cached_property
     def _gain_by_differences(self) -> tuple[Scalar, Scalar, Scalar]:
@@ -60,7 +69,8 @@ class Terms:
         roots = [acb(centre, (-square).sqrt())] if square < 0 else [centre - square.sqrt(), centre + square.sqrt()]
         gammas = [Gamma(root, 1, 1) for root in roots] + [Gamma(to_ball(self.spare), -1, 1)]
         gammas += [Gamma(arb(1), 1, -1), Gamma(arb(self.r), 1, -1), Gamma(arb(self.d + 1), -1, -1)]
-        return LongSum(gammas, self.d, self.peak(), goal)
+        in_integers = is_fraction(self.gamma, self.zeta) and max(self._whole_ratio(0)).bit_length() < 8 * goal
+        return LongSum(gammas, self.d, self.peak(), goal, self._whole_ratio if in_integers else None)
 
 
 class GnedinSums(DirectSums):

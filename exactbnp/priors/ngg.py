@@ -14,10 +14,12 @@ from exactbnp.errors import NotRationalError
 from exactbnp.families import Family, Parameter, Range, family, parameter
 from exactbnp.formulas.gibbs_sums import GibbsSums, sums_under
 from exactbnp.limits import USE_DIGITS
+from exactbnp.posterior.law_bounds import LawBounds, new_species_bounds
 from exactbnp.posterior.simulation import chances_of_new
 from exactbnp.priors import ngg_quadrature
 from exactbnp.priors.base import DISCOUNT_ALIASES, Prior, TabulatedPrior
 from exactbnp.priors.ngg_integrand import Integrand
+from exactbnp.priors.ngg_law import NGGLaw
 from exactbnp.priors.ngg_sums import SumsOnALine
 from exactbnp.priors.pitman_yor import Dirichlet
 
@@ -40,10 +42,29 @@ _BY_THETA = Family(
 
 @family("ngg", examples=[("1/2", 2), ("7/11", "13/5"), ("1/10", 40)], fitted_as=_BY_THETA)
 class NGG(TabulatedPrior):
-    """The normalized generalized gamma prior, with 0 < alpha < 1 and beta > 0. Its values need `digits=`.
+    """The normalized generalized gamma prior. Its values are not fractions, so they need `digits=`.
 
     V(n, j) is e^beta alpha^(j-1) / Gamma(n) times the integral over x > beta of
-    x^(j-1) e^-x (1 - (beta / x)^(1/alpha))^(n-1).
+    x^(j-1) e^-x (1 - (beta / x)^(1/alpha))^(n-1). Certified means, and intervals for the new species, reach any m.
+
+    Parameters
+    ----------
+    alpha : number or sympy expression
+        The discount, strictly between 0 and 1.
+    beta : number or sympy expression
+        Above 0. As it falls to 0 the prior tends to ``PitmanYor(alpha, 0)``.
+
+    Raises
+    ------
+    InputError
+        If a parameter is outside its range.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> post = eb.NGG("0.66837", "69.03").given(eb.datasets.load("naegleria_aerobic"))
+    >>> print(post.discovery(10**9, 0, digits=10))
+    0.003696946189
     """
 
     alpha: Scalar = parameter("Discount, such as 0.67 or 2/3", Range(mpq(0), mpq(1)), aliases=DISCOUNT_ALIASES)
@@ -98,6 +119,11 @@ class NGG(TabulatedPrior):
 @sums_under.register(NGG)
 def _sums(prior: NGG, ar: Arithmetic, n: Size, j: Size, draws: Size) -> GibbsSums:
     return (SumsOnALine if isinstance(ar, Balls) else GibbsSums)(prior, ar, n, j, draws)
+
+
+@new_species_bounds.register
+def _law(prior: NGG, ar: Balls, n: int, j: int, m: int) -> LawBounds:
+    return NGGLaw(SumsOnALine(prior, ar, n, j, m))
 
 
 @chances_of_new.register

@@ -26,7 +26,7 @@ class SumsOnALine(DirectSums):
     def weight(self, l: Sizes) -> Value:
         if isinstance(l, Index) or self.draws == 0:
             return super().weight(l)
-        integrals, f = self._integrals(self.goal), self.own._replace(species=self.j + l, size=self.n + self.draws)
+        integrals, f = self._integrals(self.goal), self._of_coefficient(self.n + self.draws, self.j + l)
         with precision(integrals.usual.bits):
             return to_ball(self.alpha) ** l * integrals.of(f) / integrals.own
 
@@ -48,7 +48,10 @@ class SumsOnALine(DirectSums):
     @cached_property
     def own(self) -> Integrand:
         """That of V(n, j)."""
-        return Integrand(self.alpha, self.prior.parameters["beta"], self.j, self.j, self.n, self.n)
+        return self._of_coefficient(self.n, self.j)
+
+    def _of_coefficient(self, n: int, j: int) -> Integrand:
+        return Integrand(self.alpha, self.prior.parameters["beta"], j, j, n, n)
 
     @cached_property
     def _integrals(self) -> Callable[[int], "_Integrals"]:
@@ -65,14 +68,17 @@ class _Integrals:
 
     def __init__(self, own: Integrand, goal: int) -> None:
         self.goal, self.usual = goal, line_for(own, goal)
+        # The latest line comes first. Each has the j for which its strip keeps clear of the poles.
+        self._lines = [(own.j, self.usual)]
         self._last = self.usual, own, self.usual.values(own)
         self.own = self.usual.integral(*self._last[1:])
 
     def of(self, f: Integrand) -> arb:
-        for line in dict.fromkeys([self._last[0], self.usual]):
-            if (value := self._along(line, f)).rel_accuracy_bits() >= self.goal:
+        for j, line in self._lines:
+            if j <= f.j and (value := self._along(line, f)).rel_accuracy_bits() >= self.goal:
                 return value
-        return self._along(line_for(f, self.goal), f)
+        self._lines[:-1] = [(f.j, line := line_for(f, self.goal))]
+        return self._along(line, f)
 
     def _along(self, line: Line, f: Integrand) -> arb:
         # The sums for the next frequency, or the next k, differ from the last by a few factors.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import repeat
-from operator import add, mul
+from operator import add, mul, truediv
 from typing import NamedTuple
 
 from flint import acb, arb
@@ -141,6 +141,15 @@ class Integrals:
         at_pole = math.prod((pole.at + offset for offset in self._dropped), start=pole.value)
         total = _real_sum(map(mul, self.terms, pole.inverses), map(mul, self.errors, pole.nearness)) / at_pole
         return pole.caught - total, pole.missed + total, self.stirling() / (at_pole * (pole.at + self._offset()))
+
+    def share_up_to(self, b: acb) -> acb:
+        """The first of the `shares` at a complex b to the right of 0, for alpha > 0 and with no pole dropped."""
+        caught, distance = self.path.locate(b)
+        upper, mirrored = (
+            sum(map(truediv, self.terms, map(at.__rsub__, self.path.nodes)), acb(0)) for at in (b, b.conjugate())
+        )
+        error = arb(0, 1) * sum(self.errors, arb(0)) / distance
+        return caught - ((upper + mirrored.conjugate()) / 2 + acb(error, error)) / self._f.log(b).exp()
 
 
 def _real_sum(terms: Iterable[acb], errors: Iterable[arb]) -> arb:

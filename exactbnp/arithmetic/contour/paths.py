@@ -39,6 +39,9 @@ class Path(NamedTuple):
     For b > 0, the integral of f(z) / (z - b) with b left outside is the real part of sum(terms / (nodes - b)), less
     caught(b) f(b), to within sqrt(2) sum(errors / |anchors - b|). `caught` gives that share, and 1 less it.
     With any other real factor that is analytic and at most 1 in size where Re z <= edge, the errors stay as they are.
+
+    For a complex b to the right of 0, `locate` gives the share caught, and a distance from b that every point on which
+    the errors depend keeps.
     """
 
     nodes: list[acb]
@@ -47,6 +50,7 @@ class Path(NamedTuple):
     errors: list[arb]
     caught: Callable[[arb], tuple[arb, arb]]
     edge: arb
+    locate: Callable[[acb], tuple[acb, arb]]
 
 
 def around_poles(f: Integrand, fewest: int, nats: float, check: Callable[[float], None]) -> Path:
@@ -122,7 +126,15 @@ class _Circle:
             nodes.append(node)
             terms.append(term / self.half)
             check(k)
-        return Path(nodes, terms, anchors, errors, self._caught, self.outer.x)
+        return Path(nodes, terms, anchors, errors, self._caught, self.outer.x, self._locate)
+
+    def _locate(self, b: acb) -> tuple[acb, arb]:
+        spoke, small, large = b + self.f.depth, self._radius(self.inner), self._radius(self.outer)
+        length = abs(spoke)
+        distance = abs(length - small).min(abs(length - large)).min(abs(length - self.radius))
+        if small < length < large:
+            return 1 / (1 + ((spoke / self.radius).log() * (2 * self.half)).exp()), distance
+        return acb(int(length < small)), distance
 
     def _caught(self, b: arb) -> tuple[arb, arb]:
         if not self.inner.x <= b.mid() <= self.outer.x:
@@ -178,6 +190,19 @@ def _hyperbola(
             return (arb(1), arb(0)) if b < inner.x else (arb(0), arb(1))
         return _share((lean - ((outer.x - b) / size).asin()) * turn)
 
+    def locate(b: acb) -> tuple[acb, arb]:
+        angle, corner = ((outer.x - b) / size).asin(), point(end)
+        # For leans under pi / 4, the sine shrinks no distance to the edge of the strip below 0.3 of it.
+        inset = abs(angle.real).min(abs(angle.real - inner_lean)).min(abs(abs(angle.imag) - end))
+        beside_arc, within_arc = (b - corner).real, abs(corner + f.depth) - abs(b + f.depth)
+        distance = (0.3 * size * inset).min(beside_arc.max(abs(within_arc)))
+        # Above b the path is the hyperbola if b is right of the corner, and the arc otherwise.
+        is_left = bool(angle.real > lean)
+        share = acb(int(is_left if beside_arc > 0 else within_arc > 0))
+        if 0 < angle.real < inner_lean and abs(angle.imag) < end:
+            share += 1 / (1 + ((lean - angle) * turn).exp()) - int(is_left)
+        return share, distance
+
     us = [step * (k + 0.5) for k in range(count)]
     nodes, weight = list(map(point, us)), size * step / arb.pi()
     terms = [f.log(z).exp() * acb(lean, -u).cos() * weight for u, z in zip(us, nodes, strict=True)]
@@ -186,7 +211,7 @@ def _hyperbola(
         (inner.height + common - turn * (inner_lean - lean)).exp(),
         arc.exp(),
     ]
-    return Path(nodes, terms, [acb(outer.x), acb(inner.x), point(end)], errors, caught, outer.x)
+    return Path(nodes, terms, [acb(outer.x), acb(inner.x), point(end)], errors, caught, outer.x, locate)
 
 
 def _arc(f: Integrand, fewest: int, start: acb) -> arb:
