@@ -15,8 +15,9 @@ from typing import Any, TextIO
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import describe, real, to_sympy
+from exactbnp.arithmetic.convert import real, to_sympy
 from exactbnp.errors import InputError
+from exactbnp.names import known_name
 from exactbnp.output.atomic import replacing
 from exactbnp.output.report import Format, Report, ShownAsReport
 from exactbnp.tables.numerals import for_latex, hex_text, is_constant
@@ -91,8 +92,7 @@ class ReferenceTable(ShownAsReport, Sequence[dict[str, Any]]):
 
     def write(self, form: str, out: TextIO) -> None:
         """`form` is "json", "csv", "latex", or "table" for a terminal."""
-        if form not in list(Format):
-            raise InputError(f"format = {describe(form)} must be one of {', '.join(Format)}")
+        form = known_name(form, map(str, Format), "format")
         if form == Format.JSON:
             self._write_json(out)
         elif form == Format.CSV:
