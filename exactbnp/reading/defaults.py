@@ -87,6 +87,7 @@ def _labels(plan: Plan, columns: Columns) -> tuple[list[Column], list[Column]]:
         columns.texts, columns.row_names = [each for each in columns.texts if not each.distinct], []
     if not (species := _species(plan, columns, []) or (codes if len(codes) == 1 else [])):
         raise refusal("no column names the species", *_offers(plan, columns.all, "species", "species_column"))
+    doubts.question_spaced_labels(plan, species[-1])
     doubts.question_first_label(plan, species[-1])
     return species, [each for each in columns.sites if not each.distinct]
 

@@ -3,16 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import accumulate, groupby, pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from exactbnp.reading.cells import is_number, is_year, quoted
 from exactbnp.reading.columns import Column, Columns
 from exactbnp.reading.options import Choice, Layout, as_patterns, listed, refusal
 from exactbnp.reading.plan import Plan
-from exactbnp.reading.vocabulary import Role, is_measure, kind_of_name, kind_of_names, names_number_of_species, role
+from exactbnp.reading.vocabulary import (
+    Role,
+    is_measure,
+    kind_of_name,
+    kind_of_names,
+    names_number_of_species,
+    role,
+    says_counts,
+)
 
 _EDGE = 100  # metadata stands before or after the counts
 _TWO_WORDS = re.compile(r"[A-Z][a-z]+[ ._][a-z]{2}")
+_INDIVIDUAL = re.compile(r"(?i:read|ind|individual|cell|specimen)[\W_]*\d+|[ACGT]{14,16}-\d")  # or a cell's barcode
 _Style = Callable[[str], bool]
 _STYLES: list[_Style] = [
     lambda title: any(map(str.isdigit, title)),
@@ -30,6 +39,9 @@ def question_count(plan: Plan, count: Column, names: Column | None, by_site: boo
         _question_list(plan, count)
     if count.role in (Role.COUNT, Role.TOTAL):
         return
+    if _are_clusters(values) and not (names and _are_species(names)):
+        kind = Layout.SPECIES_COUNTS if names else Layout.ABUNDANCES
+        raise refusal("the numbers may be codes of species or clusters", kind, Layout.LABELS)
     place = quoted(title) if title else f"column {count.index + 1}"
     choices = ("they are counts", {"count_column": plan.table.handle(count.index)}), Layout.LABELS
     if (by_site and title != "0") or (is_measure(title) and title.casefold() != "size"):  # 0 is pandas' size()
@@ -53,12 +65,24 @@ def _question_list(plan: Plan, count: Column) -> None:
         raise refusal("every other number rises, as frequencies do", Layout.ALTERNATING, Layout.ABUNDANCES)
     if len(values) > 6 and values[1] == 1 and _alternates(values[1:]):
         raise refusal("it has the form of SpadeR's incidence data, which no model here is for", Layout.ABUNDANCES)
-    # Abundances repeat small values most; codes repeat any value, or come numbered in order of appearance.
-    times = Counter(filter(None, values))
-    if len(values) >= 12 and 0 < 2 * len(times) <= times.total():
-        in_order = all(value <= most + 1 for most, value in zip(accumulate([0, *values], max), values, strict=False))
-        if times.most_common(1)[0][0] > 3 or (in_order and len(times) > 4 and values != sorted(values)):
-            raise refusal("the numbers may be codes of species", Layout.ABUNDANCES, Layout.LABELS)
+    times = Counter(filter(None, values))  # abundances repeat small values most, and codes any value
+    if len(values) >= 12 and 0 < 2 * len(times) <= times.total() and times.most_common(1)[0][0] > 3:
+        raise refusal("the numbers may be codes of species", Layout.ABUNDANCES, Layout.LABELS)
+
+
+def _are_species(names: Column) -> bool:
+    """Whether names are plainly not those of individuals, which are sequences or have a number in them."""
+    ids = all(re.search(r"\d|^[ACGT]+$", cell) for cell in names.cells)
+    return not ids or re.match("(?i)sp|tax|otu|asv|gene", names.title or names.cells[0]) is not None
+
+
+def _are_clusters(values: list[int]) -> bool:
+    """Whether numbers run from 0 or 1 on and repeat. Abundances thin out, and so have gaps."""
+    times, last = Counter(values), max(values, default=0)
+    if len(times) == len(values) or len(times.keys() - {0}) < last or last < 2:
+        return False
+    flat = times[last] > 2 and 4 * times[last] > times[1]
+    return 0 in times or (len(values) >= 10 and (flat or (last > 4 and len(values) >= 2 * last)))
 
 
 def _alternates(values: list[int]) -> bool:
@@ -68,8 +92,7 @@ def _alternates(values: list[int]) -> bool:
 
 def _question_names(plan: Plan, names: Column, count: Column) -> None:
     cells, table = names.cells, plan.table
-    individuals = all(re.fullmatch(r"(?i)(read|ind|individual|cell|specimen)[\W_]*\d+", cell) for cell in cells)
-    if individuals and count.role is not Role.COUNT:
+    if all(map(_INDIVIDUAL.fullmatch, cells)) and count.role is not Role.COUNT:
         raise refusal("the rows may be individuals, with codes of species", Layout.LABELS, Layout.SPECIES_COUNTS)
     if names.role is not Role.SPECIES and kind_of_names(cells) is Role.SITE:
         raise refusal("the rows seem to be sites, so the numbers are not counts of species", Layout.SPECIES_COUNTS)
@@ -79,6 +102,21 @@ def _question_names(plan: Plan, names: Column, count: Column) -> None:
     if not table.header and len(cells) > 2 and is_year(count.cells[0]) and max(count.values[1:], default=0) < 1000:
         header = ("it is one", {"header_line": table.head[0].line})
         raise refusal(f"line {table.head[0].line} may be a title or a header", header, Layout.SPECIES_COUNTS)
+
+
+def question_spaced_labels(plan: Plan, labels: Column) -> None:
+    """Names such as Poa annua seldom share their second word, while sites do share their species."""
+    table, cells = plan.table, labels.cells[len(labels.cells) // 10 + 1 :]  # clear of titles
+    if table.width > 1 or table.header or plan.options.layout or not all(" " in cell for cell in cells):
+        return
+    pairs = {tuple(cell.split(None, 1)) for cell in cells}
+    shared = 5 * len({name for _, name in pairs}) <= 4 * len(pairs) and kind_of_names(cells) is not Role.SPECIES
+    if shared or kind_of_names([site for site, _ in pairs]) is Role.SITE:
+        split = {"separator": "space", "site_column": 1, "species_column": 2, "layout": "labels"}
+        choices = ((f"it is so below line {row.line}", split | {"header_line": row.line}) for row in table.head[:2])
+        reason = "each line may be a site and a species, parted by a space"
+        whole = ("it is so from the first line", split | {"header_line": 0})
+        raise refusal(reason, whole, *choices, *table.grid.other_splits(), Layout.LABELS)
 
 
 def question_first_label(plan: Plan, labels: Column) -> None:
@@ -125,8 +163,9 @@ def question_columns(plan: Plan, columns: Columns, counts: list[Column], are_spe
 
 
 def _titled_as_metadata(columns: list[Column], are_species: bool) -> set[Column]:
-    series = Counter(re.sub(r"\d+", "0", each.title) for each in columns if not are_species)  # Day 1, Day 2: sites
-    found = {each for each in columns if is_measure(each.title) and series[re.sub(r"\d+", "0", each.title)] < 2}
+    stems = {each: re.sub(r"\d+|(?<=[ _])[A-Z]$", "0", each.title) for each in columns}
+    series = Counter(() if are_species else stems.values())  # Day 1, Day 2 and Area A, Area B are sites
+    found = {each for each in columns if is_measure(each.title) and series[stems[each]] < 2}
     letters = {each.title.casefold() for each in columns if len(each.title) == 1}
     if len(columns) <= len(letters) + 1:
         return found
@@ -149,6 +188,7 @@ def _unlike_the_rest(columns: list[Column], are_species: bool) -> set[Column]:
     # A sample has species that are rare or absent, and others that are not; a measurement or a flag has only one kind.
     rare = {each for each in columns if min(each.values, default=0) <= 1}
     flags = {each for each in rare if set(each.values) == {0, 1} and not re.search("(?i)blank|control|neg", each.title)}
+    odd |= {each for each in flags if each.title.isalpha() and 2 * sum(each.values) > len(each.values) > 3}
     large = {each for each in columns if len(each.values) > 2 and min(each.values) >= 10}
     return (odd - (rare - flags)) | numbered | (large if 2 * len(rare) >= len(columns) else set())
 
@@ -175,12 +215,18 @@ def question_samples(plan: Plan, samples: list[Counter[int]]) -> None:
     if plan.frequency or plan.layout is Layout.ALTERNATING or "*" in plan.options.keep:
         return
     counted, several = ("they are numbers of individuals", {"keep": "*"}), len(samples) > 1
+    sizes = [size for each in samples if (size := sum(i * c for i, c in each.items()))]
+    title = plan.table.title(plan.counts[0]) if plan.counts else ""
+    vouched = plan.options.count_column or (not several and (plan.options.layout or says_counts(title)))
+    # Rounding moves a sum of percentages a little. One sample is near 100 by chance more often than several are.
+    if plan.counts and sizes and not vouched and all(abs(size - 100) <= min(len(sizes) ** 2, 5) for size in sizes):
+        raise refusal("the numbers of each sample add up to about 100, so they may be percentages", counted)
     if max(max(each, default=0) for each in samples) != 1:
         return
     if not (plan.counts or plan.options.layout) and (several or not plan.options.species_column):
         reason = "there are no counts and no label comes twice, so it may be a list of names"
         raise refusal(reason, Layout.LABELS, *plan.table.grid.other_splits())
-    if plan.counts and (several or (samples[0][0] and role(plan.table.title(plan.counts[0])) is not Role.COUNT)):
+    if plan.counts and (several or (samples[0][0] and role(title) is not Role.COUNT)):
         raise refusal("every count is 0 or 1: these may be presences (incidence data), which no model fits", counted)
 
 

@@ -78,8 +78,9 @@ def pattern(names: Iterable[str], flags: int = 0) -> re.Pattern[str]:
 
 
 def as_patterns(names: Iterable[str], prefix: str = "") -> str | list[str]:
-    """The value of an option that matches these names. Unnamed lineages, which may be many, go by their ending."""
-    found = dict.fromkeys(prefix + ("*__" if name.endswith("__") else name.replace("*", r"\*")) for name in names)
+    """The value of an option that matches these names. Unnamed lineages and spike-ins, being many, get one each."""
+    exact = (name.replace("*", r"\*") for name in names)
+    found = dict.fromkeys(prefix + re.sub(r"^.*(__)$|^(ERCC.)\d{5}$", r"\2*\1", name) for name in exact)
     return list(found)[:50] if len(found) > 1 else next(iter(found))
 
 

@@ -274,7 +274,8 @@ def _below_titles(rows: list[Row], width: int) -> int:
 
 def _is_commented_header(row: Row, width: int) -> bool:
     fits = len(row.cells) == width or (len(row.cells) > width and role(row.cells[-1]) is Role.NOTE)
-    return width > 1 and fits and (_is_numbered_header(row, width) if _has_data(row) else _known(row) > 0 or width > 2)
+    titled = _known(row) > (row.cells[0] == "#")
+    return width > 1 and fits and (_is_numbered_header(row, width) if _has_data(row) else titled or width > 2)
 
 
 def _header_of_column(rows: list[Row]) -> int:

@@ -71,16 +71,20 @@ _MEASURES = _set(
     "chao chao1 diversity easting northing long alt zone status trophic lifespan prevalence present presence incidence "
     "occupied occupancy plots quadrats sites samples docfreq df range input filtered denoised merged nonchim mapped "
     "assigned added est estimated unique uniq duplicate forward reverse accession record voucher serial phone ring "
-    "turbidity nitrate phosphate chlorophyll flow velocity wind speed pressure light shade soil nets traps observers"
+    "turbidity nitrate phosphate chlorophyll flow velocity wind speed pressure light shade soil nets traps observers "
+    "gps deg degrees angle home features"
 ).union(_NOTE, _DERIVED, _TOTAL, _ROW_NAME)
+# These are also at home in names, such as Long Meadow, North Slope and Ring Ouzel.
+_ALSO_IN_NAMES = _set("long ring key lane run round slope range end")
 # A name with one of these words in it, or with one of the stems, or that is one of the short names, is questioned.
 _LUMPS = _set(
     "unassigned unclassified unidentified unknown unmapped undetermined unresolved unmatched unannotated unaligned "
     "other others indet unid unk total subtotal"
 )
-_STEMS = ["\nno", "\nn_", "\n#", *_set("total other unas unan unal uncl unid unk unma unre undet indet ambig __")]
+_STEMS = {"\nno", "\nn_", "\n#", *_LUMPS, *_set("assigned ambig __ ercc sirv spike phix")}
 _LUMP_NAME = re.compile(
-    r"(?i:no.?(hits?|match|feature|id)|not.(assigned|found|identified)|ambiguous|others\W?_?\d+)|__\w+|N_(multi|no|amb)\w+"
+    r"(?i:no.?(hits?|match|feature|id)|(can)?not.(be.)?(assigned|found|identified).*|ambiguous|others\W?_?\d+"
+    r"|g?ERCC[-_.]\d{5}.*|SIRV\d+|spike.?ins?([\W_\d].*)?|phix\d*)|__\w+|N_(multi|no|amb)\w+"
 )
 _SHORT_LUMPS = _set("* (blank) NA's <unk> Sonstige Andere Autres Otros Outros MISSING").union(
     *({word, word.title()} for word in _set("rest misc misc. miscellaneous remainder missing none"))
@@ -122,7 +126,7 @@ def role(cell: str) -> Role:
         if len(parts) == 2 and parts[0] in _NOTE and _UNIT.search(cell):
             return Role.NOTE
         return Role.ROW_NAME if parts[1:] == ["id"] else Role.UNKNOWN
-    if said & _SPECIES and said & _SITE and not said & _COUNT:
+    if (said & _SPECIES and said & _SITE and not said & _COUNT) or (said & _COUNT and said & {"plots", "sites"}):
         return Role.UNKNOWN
     if said & {"number", "num"} and len(said) == 2 and said & _SITE:
         return Role.SITE
@@ -148,6 +152,11 @@ def names_number_of_species(cell: str) -> bool:
     return role(cell) is Role.COUNT and bool(mentions_species(cell))
 
 
+def says_counts(cell: str) -> bool:
+    """Whether a title can only mean counts. An abundance or a frequency may be a relative one."""
+    return role(cell) is Role.COUNT and not re.search("(?i)abund|freq", cell)
+
+
 def is_total(cell: str) -> bool:
     return len(cell) < 40 and (role(cell) is Role.TOTAL or cell in _SHORT_TOTALS)
 
@@ -157,11 +166,13 @@ def is_measure(title: str) -> bool:
     said = set(words(title))
     if said & _COUNT and said <= _KNOWN | {"raw", "obs"}:
         return role(title) is not Role.COUNT
+    if sum(len(word) > 2 and word.isalpha() for word in said - _KNOWN) > 1:
+        said -= _ALSO_IN_NAMES
     return bool(said & _MEASURES or _UNIT.search(title)) and kind_of_name(title) is not Role.SPECIES
 
 
 def is_lump(name: str) -> bool:
-    """Whether a name, such as Other or k__Bacteria;__, holds what was put in no species. Unknown sp. 2 does not."""
+    """Whether a name, such as Other, k__Bacteria;__ or that of a spike-in, is no species. Unknown sp. 2 is one."""
     said = words(name[:40]) + words(name[-40:])
     numbered = re.search(r"(?i:(otu|asv)\D?\d)|(\d|[ _.][A-Z])$", name)
     worded = not numbered and (_LUMPS.intersection(said) or name.endswith("__"))
@@ -179,7 +190,8 @@ def suspects(names: list[str], title: str = "") -> list[str]:
 
 def is_summary(name: str) -> bool:
     """Whether the name of a row is that of a measurement or a summary, like Depth (m) or Number of taxa."""
-    return len(name) > 1 and (role(name) in (Role.NOTE, Role.DERIVED, Role.COUNT) or name.lower() in _STATISTICS)
+    summary = role(name) in (Role.NOTE, Role.DERIVED, Role.COUNT) or name.lower() in _STATISTICS
+    return summary and len(name) > 1 and kind_of_name(name) is not Role.SITE
 
 
 def counts_sampling_units(name: str) -> bool:

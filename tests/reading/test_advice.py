@@ -8,6 +8,8 @@ ONE = [5, 2, 1, 1]
 TWO = {"A": [5, 1], "B": [3, 2, 1]}
 LIST = "a,5 / b,2 / c,1 / d,1"
 WIDE = "x,5,1 / y,0,2 / z,1,3"
+BEDS = {"A": [2, 1], "B": [1, 1, 1]}
+SPACED = "--separator space --site-column 1 --species-column 2 --layout labels --header-line"
 
 # Each file, the cause of its refusal, and where each piece of advice leads. A tuple holds advice in several steps.
 LAYOUTS = [
@@ -71,7 +73,21 @@ LAYOUTS = [
     ("Blue tit 5 / Blue jay 2", "which column", {"--layout species-counts": [5, 2]}),
     ("Vogel / sp1 / sp2 / sp1 / sp1", "header or a label", {"--header-line 1": [3, 1], "--header-line 0": [3, 1, 1]}),
     ("Birds of the pond / Vogel / sp1 / sp2 / sp1 / sp1", "header or a label", {"--header-line 2": [3, 1]}),
-    ("species n notes / a 5 x / b 2 x / c 1 y / d 1 y", "header or a label", {"--separator space": ONE}),
+    ("species n notes / a 5 x / b 2 x / c 1 y / d 1 y", "parted by a space", {"--separator space": ONE}),
+    *(
+        (f"{top}A x / A x / A z / B x / B y / B z", "parted by a space", {f"{SPACED} {line}": BEDS})
+        for top, line in [("", 0), ("Field notes 2020 / ", 1), ("Table 1. Counts, by hand / bed fish / ", 2)]
+    ),
+    ("Blue tit / Blue jay / Grey tit / Grey jay / Blue tit", "a space", {"--layout labels": [2, 1, 1, 1]}),
+    (
+        "AAAC,0 / AAAG,1 / AAAT,0 / AACA,2 / AACC,0",
+        "clusters",
+        {"--layout labels": [3, 1, 1], "--layout species-counts": [2, 1]},
+    ),
+    (" / ".join(["id,k3", *(f"c{i},{i % 3 + 1}" for i in range(12))]), "clusters", {"--layout labels": [4, 4, 4]}),
+    (" / ".join("0102103012"), "clusters", {"--layout labels": [4, 3, 2, 1]}),
+    ("AAACCTGAGAAACCAT-1,4 / AAACCTGAGAAACCGC-1,4 / AAACCTGAGAAACCTA-1,7", "individuals", {"--layout labels": [2, 1]}),
+    ("# histogram / 1 3", "one row of a frequency", {"--layout frequencies": [1, 1, 1]}),
 ]
 COLUMNS = [
     (
@@ -121,9 +137,22 @@ ROWS = [
             "may not be a species",
             {f"--ignore {name}": ONE, f"--keep {name}": [7, *ONE]},
         )
-        for name in ("Other", "Unassigned", "unclassified", "Bacteria_unclassified", "Sonstige", "__no_feature", "none")
+        for name in (
+            "Other",
+            "Unassigned",
+            "unclassified",
+            "Bacteria_unclassified",
+            "Sonstige",
+            "__no_feature",
+            "none",
+            "Unknown",
+            "SIRV101",
+            "spike-in",
+            "PhiX174",
+        )
     ),
     (f"Row Labels,Count / {LIST} / (blank),2", "may not be a species", {"--ignore '(blank)'": ONE}),
+    (f"gene,count / {LIST} / ERCC-00002,90 / ERCC-00003,7", "may not be a species", {"--ignore 'ERCC-*'": ONE}),
     (f"contig,count / {LIST} / *,2", "may not be a species", {r"--ignore '\*'": ONE}),
     (f"taxon,count / {LIST} / k__B;__,2 / k__A;__,4", "may not be a species", {"--ignore '*__'": ONE}),
     ("species,count / a,5 / b,2 / Birds total,7 / c,1 / d,1", "may not be", {"--ignore 'Birds total'": ONE}),
@@ -193,6 +222,8 @@ CELLS = [
     ("species;count / a;1.000 / b;7", "thousands", {"--decimal-mark ,": [1000, 7], "--decimal-mark .": [7, 1]}),
     ("species~count / a~1,234 / b~7", "thousands", {"--decimal-mark .": [1234, 7]}),
     ("species,A,B / x,1,1 / y,0,1", "presences", {"--keep '*'": {"A": [1], "B": [1, 1]}}),
+    ("species,A,B / x,67,60 / y,33,0 / z,1,40", "percentages", {"--keep '*'": {"A": [67, 33, 1], "B": [60, 40]}}),
+    ("species,abundance / x,70 / y,25 / z,5", "percentages", {"--keep '*'": [70, 25, 5]}),
     ("species,A,B / plots,9,9 / x,5,1", "incidences", {"--keep plots": {"A": [9, 5], "B": [9, 1]}}),
     (
         "Esp\u00e8ce;n\r\nM\u00e9sange;5\r\nH\u00e9ron;1\r\n".encode("cp1252"),
@@ -222,6 +253,11 @@ def test_each_piece_of_advice_leads_to_its_reading(follow, text, cause, readings
         ("site,species / A,x / A,y / B,x", "no label comes twice"),
         ("species,A,B / T,10,12 / x,5,1 / y,0,2", "incidences"),
         ("species,plots_occupied / x,5 / y,2", "measurements"),
+        ("species,n_plots / x,5 / y,2", "measurements"),
+        ("~observed_features / S1~55 / S2~71", "measurements"),
+        ("site,long,wren,jay,tit / A,12,5,0,1 / B,13,1,2,3", "'long' may be metadata"),
+        ("species,A,B,Home Range / x,5,1,4 / y,0,2,1", "metadata"),
+        ("species,pond,creek,native / w,2,0,1 / x,5,1,1 / y,0,2,0 / z,1,3,1", "metadata"),
         ("12 1 9 2 4 3 2 5 1", "incidence"),
         ("name,code7 / E. coli,562 / S. aureus,1280 / B. subtilis,1423", "ids"),
         ("1 / 2 / 3 / 4 / 5", "ids"),

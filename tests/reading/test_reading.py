@@ -294,6 +294,22 @@ def test_choosing_sites():
         read("5 / 1", site="A")
 
 
+@pytest.mark.parametrize(
+    "names",
+    [("Long Meadow", "Mill Pond"), ("long_wood", "bull_run"), ("Area A", "Area B"), ("Long Lane", "North Slope")],
+)
+def test_a_word_of_measurement_within_a_name(names):
+    first, second = names
+    assert read(f"site,x,y,z / {first},5,0,1 / {second},1,2,3") == dict(zip(names, TWO.values(), strict=True))
+    assert read(f"species,{first},{second} / x,5,1 / y,0,2 / z,1,3")[first] == TWO["A"]
+
+
+def test_counts_that_only_resemble_what_is_in_doubt():
+    assert read("species,count / x,70 / y,25 / z,5") == [70, 25, 5]
+    assert read("gene,count / ERCC1,5 / ERCC2,2 / Spike rush,1") == [5, 2, 1]
+    assert read("Wren,0 / Jay,1 / Tit,1 / Rook,2") == [2, 1, 1]
+
+
 def test_a_first_column_of_totals_is_no_site():
     assert list(read("otu,size,A,B / a,6,5,1 / b,3,1,2 / c,4,1,3 / d,2,1,1")) == ["A", "B"]
 
