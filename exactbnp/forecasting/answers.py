@@ -1,17 +1,20 @@
 """The spread of each quantity over a set of plausible populations."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from exactbnp.forecasting.logarithms import Floats
 from exactbnp.forecasting.outcomes import ends, first_size, outcomes, shortest
 from exactbnp.forecasting.populations import Populations
-from exactbnp.forecasting.rates import Floats
 from exactbnp.limits import MAX_COUNT
 
 # The lower end for the unseen species relies on the model up to this many times n, and on Chao's inequality beyond.
 _HORIZON = 3.0
+# The size of the arrays in which several k are worked on together.
+_ENTRIES = 300_000
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,12 @@ class Answers:
         mean, variance = self.populations.new_species(float(m))
         return Spread(mean, outcomes(mean, variance, float(m)))
 
-    def share_drawn(self, m: int, k: int, part: str) -> Spread:
-        mean, variance = self.populations.share_drawn(m, k, part)
-        return Spread(mean, outcomes(mean, variance, 1))
+    def shares_drawn(self, m: int, ks: Sequence[int], part: str) -> Iterator[Spread]:
+        at_once = 1 + _ENTRIES // max(len(self.populations.total), len(self.populations.frequencies))
+        for start in range(0, len(ks), at_once):
+            moments = self.populations.shares_drawn(float(m), np.array(ks[start : start + at_once], float), part)
+            for mean, variance in zip(*moments, strict=True):
+                yield Spread(mean, outcomes(mean, variance, 1))
 
     def draws_until(self, unseen_share: float) -> Spread:
         share = self.populations.unseen_share

@@ -8,8 +8,9 @@ from functools import cache
 import numpy as np
 from scipy.special import entr, gammainc, gammaln, xlogy
 
+from exactbnp.forecasting.logarithms import Floats
 from exactbnp.forecasting.populations import RatePopulations
-from exactbnp.forecasting.rates import Floats, Rates, negative_binomial
+from exactbnp.forecasting.rates import Rates, negative_binomial
 
 # Common species whose counts differ by less than this share form one group.
 _SAME_COUNT = 0.02

@@ -14,11 +14,11 @@ from exactbnp.forecasting.answers import Answers
 from exactbnp.forecasting.communities import Communities
 from exactbnp.forecasting.estimate import Estimate, checked_share
 from exactbnp.forecasting.inference import plausible_rates
+from exactbnp.forecasting.logarithms import Floats
 from exactbnp.forecasting.model import RARE, RateModel
 from exactbnp.forecasting.outcomes import ends, first_size, outcomes
 from exactbnp.forecasting.populations import RatePopulations
 from exactbnp.forecasting.predictor import MAX_INDIVIDUALS, Predictor, filter_warning
-from exactbnp.forecasting.rates import Floats
 from exactbnp.limits import MAX_COUNT
 from exactbnp.output.report import Report, ShownAsReport
 from exactbnp.rare_counts import removed_rare_counts

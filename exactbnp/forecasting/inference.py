@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaincinv, kl_div, ndtr, softmax
 
+from exactbnp.forecasting.logarithms import Floats
 from exactbnp.forecasting.model import EDGES, PARAMETERS, RARE, RateModel
-from exactbnp.forecasting.rates import Floats, Rates
+from exactbnp.forecasting.rates import Rates
 from exactbnp.forecasting.shapes import Shape, shapes
 
 POPULATIONS = 400

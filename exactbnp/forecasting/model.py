@@ -13,7 +13,8 @@ process, written as a sum of sines.
 import numpy as np
 from scipy.special import gammaln, softmax
 
-from exactbnp.forecasting.rates import Floats, Rates, negative_binomial
+from exactbnp.forecasting.logarithms import Floats
+from exactbnp.forecasting.rates import Rates, negative_binomial
 from exactbnp.sample import Sample
 
 # Only the species seen at most RARE times are fitted, with their counts pooled between these edges.

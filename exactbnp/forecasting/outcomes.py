@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from exactbnp.forecasting.rates import Floats
+from exactbnp.forecasting.logarithms import Floats
 
 _OUTCOMES_EACH = 16
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -18,18 +19,26 @@ def outcomes(mean: Floats, variance: Floats, greatest: float) -> Floats:
 
     The distance from the nearer edge has a gamma law, whose quantiles are those of Wilson and Hilferty.
     """
-    offsets = (0.5 + _GOLDEN_RATIO * np.arange(len(mean))) % 1
-    normal = ndtri((np.arange(_OUTCOMES_EACH)[:, None] + offsets) / _OUTCOMES_EACH)
+    normal = _normal_quantiles(len(mean))
     distance = np.maximum(np.minimum(mean, greatest - mean), 0)
     spread = np.minimum(np.sqrt(np.maximum(variance, 0)) / (3 * distance + 1e-150), 1e3)
-    distances = distance * np.maximum(0, 1 - spread**2 + spread * normal) ** 3
-    return np.asarray(np.clip(np.where(mean < greatest / 2, distances, greatest - distances), 0, greatest))
+    root = np.maximum(0, 1 - spread**2 + spread * normal)
+    is_low = mean < greatest / 2
+    values = np.where(is_low, 0, greatest) + np.where(is_low, distance, -distance) * (root * root * root)
+    return np.asarray(np.clip(values, 0, greatest))
+
+
+@cache
+def _normal_quantiles(populations: int) -> Floats:
+    offsets = (0.5 + _GOLDEN_RATIO * np.arange(populations)) % 1
+    return np.asarray(ndtri((np.arange(_OUTCOMES_EACH)[:, None] + offsets) / _OUTCOMES_EACH))
 
 
 def ends(level: float, *sets: Floats) -> tuple[float, float]:
     """The least interval that holds the equal-tail interval of each set of values. A value may be infinite."""
-    lower = min(np.quantile(values, (1 - level) / 2, method="lower") for values in sets)
-    return float(lower), float(max(np.quantile(values, (1 + level) / 2, method="higher") for values in sets))
+    ordered = [np.sort(values, axis=None) for values in sets]
+    lower = min(values[math.floor((len(values) - 1) * (1 - level) / 2)] for values in ordered)
+    return float(lower), float(max(values[math.ceil((len(values) - 1) * (1 + level) / 2)] for values in ordered))
 
 
 def shortest(level: float, values: Floats) -> tuple[float, float]:

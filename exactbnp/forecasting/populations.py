@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln, xlog1py
 
+from exactbnp.forecasting.logarithms import Floats, log_beta, log_choose, sums_of_products
 from exactbnp.forecasting.model import FREQUENCIES, RARE
-from exactbnp.forecasting.rates import Floats, Rates, log_rising
+from exactbnp.forecasting.rates import Rates
 from exactbnp.sample import Sample
 
 # The draws of a species with a larger share than this are binomial enough to differ from Poisson counts.
@@ -36,8 +36,8 @@ class Populations(ABC):
         self.frequencies, self.species = np.array(sample.counts, float).T
 
     @abstractmethod
-    def _old_share(self, m: int, k: int, reachable: Chosen) -> tuple[Floats, Floats]:
-        """The part of `share_drawn` that is due to the species of the sample."""
+    def _old_share(self, m: float, ks: Floats, reachable: Chosen) -> tuple[Floats, Floats]:
+        """The part of `shares_drawn` that is due to the species of the sample."""
 
     def unseen_share(self, m: float | Floats) -> Floats:
         """The expected probability of a new species after m draws."""
@@ -52,13 +52,13 @@ class Populations(ABC):
         variance = mean - 2 * chance * unseen_draws + chance**2 * variance_of_draws
         return mean, variance + self.abundance_doubt * (mean - chance * unseen_draws) ** 2
 
-    def share_drawn(self, m: int, k: int, part: str) -> tuple[Floats, Floats]:
-        """The mean and the variance of the share of the species that are seen k times after m more draws."""
-        time, counts_new = float(m) / self.total, k <= m and part != "old"
-        new = self.unseen.mass_drawn(k, time) / self.total * counts_new
-        squares = self.unseen.times_rate().mass_drawn(k, time) / self.total**2 * counts_new
-        reachable = (self.frequencies <= k) & (self.frequencies >= k - m) & (part != "new")
-        old, old_variance = self._old_share(m, k, reachable)
+    def shares_drawn(self, m: float, ks: Floats, part: str) -> tuple[Floats, Floats]:
+        """The mean and the variance of the share of the species seen k times after m more draws; a row for each k."""
+        counts_new = (ks[:, None] <= m) & (part != "old")
+        mass, squares = self.unseen.mass_drawn(ks, m / self.total)
+        new, squares = mass / self.total * counts_new, squares / self.total**2 * counts_new
+        reachable = (self.frequencies <= ks.max()) & (self.frequencies >= ks.min() - m) & (part != "new")
+        old, old_variance = self._old_share(m, ks, reachable)
         mean = np.minimum(new + old, 1)
         # The shares add up to 1, which takes about this part of the variance away.
         return mean, (squares + self.abundance_doubt * new**2 + old_variance) * (1 - mean)
@@ -89,31 +89,34 @@ class RatePopulations(Populations):
         self.total = self.unseen.total + self._rare_rate @ self.species[self.rare] + self.common_rate @ common
         self.seen_variance = self._rare_variance @ self.species[self.rare] + self.common_rate @ common
 
-    def _old_share(self, m: int, k: int, reachable: Chosen) -> tuple[Floats, Floats]:
+    def _old_share(self, m: float, ks: Floats, reachable: Chosen) -> tuple[Floats, Floats]:
         poisson = self.rare & (self.frequencies <= _LARGEST_POISSON_SHARE * self.sample.n)
-        light, heavy = self._light_share(m, k, reachable & poisson), self._heavy_share(m, k, reachable & ~poisson)
+        light, heavy = self._light_share(m, ks, reachable & poisson), self._heavy_share(m, ks, reachable & ~poisson)
         return light[0] + heavy[0], light[1] + heavy[1]
 
-    def _light_share(self, m: int, k: int, chosen: Chosen) -> tuple[Floats, Floats]:
+    def _light_share(self, m: float, ks: Floats, chosen: Chosen) -> tuple[Floats, Floats]:
         """Of the k draws of any species, a binomial number fell in the sample."""
-        time, before = float(m) / self.total, self.frequencies[chosen]
-        ways = log_rising(k - before + 1, before) - gammaln(before + 1)
-        split = np.exp(ways + xlog1py(before - k, 1 / (time[:, None] + 1e-300)) - before * np.log1p(time[:, None]))
-        each = split / self._expected_species[:, chosen[self.rare]]
-        share = each * (self.rates.mass_drawn(k, 1 + time) / self.total)[:, None]
-        square = each * (self.rates.times_rate().mass_drawn(k, 1 + time) / self.total**2)[:, None]
-        return share @ self.species[chosen], (square - share**2) @ self.species[chosen]
+        time, before, k = m / self.total, self.frequencies[chosen], ks[:, None]
+        mass, squares = self.rates.mass_drawn(ks, 1 + time)
+        log_later, mass = -np.log1p(1 / (time + 1e-300)), mass + 1e-300
+        by_k = k * log_later + np.log(mass) - np.log(self.total)
+        by_both = np.where(k - before <= m, log_choose(k, before), -np.inf)
+        by_i = -before[:, None] * (log_later + np.log1p(time)) - np.log(self._expected_species.T[chosen[self.rare]])
+        share, squared = sums_of_products(by_k, by_both, by_i, self.species[chosen])
+        return share, share * (squares / mass) / self.total - squared
 
-    def _heavy_share(self, m: int, k: int, chosen: Chosen) -> tuple[Floats, Floats]:
+    def _heavy_share(self, m: float, ks: Floats, chosen: Chosen) -> tuple[Floats, Floats]:
         """The share of a species is taken to have a beta law, which each population scales by its own mean."""
         rate, variance = (values[chosen] for values in self._rate_moments)
-        total = self.total.mean()
+        total, gains = self.total.mean(), ks[:, None] - self.frequencies[chosen]
         a, b = rate**2 / variance, np.maximum(total - rate, 1e-9) * rate / variance
-        share, share_variance = _beta_share(k - self.frequencies[chosen], m, a, b)
+        more = np.clip(gains, 0, m)
+        share = np.exp(log_choose(m, gains) + log_beta(a + more + 1, b + (m - more)) - log_beta(a, b))
+        share_variance = share * ((a + more + 1) / (a + b + m + 1) - share)
         own_rate = np.tile(rate, (len(self.total), 1))
         own_rate[:, self.rare[chosen]] = self._rare_rate[:, chosen[self.rare]]
-        mean = own_rate / rate @ (share * self.species[chosen]) * total / self.total
-        return mean, share_variance @ self.species[chosen]
+        mean = (share * self.species[chosen]) @ (own_rate / rate).T * total / self.total
+        return mean, (share_variance @ self.species[chosen])[:, None]
 
     @cached_property
     def _rate_moments(self) -> tuple[Floats, Floats]:
@@ -132,21 +135,17 @@ class GibbsPopulations(Populations):
 
     def __init__(self, sample: Sample, alpha: Floats, mass: Floats, dispersion: Floats) -> None:
         super().__init__(sample)
-        self._alpha = alpha[:, None]
-        self.unseen = Rates(mass[:, None], 1 - self._alpha, np.ones_like(self._alpha))
+        self._alpha = alpha
+        self.unseen = Rates(mass[:, None], 1 - alpha[:, None], np.ones((len(alpha), 1)))
         self.seen_variance = sample.n - sample.j * alpha
         self.total, self.abundance_doubt = mass + self.seen_variance, dispersion / mass
 
-    def _old_share(self, m: int, k: int, reachable: Chosen) -> tuple[Floats, Floats]:
-        a = self.frequencies[reachable] - self._alpha
-        share, variance = _beta_share(k - self.frequencies[reachable], m, a, self.total[:, None] - a)
-        return share @ self.species[reachable], variance @ self.species[reachable]
-
-
-def _beta_share(more: Floats, m: int, a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """The mean and the variance of a Beta(a, b) share, counted only if it gets `more` of the m draws."""
-    # The beta-binomial law, arranged so that the error does not grow with m or b.
-    rest = float(m) - more
-    ways = log_rising(rest + 1, more) + log_rising(a + 1, more) - gammaln(more + 1)
-    mean = a / (a + b) * np.exp(ways + log_rising(b, a + 1) - log_rising(b + rest, a + 1 + more))
-    return mean, mean * ((a + more + 1) / (a + b + float(m) + 1) - mean)
+    def _old_share(self, m: float, ks: Floats, reachable: Chosen) -> tuple[Floats, Floats]:
+        """A share that is Beta(i - alpha, b) now is Beta(k - alpha, b + m - k + i) then, whose b is free of i."""
+        n, before, k = float(self.sample.n), self.frequencies[reachable], ks[:, None]
+        # A k that no species can reach has no ways, so the clipping changes nothing.
+        size, spare = np.clip(k, 1, n + m), self.unseen.total - (self.sample.j - 1) * self._alpha
+        then = log_beta(size + 1 - self._alpha, n + m - size + spare)
+        now = log_beta(before[:, None] - self._alpha, n - before[:, None] + spare)
+        mean, squared = sums_of_products(then, log_choose(m, k - before), -now, self.species[reachable])
+        return mean, mean * (size + 1 - self._alpha) / (self.total + m + 1) - squared

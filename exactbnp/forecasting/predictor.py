@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from exactbnp.arithmetic.convert import choice, count, rational
+from exactbnp.arithmetic.convert import choice, count, rational, sizes_of
 from exactbnp.errors import LimitError
 from exactbnp.forecasting.estimate import Estimate, checked_share
 from exactbnp.sample import Sample
@@ -77,10 +78,39 @@ class Predictor(ABC):
         >>> round(eb.forecast(eb.datasets.load("naegleria_aerobic")).discovery(0, 0).estimate, 2)
         0.36
         """
-        part, k = choice(part, "part", ("all", "old", "new")), count(k, "k")
-        if k > MAX_INDIVIDUALS:
+        return self.discoveries(m, [k], level, part=part)[0]
+
+    def discoveries(self, m: Any, ks: Iterable[Any], level: Any = 0.95, *, part: str = "all") -> list[Estimate]:
+        """`discovery(m, k)` for each k, which is much quicker than one at a time.
+
+        Parameters
+        ----------
+        m : int
+        ks : iterable of int
+        level : number
+        part : {"all", "old", "new"}
+
+        Returns
+        -------
+        list of Estimate
+            Fitted, not certified.
+
+        Raises
+        ------
+        LimitError
+            If a k is past 10^12.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> rabbits = eb.forecast(eb.datasets.load("cottontail"))
+        >>> [round(each.estimate, 1) for each in rabbits.discoveries(0, range(2))]
+        [0.3, 0.2]
+        """
+        part, wanted = choice(part, "part", ("all", "old", "new")), [count(k, "k") for k in sizes_of(ks, "k")]
+        if (k := max(wanted, default=0)) > MAX_INDIVIDUALS:
             raise LimitError(f"k = {k:,} is past the limit of {MAX_INDIVIDUALS:.0e} for a fitted probability")
-        return self._estimate(self._answers.share_drawn(count(m, "m"), k, part), level, 1)
+        return [self._estimate(each, level, 1) for each in self._answers.shares_drawn(count(m, "m"), wanted, part)]
 
     def coverage(self, m: Any = 0, level: Any = 0.95) -> Estimate:
         """The share of the population whose species have been seen after m more draws: 1 - discovery(m, 0).

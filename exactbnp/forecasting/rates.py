@@ -3,28 +3,24 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import exprel, gammaln, xlog1py
+from numpy.typing import ArrayLike
+from scipy.special import exprel
 
-Floats = NDArray[np.float64]
-
-_STIRLING_FROM = 1e4
-
-
-def log_rising(x: ArrayLike, length: ArrayLike) -> Floats:
-    """log Gamma(x + length) / Gamma(x), without the cancellation of two huge logarithms."""
-    x, length = np.asarray(x, float), np.asarray(length, float)
-    end = x + length
-    stirling = (x - 0.5) * np.log1p(length / x) + length * (np.log(end) - 1) - length / (12 * x * end)
-    return np.asarray(np.where(np.minimum(x, end) > _STIRLING_FROM, stirling, gammaln(end) - gammaln(x)))
+from exactbnp.forecasting.logarithms import Floats, log_beta
 
 
 def negative_binomial(k: ArrayLike, shape: ArrayLike, scale: Floats) -> Floats:
     """The chance of a Poisson count k, if its mean has a gamma law."""
-    k, shape = np.asarray(k, float), np.asarray(shape, float)
-    short, long = np.minimum(k + 1, shape), np.maximum(k + 1, shape)
-    ways = log_rising(long, short - 1) - gammaln(short)
-    return np.asarray(np.exp(ways - shape * np.log1p(scale) - xlog1py(k, 1 / (scale + 1e-300))))
+    log_at_zero, decay = _at_zero_and_decay(shape, scale)
+    return np.asarray(np.exp(_log_ways(k, shape) + log_at_zero - np.multiply(k, decay)))
+
+
+def _log_ways(k: ArrayLike, shape: ArrayLike) -> Floats:
+    return np.asarray(-np.log(np.add(k, shape)) - log_beta(np.add(k, 1), shape))
+
+
+def _at_zero_and_decay(shape: ArrayLike, scale: Floats) -> tuple[Floats, Floats]:
+    return -np.log1p(scale) * np.asarray(shape, float), np.log1p(1 / (scale + 1e-300))
 
 
 @dataclass(frozen=True)
@@ -53,9 +49,20 @@ class Rates:
         """Each species weighted once more by its rate, so that `total` is the sum of squared rates."""
         return Rates(self.mass * self.shape * self.scale, self.shape + 1, self.scale)
 
-    def mass_drawn(self, k: int, time: Floats) -> Floats:
-        """The sum of the rates of the species that are drawn exactly k times."""
-        return np.asarray((self.mass * negative_binomial(k, self.shape, self.scale * time[:, None])).sum(axis=1))
+    def mass_drawn(self, ks: Floats, time: Floats) -> tuple[Floats, Floats]:
+        """The sum of the rates of the species that are drawn k times, and of their squares; a row for each k."""
+        exposure = self.scale * time[:, None]
+        log_at_zero, decay = _at_zero_and_decay(self.shape, exposure)
+        # Most groups have the same shape in every population.
+        shapes, which = np.unique(self.shape, return_inverse=True)
+        # Given k draws, the mean rate of a group's individuals is (shape + k) times this.
+        later = self.mass * self.scale / (1 + exposure)
+        weights = np.stack([self.mass, later * self.shape, later], axis=1)
+        sums = np.empty((len(ks), len(time), 3, 1))
+        for k, ways, row in zip(ks, _log_ways(ks[:, None], shapes), sums, strict=True):
+            chances = np.exp(ways[which].reshape(decay.shape) + log_at_zero - k * decay)
+            row[:] = weights @ chances[:, :, None]
+        return sums[:, :, 0, 0], sums[:, :, 1, 0] + ks[:, None] * sums[:, :, 2, 0]
 
     def species_drawn(self, time: Floats) -> Floats:
         """The number of species drawn at least once: the integral of the unseen mass over time."""

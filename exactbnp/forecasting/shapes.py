@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from exactbnp.forecasting import model
+from exactbnp.forecasting.logarithms import Floats
 from exactbnp.forecasting.model import RateModel
-from exactbnp.forecasting.rates import Floats
 
 # The mean and the standard deviation of a parameter's logarithm.
 Normal = tuple[float, float]

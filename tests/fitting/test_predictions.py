@@ -29,7 +29,9 @@ def test_the_quick_moments_are_close_to_the_certified_ones(prior):
     assert variance[0] == pytest.approx(float(exact.new_species_variance(300, digits=6)), rel=0.01)
     for k, part in (0, "all"), (3, "all"), (3, "old"):
         certified = exact.discovery(300, k, part=part, digits=6)
-        assert quick.share_drawn(300, k, part)[0][0] == pytest.approx(float(certified), rel=0.005)
+        assert quick.shares_drawn(300, np.array([k], float), part)[0].item() == pytest.approx(
+            float(certified), rel=0.005
+        )
 
 
 def test_the_intervals_cover_on_the_priors_own_data():

@@ -9,6 +9,7 @@ from scipy import stats
 
 import exactbnp as eb
 from exactbnp.forecasting import model
+from exactbnp.forecasting.logarithms import sums_of_products
 
 TOMATO = eb.datasets.load("tomato_flower")
 
@@ -132,6 +133,35 @@ def test_a_dominant_species_has_a_beta_binomial_count():
     forecast = of({600: 1, 400: 1})
     expected = 0.6 * stats.betabinom.pmf(30, 50, 601, 400)
     assert forecast.discovery(50, 630).estimate == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("make", [eb.forecast, eb.fit])
+@pytest.mark.parametrize("m", [0, 30, 10**6])
+def test_many_k_are_as_one_at_a_time(make, m):
+    predictor, ks = make(eb.Sample.from_frequencies({1: 30, 2: 9, 5: 3, 41: 1, 900: 1})), [*range(400), 925, 10**12, 2]
+    together = predictor.discoveries(m, ks)
+    for place in (0, 5, 50, 399, -3, -2, -1):
+        one, other = predictor.discovery(m, ks[place]), together[place]
+        assert (one.estimate, *one.interval) == pytest.approx((other.estimate, *other.interval), rel=1e-7, abs=1e-200)
+    assert predictor.discoveries(m, []) == []
+
+
+def test_a_species_of_nearly_everything_can_still_miss_a_draw():
+    """The others have a share of about 4e-11, so they take one of a million draws with a chance of about 4e-5."""
+    missed = 1 - of({1: 3, 10**11: 1}).discovery(10**6, 10**11 + 10**6).estimate
+    assert 2e-5 < missed < 8e-5
+
+
+def test_sums_of_products_of_any_size():
+    random = np.random.default_rng(1)
+    by_both, by_i, weights = random.normal(0, 900, (6, 7)), random.normal(0, 900, (7, 5)), random.uniform(1, 9, 7)
+    by_both[0], by_both[1, 2:] = -np.inf, -np.inf
+    logs = by_both[:, :, None] + by_i
+    by_k = -np.nan_to_num(logs.max(axis=1), neginf=0)
+    terms = np.exp(logs + by_k[:, None])
+    sums, squares = sums_of_products(by_k, by_both, by_i, weights)
+    assert sums == pytest.approx(weights @ terms)
+    assert squares == pytest.approx(weights @ terms**2)
 
 
 def test_the_quantities_agree():
