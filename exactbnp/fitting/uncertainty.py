@@ -17,8 +17,8 @@ from exactbnp.arithmetic.protocol import Arithmetic, Value
 from exactbnp.families import Point
 from exactbnp.fitting.search import descent_through_zero, free_parameters, scale_at
 from exactbnp.fitting.surface import Surface
+from exactbnp.forecasting.logarithms import Floats
 from exactbnp.forecasting.populations import GibbsPopulations
-from exactbnp.forecasting.rates import Floats
 from exactbnp.limits import MAX_COUNT
 from exactbnp.priors.base import Prior
 from exactbnp.sample import Sample

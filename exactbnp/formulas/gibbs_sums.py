@@ -1,13 +1,14 @@
 """The sum at the heart of (4) and (6): Gibbs coefficients against a row of Stirling numbers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property, singledispatch
 from typing import TYPE_CHECKING
 
 from exactbnp import limits
 from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Sizes, Value
-from exactbnp.arithmetic.rows import Index
+from exactbnp.arithmetic.rows import Index, Row
 from exactbnp.arithmetic.stirling_sums import StirlingSums
 
 if TYPE_CHECKING:
@@ -60,8 +61,11 @@ class GibbsSums:
         """Nanoseconds for one sum, by a fixed model. A closed form counts as free."""
         return 0 if self.is_closed else self.numeric.cost()
 
-    def prepare(self, count: int) -> bool:
-        """Get ready for so many sums. True if a whole range of d is then about as cheap as one."""
+    def prepare(self, count: int, on_edge: int | None = None) -> bool:
+        """Get ready for so many sums. True if it then pays to ask for whole ranges of d.
+
+        With `on_edge` the caller can ask so, with r rising. So many sums then do not follow from the range before.
+        """
         return self.is_closed or self.numeric.prepare(count)
 
     def _term(self, d: Size, r: Scalar, first: int, l: Size) -> Value:
@@ -79,6 +83,7 @@ class DirectSums(GibbsSums, ABC):
 
     ar: Balls
     _tabulated = False
+    _last_stretch: tuple[Scalar, int, range, Sequence[Value]] = (0, 0, range(0), ())
 
     @property
     def goal(self) -> int:
@@ -92,18 +97,38 @@ class DirectSums(GibbsSums, ABC):
     @abstractmethod
     def cost(self) -> float: ...
 
-    def prepare(self, count: int) -> bool:
+    def prepare(self, count: int, on_edge: int | None = None) -> bool:
+        direct = count if on_edge is None else min(count, on_edge)
         # A table has a sum for every d, so it is wasted on the few sums of one k.
-        as_costly = int(count * self.cost() / self.numeric.cost()) if count > 2 * self.draws > 0 else 0
+        as_costly = int(direct * self.cost() / self.numeric.cost()) if count > 2 * self.draws > 0 else 0
         self._tabulated = as_costly > 0 and self.numeric.prepare(as_costly)
         if not self._tabulated:
-            limits.check_work(count * self.cost(), "ask for fewer k")
-        return self._tabulated
+            limits.check_work(direct * self.cost(), "ask for fewer k")
+        return self._tabulated or direct < count
 
     def whole_sum(self, d: Sizes, r: Scalar, first: int, falling: int) -> Value:
-        if self._tabulated or self.draws == 0 or isinstance(d, Index) or r < 0:
+        if self._tabulated or self.draws == 0 or r < 0:
             return super().whole_sum(d, r, first, falling)
-        return self.direct_sum(d, r, first, falling) if d >= falling else self.ar.number(0)
+        if not isinstance(d, Index):
+            return self.direct_sum(d, r, first, falling) if d >= falling else self.ar.number(0)
+        sums = self._stretch(range(d.least, d.least + d.length), r, first)
+        return Row(self.ar, sums, self.ar.number(1)).along(d)
+
+    def _stretch(self, ds: range, r: Scalar, first: int) -> list[Value]:
+        """The sums at consecutive d. Those at a lower r lead to them by F(d, r+1) = F(d, r) + d F(d-1, r+1)."""
+        known_r, known_first, known_ds, sums = self._last_stretch
+        steps = int((r - known_r) // 1)
+        is_reached = max(0, known_ds.start - steps) == ds.start and ds.stop <= known_ds.stop
+        if is_reached and (known_r + steps, known_first) == (r, first) and 0 <= steps < len(ds):
+            for step in range(1, steps + 1):
+                low = max(0, known_ds.start - step)
+                above = sums[len(sums) - (known_ds.stop - 1 - low) :]
+                sums = [last := self.direct_sum(low, known_r + step, first, 0)]
+                sums += [last := total + last * d for d, total in enumerate(above, low + 1)]
+        else:
+            sums = [self.direct_sum(d, r, first, 0) for d in reversed(ds)][::-1]
+        self._last_stretch = r, first, ds, (sums := sums[: len(ds)])
+        return list(sums)
 
 
 @singledispatch

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from exactbnp import limits
 from exactbnp.arithmetic.numeric import Numeric
@@ -52,8 +53,9 @@ def at(terms: Terms, ar: Numeric, sums: GibbsSums, sample: Sample, m: int, ks: S
     spans = [(i, c, _span(wanted, hit) - i) for i, c, hit in old]
     new_span = _span(wanted, new) if new else None
     row_count = sum(span.length for _, _, span in spans) + (new_span.length if new_span else 0)
-    rows_are_cheap = sums.prepare(term_count)
-    if rows_are_cheap and terms.in_rows and (term_count - len(old) - bool(new)) * _ROW_ADVANTAGE > row_count > 8:
+    is_dense = terms.in_rows and (term_count - len(old) - bool(new)) * _ROW_ADVANTAGE > row_count > 8
+    shared = sum(max(0, span.length - (above - i)) for (above, _, _), (i, _, span) in pairwise(spans))
+    if sums.prepare(term_count, row_count - shared if is_dense else None) and is_dense:
         # In balls each of a term's half a dozen factors costs a step. In integers the one long product is the work.
         limits.check_work(row_count * (1 if ar.exact else 6) * ar.step_cost(16 * m, 16 * m), ar.advice)
         positions, row = overlay(ar, _rows(terms, sums, m, spans, new_span))

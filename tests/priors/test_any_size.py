@@ -99,6 +99,15 @@ def test_one_k_is_as_in_the_whole_profile(prior):
         assert str(posterior.discovery(120, k, digits=20)) == str(profile[k])
 
 
+@pytest.mark.parametrize("prior", [eb.NGG("2/3", 70), eb.Gnedin("1/pi", 3)], ids=repr)
+@pytest.mark.parametrize(("m", "ks"), [(10**9, range(70)), (10**4, range(9990, 10_020)), (10**6, range(20, 40, 2))])
+def test_many_k_at_a_large_m_are_as_one_at_a_time(prior, m, ks):
+    posterior = prior.given(AEROBIC)
+    together = dict(zip(ks, posterior.discoveries(m, ks, digits=20), strict=True))
+    for k in (ks[0], ks[7], ks[-1]):
+        assert str(posterior.discovery(m, k, digits=20)) == str(together[k])
+
+
 def test_gnedin_in_balls_and_in_fractions():
     posterior = eb.Gnedin(3, 5).given(eb.Sample.from_frequencies({1: 2, 590: 1}))
     for ask in (
