@@ -205,7 +205,7 @@ def law(distribution: Law, *, label: object = None, ax: "Axes | None" = None) ->
 
 
 def triangle(n: Any, alpha: Any, r: Any = 0, *, ax: "Axes | None" = None) -> "Axes":
-    """log10 |S(n, k, alpha, r)| as a map. Zeros are blank, and n is at most 1000.
+    """log10 `|S(n, k, alpha, r)|` as a map. Zeros are blank, and n is at most 1000.
 
     Examples
     --------

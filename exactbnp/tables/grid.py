@@ -50,7 +50,7 @@ def reference_table(
     `quantity` is a name such as "stirling", "species-law" or "coverage", or a statement such as "Var(M(k))". A second
     index that is left out runs over all its values. `prior` is a prior, or a family (by default PitmanYor) whose
     parameters are then in the grid.
-    `log` adds log |value|. `binary_parameters` first rounds each parameter to a double, as other programs do.
+    `log` adds log the absolute value. `binary_parameters` first rounds each parameter to a double, as other programs do.
     """
     definition = TableDefinition(quantity, prior, sample, binary_parameters)
     if double and digits is not None:
