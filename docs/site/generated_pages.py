@@ -72,14 +72,16 @@ def commands_page():
 def write_pages(app):
     topic_of = {part: title for title, parts in TOPICS.items() for part in parts}
     by_topic = {title: {} for title in TOPICS}
-    everything = dict(public_objects())
+    everything = dict(sorted(public_objects(), key=lambda pair: inspect.isclass(pair[1])))  # functions first
     for name, thing in everything.items():
         by_topic[topic_of[thing.__module__.split(".")[1]]][name] = thing
     pages = {"commands.md": commands_page()}
     for title, objects in by_topic.items():
         pages[re.sub(r"\W+", "-", title.lower()) + ".rst"] = topic_page(title, objects, list(everything.values()))
     listed = "".join(f"{name}\n" for name in pages if name.endswith(".rst"))
-    pages["python.md"] = f"# Python\n\nThe examples begin with `import exactbnp as eb`.\n\n```{{toctree}}\n{listed}```\n"
+    pages["python.md"] = (
+        f"# Python\n\nThe examples begin with `import exactbnp as eb`.\n\n```{{toctree}}\n{listed}```\n"
+    )
     FOLDER.mkdir(exist_ok=True)
     for name, text in pages.items():
         (FOLDER / name).write_text(text, "utf-8")
