@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 
 import exactbnp as eb
-from exactbnp import families
 from exactbnp.cli.app import build
 
 ROOT = Path(__file__).parents[1]
@@ -36,10 +35,8 @@ def run_console(block):
 
 
 @each_page
-def test_examples(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    # An example may declare a family, which other tests must not see.
-    monkeypatch.setattr(families, "_FAMILIES", {each.name: each for each in families.all_families()})
+@pytest.mark.usefixtures("sandbox")
+def test_examples(page):
     namespace = {}
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
         if language == "console":

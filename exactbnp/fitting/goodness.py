@@ -58,7 +58,19 @@ class GoodnessOfFit(ShownAsReport):
         return f"the rare counts {outcome} it ({p}): {seen} species were seen once and twice, and it expects {due}"
 
     def report(self) -> Report:
-        """The observed and the expected species of each frequency."""
+        """The observed and the expected species of each frequency.
+
+        Returns
+        -------
+        Report
+            It can be written as a table, JSON, CSV or LaTeX.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> eb.fit(eb.datasets.load("cottontail")).goodness.report().rows[0]["observed"]
+        43
+        """
         names = [*range(1, _HIGHEST + 1), "more"]
         rows = [
             {"k": k, "observed": seen, "expected": rounded(due, 5)}

@@ -112,6 +112,7 @@ class Fit(Predictor):
 
     @property
     def aic(self) -> float:
+        """Akaike's criterion: twice the number of fitted parameters, less twice the log-likelihood."""
         return float(_aic(self))
 
     def __str__(self) -> str:
@@ -125,6 +126,19 @@ class Fit(Predictor):
         return f"<{'; '.join(filter(None, [*parts, self.boundary, rejection]))}>"
 
     def report(self) -> Report:
+        """A row for each parameter, as `exactbnp fit` prints it.
+
+        Returns
+        -------
+        Report
+            It can be written as a table, JSON, CSV or LaTeX.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> [row["parameter"] for row in eb.fit(eb.datasets.load("tomato_flower")).report().rows]
+        ['alpha', 'theta']
+        """
         return FitComparison((self,)).report()
 
     def _repr_html_(self) -> str:
@@ -151,10 +165,15 @@ class FitComparison(Sequence[Fit]):
 
     @classmethod
     def of(cls, fits: Iterable[Fit]) -> "FitComparison":
+        """The fits, sorted.
+
+        :meta private:
+        """
         return cls(tuple(sorted(fits, key=_aic)))
 
     @property
     def best(self) -> Fit:
+        """The Fit with the lowest AIC."""
         return self.fits[0]
 
     def __getitem__(self, index: Any) -> Any:
@@ -164,6 +183,10 @@ class FitComparison(Sequence[Fit]):
         return len(self.fits)
 
     def rows(self) -> Iterator[dict[str, Any]]:
+        """The rows of the report.
+
+        :meta private:
+        """
         for fit in self.fits:
             for name, value in fit.parameters.items():
                 error = fit.standard_errors.get(name)
@@ -176,10 +199,28 @@ class FitComparison(Sequence[Fit]):
                 yield row
 
     def remarks(self) -> list[str]:
+        """The boundaries and warnings of all the fits.
+
+        :meta private:
+        """
         boundaries = [f"{fit.family.__name__}: {fit.boundary}." for fit in self.fits if fit.boundary]
         return [*boundaries, *dict.fromkeys(warning for fit in self.fits for warning in fit.warnings)]
 
     def report(self) -> Report:
+        """A row for each parameter of each family, as `exactbnp fit --compare` prints it.
+
+        Returns
+        -------
+        Report
+            It can be written as a table, JSON, CSV or LaTeX.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> fits = eb.compare_fits(eb.datasets.load("tomato_flower"), ["dirichlet", "pitman-yor"])
+        >>> [row["family"] for row in fits.report().rows]
+        ['PitmanYor', 'PitmanYor', 'Dirichlet']
+        """
         return Report(list(self.rows()), [KIND, *self.remarks()], {"kind": "fitted"})
 
     def __repr__(self) -> str:

@@ -83,7 +83,19 @@ class Diversity(ShownAsReport):
         ]
 
     def report(self) -> Report:
-        """A row for each site, size and order."""
+        """A row for each site, size and order.
+
+        Returns
+        -------
+        Report
+            It can be written as a table, JSON, CSV or LaTeX.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> len(eb.diversity(eb.datasets.load("cottontail"), size=50).report().rows)
+        3
+        """
         level = self.results[0].richness.level
         notes = [
             f"Hill numbers at equal {self.standard}: richness, exp(Shannon's entropy) and 1 / Simpson's index.",

@@ -63,13 +63,19 @@ class Estimate:
 
     @classmethod
     def within(cls, estimate: float, ends: tuple[float, float], level: float, greatest: float) -> "Estimate":
-        """An estimate of what lies between 0 and `greatest`. The interval is widened to hold it."""
+        """An estimate of what lies between 0 and `greatest`. The interval is widened to hold it.
+
+        :meta private:
+        """
         estimate = float(min(max(estimate, 0), greatest))
         lower, upper = max(min(ends[0], estimate), 0), min(max(ends[1], estimate), greatest)
         return cls(estimate, (float(lower), float(upper)), level, greatest)
 
     def of_a_count(self) -> "Estimate":
-        """The same with whole numbers for ends."""
+        """The same with whole numbers for ends.
+
+        :meta private:
+        """
         lower, upper = self.interval
         lower = min(lower, MAX_COUNT)
         if math.isfinite(upper):
@@ -77,25 +83,46 @@ class Estimate:
         return Estimate(self.estimate, (min(math.floor(lower), upper), upper), self.level, self._greatest)
 
     def holding(self, value: float) -> "Estimate":
-        """The interval about another estimate of the same thing, widened if need be."""
+        """The interval about another estimate of the same thing, widened if need be.
+
+        :meta private:
+        """
         lower, upper = self.interval
         down, up = (math.floor(value), math.ceil(value)) if isinstance(lower, int) else (value, value)
         return replace(self, estimate=value, interval=(min(lower, down), max(upper, up)))
 
     def rounded_up(self) -> int:
-        """The least number with the printed digits that is no less than a whole estimate."""
+        """The least number with the printed digits that is no less than a whole estimate.
+
+        :meta private:
+        """
         place: int = 10 ** max(int(self.rounded()[0].as_tuple().exponent), 0)
         return -(-int(self.estimate) // place) * place
 
     def complement(self) -> "Estimate":
-        """One minus a probability."""
+        """One minus a probability.
+
+        :meta private:
+        """
         lower, upper = 1 - self.interval[1], 1 - self.interval[0]
         if self.interval[1]:
             lower = min(lower, math.nextafter(1, 0))  # a chance too small for a double is still no certainty
         return Estimate(1 - self.estimate, (lower, upper), self.level, 1)
 
     def rounded(self) -> tuple[Digits, Digits | int, Digits | int]:
-        """The estimate and the two ends as they are printed. The ends are rounded outwards."""
+        """The estimate and the two ends as they are printed. The ends are rounded outwards.
+
+        Returns
+        -------
+        (estimate, lower, upper)
+            Decimals, or ints for the ends of a count.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> print(*eb.Estimate(4761.93, (4583, 4951), 0.95).rounded())
+        4760 4580 4960
+        """
         lower, upper = self.interval
         if math.isinf(self.estimate):
             return Digits("inf"), self._end(lower, lower, ROUND_FLOOR), Digits("inf")
@@ -116,7 +143,10 @@ class Estimate:
         return int(shown) if isinstance(end, int) else shown
 
     def cells(self, name: str, ends: str = "") -> dict[str, Any]:
-        """The columns `name`, `lower` and `upper` of a report; the last two start with `ends`."""
+        """The columns `name`, `lower` and `upper` of a report; the last two start with `ends`.
+
+        :meta private:
+        """
         return dict(zip((name, f"{ends}lower", f"{ends}upper"), self.rounded(), strict=True))
 
     def __float__(self) -> float:

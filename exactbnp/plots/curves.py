@@ -117,7 +117,13 @@ def discovery_curve(
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that it drew on.
+
+    Raises
+    ------
+    InputError
+        If the posterior has symbols, or a size is not a whole number.
 
     Examples
     --------
@@ -137,7 +143,29 @@ def discovery_curve(
 def coverage_curve(
     posterior: Predictor | Posterior, m: Any, *, level: Any = 0.95, label: object = None, ax: "Axes | None" = None
 ) -> "Axes":
-    """The sample coverage against m, with its band. The arguments and the result are those of `discovery_curve`.
+    """The sample coverage against m, with its band.
+
+    Parameters
+    ----------
+    posterior : Forecast, Fit or Posterior
+    m : int or list of ints
+        The last number of further draws, or all of them.
+    level : number or None
+        The probability of the band; None draws none.
+    label : optional
+        The entry in the legend.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those that it drew on.
+
+    Raises
+    ------
+    InputError
+        If the posterior has symbols, or a size is not a whole number.
 
     Examples
     --------
@@ -169,8 +197,29 @@ def accumulation_curve(
 ) -> "Axes":
     """The species against the individuals: rarefied up to n, and predicted up to n + m, with a band.
 
-    The band holds the number that continuing this very sample will reach. The arguments and the result are those of
-    `discovery_curve`.
+    The band holds the number that continuing this very sample will reach.
+
+    Parameters
+    ----------
+    posterior : Forecast, Fit or Posterior
+    m : int or list of ints
+        The last number of further draws, or all of them.
+    level : number or None
+        The probability of the band; None draws none.
+    label : optional
+        The entry in the legend.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those that it drew on.
+
+    Raises
+    ------
+    InputError
+        If the posterior has symbols, or a size is not a whole number.
 
     Examples
     --------
@@ -233,6 +282,11 @@ def diversity_curves(diversity: Diversity) -> "Axes":
     -------
     Axes
         The first panel; its figure has all three.
+
+    Raises
+    ------
+    InputError
+        If the first argument is not a result of `diversity`.
 
     Examples
     --------

@@ -64,7 +64,13 @@ def discovery_profile(
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that it drew on.
+
+    Raises
+    ------
+    InputError
+        If the posterior has symbols, or a size is not a whole number.
 
     Examples
     --------
@@ -105,7 +111,29 @@ def discovery_profile(
 def published_against_corrected(
     posterior: Posterior, m: Any, ks: Iterable[Any] | None = None, *, label: object = None, ax: "Axes | None" = None
 ) -> "Axes":
-    """The 2012 values beside the corrected ones, against k. It takes the arguments of `discovery_profile`.
+    """The discovery probabilities as published in 2012 beside the corrected ones, against k.
+
+    Parameters
+    ----------
+    posterior : Posterior
+    m : int
+        The further draws.
+    ks : list of ints, optional
+        By default up to m + 2, or 30.
+    label : optional
+        The entry in the legend.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those that it drew on.
+
+    Raises
+    ------
+    InputError
+        If it is given a forecast, a fit, or a posterior with symbols.
 
     Examples
     --------
@@ -148,7 +176,13 @@ def fitted_frequencies(
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that it drew on.
+
+    Raises
+    ------
+    InputError
+        If it is given a forecast, a fit, or a posterior with symbols.
 
     Examples
     --------
@@ -183,6 +217,25 @@ def fitted_frequencies(
 def law(distribution: Law, *, label: object = None, ax: "Axes | None" = None) -> "Axes":
     """A law, over the values whose probability is at least a millionth of the largest.
 
+    Parameters
+    ----------
+    distribution : Law
+        Such as `prior.species_law(50)`.
+    label : optional
+        The entry in the legend.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those that it drew on.
+
+    Raises
+    ------
+    InputError
+        If it is not a law, or has symbols.
+
     Examples
     --------
     >>> import exactbnp as eb
@@ -205,7 +258,26 @@ def law(distribution: Law, *, label: object = None, ax: "Axes | None" = None) ->
 
 
 def triangle(n: Any, alpha: Any, r: Any = 0, *, ax: "Axes | None" = None) -> "Axes":
-    """log10 `|S(n, k, alpha, r)|` as a map. Zeros are blank, and n is at most 1000.
+    """A map of the sizes of the Stirling numbers S(n, k, alpha, r), on a log scale. Zeros are blank.
+
+    Parameters
+    ----------
+    n : int
+        The last row.
+    alpha, r : number
+        As in `stirling`.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Those that it drew on.
+
+    Raises
+    ------
+    LimitError
+        If n is above 1000.
 
     Examples
     --------

@@ -106,11 +106,51 @@ def grade(
     binary_parameters: bool = False,
     **fixed: Any,
 ) -> Grades:
-    """The correct digits of each value in a file. The arguments are those of `reference_table`.
+    """Count the correct digits of each value in another program's file.
 
-    The file has a column for each parameter and index that is not `fixed`, and a `column` of values, which are natural
-    logarithms if `log` or their name says so. `header` names the columns of a file that does not.
     A value has d correct digits if its error is at most half a unit in the d-th significant digit of the true value.
+
+    Parameters
+    ----------
+    path : str or path
+        A table with a column of values, and one for each parameter and index that is not `fixed`.
+    quantity : str or sympy expression
+        A name such as "stirling", "species-law" or "coverage", or a statement such as "Var(M(k))".
+    prior : Prior, family or its name, optional
+        The parameters of a family, by default PitmanYor, are given like indices.
+    sample : Sample, optional
+        For a quantity of the posterior.
+    column : str, optional
+        The column of values; by default the one named "value", or the only other one.
+    header : str or list of str, optional
+        The names of the columns, for a file that has none.
+    log : bool
+        The values are natural logarithms. A column's name, such as "log", can say so too.
+    binary_parameters : bool
+        First round each parameter to a double, as a program in floating point does.
+    **fixed
+        The parameters and indices that are the same in every row.
+
+    Returns
+    -------
+    sequence
+        For each row its `line`, `point`, `given`, `true`, `correct_digits` and `remark`. The counts are certified.
+        `.worst` is the row with the fewest.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or a parameter or index is missing or out of range.
+    LimitError
+        If the file is too large, or its true values would take too long.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> with open("mine.csv", "w") as file:
+    ...     print("n,j,value", "3,1,0.3333", "3,3,0.1669", sep="\\n", file=file)
+    >>> [row.correct_digits for row in eb.grade("mine.csv", "species-law", prior=eb.Dirichlet(1))]
+    [4, 3]
     """
     definition = TableDefinition(quantity, prior, sample, binary_parameters)
     values = read_values(path, definition, definition.given(fixed), column, header, log)

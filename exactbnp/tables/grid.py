@@ -45,12 +45,47 @@ def reference_table(
     binary_parameters: bool = False,
     **grid: Any,
 ) -> ReferenceTable:
-    """A quantity at every combination of the values in `grid`: exact, to `digits` digits, or as the nearest `double`.
+    """True values of a quantity at every combination of some parameters and indices, for another program's tests.
 
-    `quantity` is a name such as "stirling", "species-law" or "coverage", or a statement such as "Var(M(k))". A second
-    index that is left out runs over all its values. `prior` is a prior, or a family (by default PitmanYor) whose
-    parameters are then in the grid.
-    `log` adds log the absolute value. `binary_parameters` first rounds each parameter to a double, as other programs do.
+    Parameters
+    ----------
+    quantity : str or sympy expression
+        A name such as "stirling", "species-law" or "coverage", or a statement such as "Var(M(k))".
+    prior : Prior, family or its name, optional
+        The parameters of a family, by default PitmanYor, are given like indices.
+    sample : Sample, optional
+        For a quantity of the posterior.
+    digits : int, optional
+        Round each value correctly to so many digits.
+    double : bool
+        Give the nearest double.
+    log : bool
+        Add the natural logarithm of the absolute value. It needs `digits` or `double`.
+    binary_parameters : bool
+        First round each parameter to a double, as a program in floating point does.
+    **grid
+        Each parameter and index, as one value or several. A second index that is left out runs over all its values.
+
+    Returns
+    -------
+    ReferenceTable
+        Exact by default; otherwise certified, and correctly rounded.
+
+    Raises
+    ------
+    InputError
+        If a parameter or index is missing, unknown or out of range.
+    LimitError
+        If the table would be too large or take too long.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> table = eb.reference_table("species-law", prior=eb.Dirichlet, theta=1, n=3)
+    >>> [str(row["value"]) for row in table]
+    ['1/3', '1/2', '1/6']
+    >>> eb.reference_table("species-law", prior=eb.Dirichlet(1), n=3, j=1, double=True)[0]["value"]
+    0.3333333333333333
     """
     definition = TableDefinition(quantity, prior, sample, binary_parameters)
     if double and digits is not None:

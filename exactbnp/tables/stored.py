@@ -75,7 +75,30 @@ def _written_order(facts: dict[str, str]) -> list[str]:
 
 
 def read_table(path: str | os.PathLike[str]) -> ReferenceTable:
-    """A table that `ReferenceTable.save` or `exactbnp table` wrote, as JSON, CSV or LaTeX, if it is unchanged."""
+    """Read a table that `ReferenceTable.save` or `exactbnp table` wrote.
+
+    Parameters
+    ----------
+    path : str or path
+        JSON, CSV or LaTeX, with or without gzip.
+
+    Returns
+    -------
+    ReferenceTable
+        Equal to the one that was written.
+
+    Raises
+    ------
+    InputError
+        If the file is no such table, is of a newer version, or has changed since it was written.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.reference_table("stirling", alpha=0, n=4, k=2).save("stirling.json")
+    >>> eb.read_table("stirling.json")[0]["value"]
+    mpq(11,1)
+    """
     source = load(path)
     is_latex = next((line.lstrip() for line in source.lines() if not line.isspace()), "").startswith("%")
     heading, lines = (json_contents if source.is_json() else _latex_contents if is_latex else _csv_contents)(source)

@@ -44,10 +44,25 @@ def format_of(path: str | os.PathLike[str]) -> Format:
 
 @dataclass(frozen=True, repr=False)
 class ReferenceTable(ShownAsReport, Sequence[dict[str, Any]]):
-    """A sequence of rows, each a dict. Parameters are mpq, or sympy constants, and indices are int.
+    """True values over a grid, from `reference_table` or `read_table`: a sequence of rows, each a dict.
 
-    A value is an mpq, a Decimal that holds the certified digits, or a float, as facts["kind"] says.
-    `cells` has the same numbers as they are stored.
+    Parameters are mpq, or sympy constants, and indices are int. A value is an exact mpq, a Decimal that holds the
+    certified digits, or the nearest float, as `facts["kind"]` says.
+
+    Attributes
+    ----------
+    facts : mapping
+        The heading: the quantity, its convention, the kind of value and so on.
+    columns : tuple of str
+    cells : tuple of tuples of str
+        The numbers as they are stored.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> table = eb.reference_table("stirling", alpha="1/2", n=2)
+    >>> table.facts["kind"], table[1]["k"], table[1]["value"]
+    ('exact', 1, mpq(1,2))
     """
 
     facts: Mapping[str, str]
@@ -69,6 +84,20 @@ class ReferenceTable(ShownAsReport, Sequence[dict[str, Any]]):
         return set(filter(is_constant, {line[place] for place in places for line in self.cells}))
 
     def checksum(self) -> str:
+        """The SHA-256 digest of the heading and the cells. A file carries it, so that an edit shows.
+
+        Returns
+        -------
+        str
+            In hexadecimal.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> table = eb.reference_table("stirling", alpha="1/2", n=2)
+        >>> len(table.checksum())
+        64
+        """
         digest = hashlib.sha256()
         for line in (*sorted(self.facts.items()), self.columns, *self.cells):
             digest.update("\t".join(line).encode() + b"\n")
@@ -91,7 +120,32 @@ class ReferenceTable(ShownAsReport, Sequence[dict[str, Any]]):
         return Report(rows, [f"{name}: {text}" for name, text in facts.items()])
 
     def write(self, form: str, out: TextIO) -> None:
-        """`form` is "json", "csv", "latex", or "table" for a terminal."""
+        """Write the table to an open file.
+
+        Parameters
+        ----------
+        form : {"json", "csv", "latex", "table"}
+            The last is for a terminal, and does not read back.
+        out : text file
+
+        Raises
+        ------
+        InputError
+            If there is no such format.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> import sys
+        >>> table = eb.reference_table("stirling", alpha="1/2", n=2)
+        >>> table.write("csv", sys.stdout)
+        # format,exactbnp reference table
+        ...
+        alpha,r,n,k,value
+        0.5,0,2,0,0
+        0.5,0,2,1,1/2
+        0.5,0,2,2,1
+        """
         form = known_name(form, map(str, Format), "format")
         if form == Format.JSON:
             self._write_json(out)
@@ -116,18 +170,75 @@ class ReferenceTable(ShownAsReport, Sequence[dict[str, Any]]):
         out.write("\n ]\n}\n")
 
     def text(self, form: str) -> str:
+        """The table as it would be written.
+
+        Parameters
+        ----------
+        form : {"json", "csv", "latex", "table"}
+            The last is for a terminal, and does not read back.
+
+        Returns
+        -------
+        str
+
+        Raises
+        ------
+        InputError
+            If there is no such format.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> import json
+        >>> table = eb.reference_table("stirling", alpha="1/2", n=2)
+        >>> json.loads(table.text("json"))["rows"][1]["value"]
+        '1/2'
+        """
         out = io.StringIO()
         self.write(form, out)
         return out.getvalue()
 
     def save(self, path: str | os.PathLike[str], form: str | None = None) -> None:
-        """Write the whole file or nothing. The suffix (.json, .csv or .tex) gives the format unless `form` does."""
+        """Write the whole file, or leave any old one as it was.
+
+        Parameters
+        ----------
+        path : str or path
+        form : {"json", "csv", "latex"}, optional
+            By default the suffix, .json, .csv or .tex, gives the format.
+
+        Raises
+        ------
+        InputError
+            If the format is unknown, or the file cannot be written.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> table = eb.reference_table("stirling", alpha="1/2", n=2)
+        >>> table.save("stirling.csv")
+        >>> eb.read_table("stirling.csv") == table
+        True
+        """
         form = form or format_of(path)
         with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as out:
             self.write(form, out)
 
     def report(self) -> Report:
-        """The rows, with the heading as notes."""
+        """The rows, with the heading as notes.
+
+        Returns
+        -------
+        Report
+            It can be written as a table, JSON, CSV or LaTeX.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> table = eb.reference_table("stirling", alpha="1/2", n=2)
+        >>> len(table.report().rows)
+        3
+        """
         return self._report(self.cells, self.facts)
 
     def _shown(self) -> Report:
