@@ -99,10 +99,20 @@ class Forecast(Predictor, ShownAsReport):
     def size_for_coverage(self, coverage: Any) -> float:
         """The sample size whose expected coverage is the target: below n by rarefaction, and above by the forecast.
 
+        Parameters
+        ----------
+        coverage : number
+            The target, strictly between 0 and 1.
+
         Returns
         -------
         float
             At least 1. Below n it is interpolated between whole sizes.
+
+        Raises
+        ------
+        InputError
+            If the target is not strictly between 0 and 1.
 
         Examples
         --------
@@ -115,6 +125,21 @@ class Forecast(Predictor, ShownAsReport):
 
     def coverage_at(self, size: Any) -> float:
         """The expected coverage of a sample of this size: rarefied below n, and forecast from there on.
+
+        Parameters
+        ----------
+        size : number
+            All individuals, the n seen included.
+
+        Returns
+        -------
+        float
+            Not certified. Between whole sizes it is interpolated.
+
+        Raises
+        ------
+        InputError
+            If the size is not between 1 and 10^30.
 
         Examples
         --------
@@ -145,6 +170,13 @@ class Forecast(Predictor, ShownAsReport):
         Estimate
             Up to n the value is exact rarefaction, in floating point, and beyond n the forecast continues it. The
             interval is for the value that is expected of a new sample, so it has a width at n too.
+
+        Raises
+        ------
+        InputError
+            If q is not 0, 1 or 2, or both a size and a coverage are given.
+        LimitError
+            If the coverage needs over 10^30 draws.
 
         Examples
         --------
@@ -202,6 +234,11 @@ class Forecast(Predictor, ShownAsReport):
 
     def report(self) -> Report:
         """The new species and the coverage at m = n and 10 n.
+
+        Returns
+        -------
+        Report
+            Of fitted values.
 
         Examples
         --------

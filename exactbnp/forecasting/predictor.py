@@ -45,12 +45,26 @@ class Predictor(ABC):
         return Estimate.within(spread.median, interval, level, greatest)
 
     def new_species(self, m: Any, level: Any = 0.95, kind: str = "equal-tail") -> Estimate:
-        """The number of new species in m more draws. With `kind="hpd"` the interval is the shortest.
+        """The number of new species in m more draws.
+
+        Parameters
+        ----------
+        m : int
+            The further draws.
+        level : number
+            The probability of the interval.
+        kind : {"equal-tail", "hpd"}
+            With "hpd" the interval is the shortest.
 
         Returns
         -------
         Estimate
-            The expected number, and two ints between 0 and m that hold the number that will be found.
+            Fitted: the expected number, and two ints between 0 and m that hold the number that will be found.
+
+        Raises
+        ------
+        InputError
+            If m is not a whole number, or the level is not strictly between 0 and 1.
 
         Examples
         --------
@@ -63,14 +77,30 @@ class Predictor(ABC):
         return self._estimate(self._answers.new_species(m), level, m, kind).of_a_count()
 
     def discovery(self, m: Any = 0, k: Any = 0, level: Any = 0.95, *, part: str = "all") -> Estimate:
-        """The probability that draw n + m + 1 is a species seen k times by then; for k = 0, a new species.
+        """The probability that draw n + m + 1 is a species seen k times by then.
 
-        `part="old"` or `"new"` counts only the species that are, or are not, in the sample.
+        Parameters
+        ----------
+        m : int
+            The further draws.
+        k : int
+            The frequency; 0 is a new species.
+        level : number
+            The probability of the interval.
+        part : {"all", "old", "new"}
+            Count all species, or only those that are, or are not, in the sample.
 
         Returns
         -------
         Estimate
-            Its interval is for the true share of those species in the population.
+            Fitted. Its interval is for the true share of those species in the population.
+
+        Raises
+        ------
+        InputError
+            If m is not a whole number, or the level is not strictly between 0 and 1.
+        LimitError
+            If k is past 10^12.
 
         Examples
         --------
@@ -115,6 +145,23 @@ class Predictor(ABC):
     def coverage(self, m: Any = 0, level: Any = 0.95) -> Estimate:
         """The share of the population whose species have been seen after m more draws: 1 - discovery(m, 0).
 
+        Parameters
+        ----------
+        m : int
+            The further draws.
+        level : number
+            The probability of the interval.
+
+        Returns
+        -------
+        Estimate
+            Fitted. Its interval is for the true share.
+
+        Raises
+        ------
+        InputError
+            If m is not a whole number, or the level is not strictly between 0 and 1.
+
         Examples
         --------
         >>> import exactbnp as eb
@@ -126,10 +173,22 @@ class Predictor(ABC):
     def draws_for_coverage(self, coverage: Any, level: Any = 0.95) -> Estimate:
         """The further draws after which the expected coverage reaches a target.
 
+        Parameters
+        ----------
+        coverage : number
+            The target, strictly between 0 and 1.
+        level : number
+            The probability of the interval.
+
         Returns
         -------
         Estimate
-            A whole number, which is 0 if the sample is there already, and infinite if it is past 10^30.
+            Fitted: a whole number, which is 0 if the sample is there already, and infinite if it is past 10^30.
+
+        Raises
+        ------
+        InputError
+            If the target or the level is not strictly between 0 and 1.
 
         Examples
         --------
@@ -149,6 +208,23 @@ class Predictor(ABC):
 
         No sample can exclude many very rare species, so the population's upper end is often infinite. So is its
         estimate, if the rare counts show no sign of running out. The lower end is the part that the data support.
+
+        Parameters
+        ----------
+        m : int, optional
+            The further draws.
+        level : number
+            The probability of the interval.
+
+        Returns
+        -------
+        Estimate
+            Fitted. It counts the j species of the sample too.
+
+        Raises
+        ------
+        InputError
+            If m is not a whole number, or the level is not strictly between 0 and 1.
 
         Examples
         --------
