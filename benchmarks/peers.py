@@ -84,30 +84,9 @@ def rarefaction_cases(sample):
         )
 
 
-def richness_cases(sample):
-    def estimate(method):
-        return lambda: eb.population_size(sample, method).estimate
-
-    def interval():
-        return eb.population_size(sample, "chao1-bc").interval
-
-    yield Case("Chao1", estimate("chao1"), {"scikit-bio": lambda alpha, x: alpha.chao1(x, bias_corrected=False)})
-    yield Case(
-        "Chao1, bias-corrected",
-        estimate("chao1-bc"),
-        {"scikit-bio": lambda alpha, x: alpha.chao1(x), "vegan": "vegan::estimateR(abundances)[['S.chao1']]"},
-    )
-    yield Case("Its interval", interval, {"scikit-bio": lambda alpha, x: alpha.chao1_ci(x, zscore=1.959963984540054)})
-    yield Case(
-        "ACE",
-        estimate("ace"),
-        {"scikit-bio": lambda alpha, x: alpha.ace(x), "vegan": "vegan::estimateR(abundances)[['S.ACE']]"},
-    )
-    yield Case(
-        "Good-Turing coverage",
-        lambda: 1 - eb.good_turing(sample),
-        {"scikit-bio": lambda alpha, x: alpha.goods_coverage(x)},
-    )
+def coverage_case(sample):
+    peers = {"scikit-bio": lambda alpha, x: alpha.goods_coverage(x)}
+    return Case("Good-Turing coverage", lambda: 1 - eb.good_turing(sample), peers)
 
 
 def fisher_case(sample):
@@ -123,7 +102,7 @@ def fisher_case(sample):
 
 
 def table_cases(sample):
-    return [*rarefaction_cases(sample), *richness_cases(sample), fisher_case(sample)]
+    return [*rarefaction_cases(sample), coverage_case(sample), fisher_case(sample)]
 
 
 def stirling_cases():
@@ -172,11 +151,7 @@ def in_scikit_bio(function, sample):
     from skbio.diversity import alpha
 
     abundances = np.repeat(*zip(*sample.counts, strict=True))
-    try:
-        with np.errstate(over="raise"):
-            values = listed(function(alpha, abundances))
-    except FloatingPointError:
-        return "its integers overflow, and its value is wrong"
+    values = listed(function(alpha, abundances))
     return Measured(importlib.metadata.version("scikit-bio"), per_call(lambda: function(alpha, abundances)), values)
 
 

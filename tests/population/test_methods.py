@@ -147,7 +147,7 @@ def test_the_command_gives_what_the_library_does(cli):
     ]
     assert (row["kind"], row["seed"], row["draws"], row["ess"]) == ("monte-carlo", 1, size.draws.size, size.ess)
     assert "upper limit comes from the prior" in cli("population", "cottontail").out
-    assert "4281/32" in cli("population", "cottontail", "--method", "chao1", "--exact").out
+    assert "4281/32" in cli("population", "cottontail", "--method", "chao1", "--exact").out  # 76 + 43^2 / (2 * 16)
 
 
 def test_the_command_compares_methods_for_each_site(cli, tmp_path):
