@@ -10,7 +10,7 @@ from typing import NamedTuple
 from exactbnp.errors import InputError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
-from exactbnp.proof.kernel.formula_text import show, without_defaults
+from exactbnp.proof.kernel.formula_text import folded, show, without_defaults
 from exactbnp.proof.kernel.names import NAME
 from exactbnp.proof.kernel.parser import MAX_CHARACTERS, Known, Reader, Relation, parse
 from exactbnp.proof.kernel.sequences import Declaration
@@ -115,19 +115,6 @@ def _shifted_name(arg: Expr) -> tuple[str, Expr] | None:
     return None
 
 
-def _folded(node: Expr) -> Expr | None:
-    """n for n - 1 + 1."""
-    if not ex.is_call(node, "+"):
-        return None
-    terms = ex.children(
-        ex.call(
-            "+", *(t for part in ex.children(node) for t in (ex.children(part) if ex.is_call(part, "+") else [part]))
-        )
-    )
-    constant = sum(term.value for term in terms if isinstance(term, ex.Number))
-    return ex.add(*(term for term in terms if not isinstance(term, ex.Number)), ex.number(constant))
-
-
 def _case(written: _Written, formals: Sequence[str], integers: Collection[str]) -> tuple[Expr, list[str]]:
     """The value and its conditions in the formal arguments. The equation's own names run from 0."""
     values: dict[str, Expr] = {}
@@ -140,7 +127,7 @@ def _case(written: _Written, formals: Sequence[str], integers: Collection[str]) 
             others.append((formal, arg))
 
     def in_formals(expr: Expr) -> Expr:
-        return ex.rewrite(ex.substitute(expr, values), _folded)
+        return folded(ex.substitute(expr, values))
 
     if (
         stray := ex.free_names(ex.add(written.value, *(arg for _, arg in others)))

@@ -1,5 +1,7 @@
 """Hand-made false certificates, aimed at each rule of version 2, at lemmas and at declarations."""
 
+import re
+
 import pytest
 
 import exactbnp as eb
@@ -172,6 +174,55 @@ def test_a_lemma_is_misused(lhs, rhs, lemmas, proof, reason):
     assert_rejected(checked(lhs, rhs, proof, lemmas=lemmas), reason)
 
 
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "at", "reason"),
+    [
+        # At m - 1 the goal holds for generic a only: each of these values of a is a pole of it.
+        ("0^m*a/a", "0^m", "0", "zero"),
+        ("0^m*gamma(a)*rgamma(a)", "0^m", "-m", "infinite"),
+        ("0^m*rf(a, -1)*(a - 1)", "0^m", "1", "zero"),
+        ("0^m*T(m, a)", "0^m*T(m, a)", "-1", "pole"),
+        ("0*a", "0", "V(1, 1)", "not a rational"),
+        ("0*a", "0", "1/(m - m)", "zero"),
+    ],
+)
+def test_an_induction_does_not_move_a_parameter_onto_a_pole(lhs, rhs, at, reason):
+    harmonic = declared("T(n, x)", "T(n - 1, x) + 1/(x + n) if n >= 1")
+    assert checked(lhs, rhs, above("m - 1", induct(m="m - 1", a="a + 1")), sequences=[harmonic])
+    assert_rejected(checked(lhs, rhs, above("m - 1", induct(m="m - 1", a=at)), sequences=[harmonic]), reason)
+
+
+def test_an_induction_does_not_carry_a_hypothesis_to_a_moved_parameter():
+    """a^m = 1 holds at a = 1 and m = 0. With a moved freely, 2^m = 1 would follow."""
+    proof = above("m - 1", induct(times="-2", m="m - 1", a="a + 1"))
+    assert_rejected(checked("(2*a)^m", "1", proof, ["a = 1"]), "do not cancel")
+    assert_rejected(checked("a^m", "1", above("m - 1", induct(times="-a", m="m - 1")), ["a > 0"]), "do not cancel")
+
+
+def test_a_lemma_is_no_equation_at_a_pole_of_its_value():
+    function = declared("T(n, x)", "Sum(x^l, (l,0,n-1))")
+    closing = step("collapse", ZERO, ZERO, path=[0], antidifference="x^l/(x - 1)")
+    geometric = lemma("T(n, x)", "(x^n - 1)/(x - 1)", ["n"], ["n"], step("unfold", closing, path=[0]))
+    parts = {"proof": step("using", lemmas=["L"]), "lemmas": [geometric], "sequences": [function]}
+    assert checked("T(m, 2)", "2^m - 1", **parts)
+    assert_rejected(checked("T(m, 1)", "0", **parts), "do not cancel")
+    assert_rejected(checked("T(m, k)*(k - 1)", "k^m - 1", **parts), "sign")
+
+
+@pytest.mark.parametrize(
+    "sequences",
+    [
+        [declared("T0(n)", "n^2"), *(declared(f"T{i + 1}(n)", f"T{i}(T{i}(n))") for i in range(9))],
+        [declared("T9(n)", "2 if n <= 0", "T9(n - 1)^2 + T9(n - 2)")],
+    ],
+    ids=["abbreviations", "recurrence"],
+)
+def test_declarations_that_grow_are_stopped(sequences):
+    certificate = {"version": 2, "lhs": "T9(900)", "rhs": "0", "integers": [], "hypotheses": [], "proof": ZERO}
+    certificate |= {"sequences": sequences, "definitions": [], "lemmas": [], "sha256": ""}
+    assert re.search("took more|size limit", eb.check(certificate, seconds=0.2).reason)
+
+
 def test_those_lemmas_serve_where_they_hold():
     assert checked("0^m", "0", cite(n="m"), ["m >= 1"], lemmas=[ONE_FROM_ONE_ON])
     assert checked("m/m", "1", cite(x="m"), ["m >= 1"], lemmas=[CANCELLED])
@@ -193,6 +244,9 @@ def test_those_lemmas_serve_where_they_hold():
         (declared("T(n, j)", "T(n-1, j+1) if n >= 1", "1 + T(n+1, j-1) if j >= 1", integers="nj"), "nearer to an end"),
         (declared("T(n, x)", "1 + T(n, x - 1)"), "nearer to an end"),
         (declared("T(n, x)", "1 if x >= 0"), "not affine"),
+        (declared("T(n)", "T(n - 1) if n + (T(n + 1) - T(n + 1))^1 >= 1"), "not affine"),
+        (declared("T(n)", "1 if n + (1/V(n, 1) - 1/V(n, 1))^1 >= 1"), "not affine"),
+        (declared("T(n, x)", "T(n - 1, x) if n + x/x >= 2"), "not affine"),
         (declared("T(n)", "T(n - 1)/(n - 3) if n >= 1"), "zero"),
         (declared("T(n)", "1/T(n - 1) if n >= 1"), "may be zero"),
         (declared("T(n, x)", "T(n - 1, 0) + 1/x if n >= 1"), "pole"),
@@ -225,7 +279,7 @@ def test_a_function_with_poles_is_used_only_where_it_has_none():
 
 def test_a_divisor_that_a_declaration_hides_is_a_condition():
     verdict = checked("T(m)*V(m, 1)", "1", sequences=[declared("T(n)", "1/V(n, 1)")])
-    assert verdict.conditions[-1] == "T(m) is finite"
+    assert verdict.conditions[-1] == "V(m, 1) != 0"
 
 
 def test_only_the_claim_says_what_v_is_and_it_says_so_first():
@@ -233,6 +287,7 @@ def test_only_the_claim_says_what_v_is_and_it_says_so_first():
     assert_rejected(checked("V(m, k)", "1", definitions=[one]), "only the claim")
     assert_rejected(checked("T(m)", "1", sequences=[declared("T(n)", "V(n, 1)"), one]), "taken")
     assert_rejected(checked("V(m, k)", "1", sequences=[GIBBS, one]), "taken")
+    assert_rejected(checked("V(m, k)", "1", sequences=[declared("V(n, j)", integers=()), one]), "taken")
     assert "V(n, j) = 1" in checked("V(m, k)", "1", sequences=[one]).conditions
     assert_rejected(checked("T(m)", "1", definitions=[declared("T(n)", "1")]), "unknown function")
 

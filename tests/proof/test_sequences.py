@@ -203,11 +203,20 @@ def test_sympys_own_numbers_and_a_priors_own_v_are_read():
         ("1/rf(a, m) + 1/grf(a, m, 2)", ["rf(a, m) != 0", "grf(a, m, 2) != 0"]),
         ("1/rf(a, m + 1) + 1/(a + 1/2)", ["rf(a, m + 1) != 0", "a + 1/2 != 0"]),
         ("Sum(1/(a + 2*l), (l,0,m + 1)) + 1/(a + 1)", ["a + 2*l != 0 for l = 0..m + 1", "a + 1 != 0"]),
+        ("digamma(a + m) - digamma(a) + 1/rf(a, m) + gamma(a + 1)", ["digamma(a) is finite"]),
+        ("factorial(a) + 1/a + 1/rf(a + 1, m)", ["factorial(a) is finite", "a != 0"]),
+        ("gamma(a + m) + 1/rf(a, m + 1)", ["gamma(a + m) is finite", "rf(a, m + 1) != 0"]),
+        ("gamma(a) + 1/ff(a, m) + gamma(-a)", ["gamma(a) is finite", "ff(a, m) != 0", "gamma(-a) is finite"]),
     ],
 )
 def test_a_condition_is_dropped_only_if_another_implies_it(formula, conditions):
     found = eb.prove(formula, formula, "m").conditions[1:]
     assert sorted(map(sorted, found)) == sorted(map(sorted, conditions)), found
+
+
+def test_the_poles_of_a_priors_v_are_said_once():
+    formula = "V(m + 1, 1) + Sum(V(m + 2, l), (l,1,m))"
+    assert eb.prove(formula, formula, prior="dirichlet").conditions[3:] == ("rf(theta + 1, m + 1) != 0",)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ from exactbnp.proof.kernel.rational import INDEX, Rational
 from exactbnp.proof.kernel.region import integer_form
 from exactbnp.proof.kernel.sequences import BUILT_IN
 
+_POLES_OF_GAMMA = ("gamma", "factorial", "digamma", "trigamma", "polygamma")
+
 
 class _Condition(NamedTuple):
     """`part` is nonzero, or is finite, for each index of the `ranges` around it, the innermost first."""
@@ -33,6 +35,8 @@ class _Run(NamedTuple):
     is_exact: bool = True
     # For a product of other factors: what says which factor stands at base + t.
     factor: object = None
+    # For the poles of Gamma: t goes on past `high`.
+    is_endless: bool = False
 
 
 def poles(expr: Expr, goal: Goal) -> list[str]:
@@ -68,6 +72,17 @@ def _factors(divisor: Expr) -> Iterator[Expr]:
         yield divisor
 
 
+def _written_out(call: ex.Call, here: Goal | None) -> Expr | None:
+    """The formula that a declared abbreviation with poles, such as a prior's V, stands for at all these points."""
+    function = here and here.theory.functions.get(call.head)
+    if here and function and function.has_poles and not function.is_recursive and not function.declaration.has_poles:
+        with suppress(Stuck):
+            scope = here.scope.bind(function.arguments, map(here.scope.rational, call.args))
+            case = next(filter(scope.applies, function.cases))
+            return ex.substitute(case.value, dict(zip(function.arguments, call.args, strict=True)))
+    return None
+
+
 def _conditions(expr: Expr, whole: Goal, here: Goal | None, ranges: tuple[ex.Ranged, ...]) -> Iterator[_Condition]:
     """`here` has the ranges of all names, or is None if they are not known."""
     args, functions = ex.children(expr), whole.theory.functions
@@ -79,6 +94,9 @@ def _conditions(expr: Expr, whole: Goal, here: Goal | None, ranges: tuple[ex.Ran
     for arg in args:
         yield from _conditions(arg, whole, here, ranges)
     if not isinstance(expr, ex.Call):
+        return
+    if (value := _written_out(expr, here)) is not None:
+        yield from _conditions(value, whole, here, ranges)
         return
     divisors = list(_factors(args[0])) if expr.head == "^" and _may_be_negative(args[1], here) else []
     has_poles = (
@@ -112,8 +130,11 @@ def _run(condition: _Condition, goal: Goal) -> _Run | None:
             run = _Run(
                 zero, zero + 1, scope.integer(part.lower), scope.integer(part.upper), True, (part.index, part.body)
             )
+        elif not is_divisor:
+            require(ex.is_call(part, *_POLES_OF_GAMMA) and not ranges, "its poles are not known")
+            base = scope.rational(args[-1]) + int(ex.is_call(part, "factorial"))
+            run = _Run(base, zero + 1, zero, zero, is_endless=True)
         else:
-            require(is_divisor, "its poles have no end")
             base = scope.rational(args[0] if ex.is_call(part, "^") else part)
             run = _Run(
                 base, base.substitute({INDEX: index + 1}) - base or zero + 1, zero, zero, not ex.is_call(part, "^")
@@ -134,11 +155,11 @@ def _run(condition: _Condition, goal: Goal) -> _Run | None:
 
 
 def _covers(wide: _Run, narrow: _Run, goal: Goal) -> bool:
-    if wide.factor != narrow.factor:
+    if wide.factor != narrow.factor or (narrow.is_endless and not wide.is_endless):
         return False
     if not wide.is_exact or not wide.step or (narrow.step != wide.step and (narrow.low or narrow.high)):
         return False
     region = goal.region.where(narrow.high - narrow.low)
     shift = (narrow.base - wide.base) / wide.step
     ends = (narrow.low + shift - wide.low, wide.high - narrow.high - shift)
-    return shift.form is not None and all(map(region.implies, ends))
+    return shift.form is not None and all(map(region.implies, ends[:1] if wide.is_endless else ends))

@@ -12,7 +12,7 @@ from exactbnp.proof.kernel.names import is_name, refuse_look_alikes
 from exactbnp.proof.kernel.parser import RESERVED
 from exactbnp.proof.kernel.rational import Ring
 from exactbnp.proof.kernel.region import Region, Unsettled
-from exactbnp.proof.kernel.sequences import BUILT_IN, Declaration
+from exactbnp.proof.kernel.sequences import Declaration
 from exactbnp.proof.kernel.theory import Equation, Function, Theory
 
 MAX_FUNCTIONS = 200
@@ -36,7 +36,7 @@ def declare(declaration: Declaration, theory: Theory, beside: Ring) -> None:
         )
         require(set(declaration.integers) <= set(arguments), "its integers are not among its arguments")
         # Only V may be given a meaning. No other declaration can have used it before, as it must come first.
-        is_prior = name == "V" and theory.declarations == BUILT_IN
+        is_prior = name == "V" and theory.functions == Theory().functions
         require(is_prior or name not in (*theory.functions, *RESERVED), "that name is taken")
         require(len(theory.functions) < MAX_FUNCTIONS and len(declaration.cases) <= MAX_CASES, "there are too many")
         refuse_look_alikes((*theory.functions, *RESERVED, name))
@@ -44,6 +44,13 @@ def declare(declaration: Declaration, theory: Theory, beside: Ring) -> None:
         require(len(function.cases) >= len(declaration.cases), "a case comes after one that always applies")
         formulas = [part for case in function.cases for part in (case.value, *case.guards)]
         require(ex.free_names(ex.call("+", *formulas)) <= set(arguments), "it uses a name that is not an argument")
+        # Conditions are read before any value is, so they must have no pole and must not rest on the function itself.
+        guards = ex.call("+", *(guard for case in function.cases for guard in case.guards))
+        is_plain = ex.free_names(guards) <= set(declaration.integers)
+        require(
+            is_plain and not any(ex.is_call(node, name, *theory.functions) for node in ex.walk(guards)),
+            "a condition is not affine in its integers",
+        )
         refuse_look_alikes((*arguments, *ex.indices(ex.call("+", *formulas))))
         ring = beside.relative(declaration.integers, tuple(a for a in arguments if a not in declaration.integers))
         theory.functions[name] = _checked(function, ring, theory)

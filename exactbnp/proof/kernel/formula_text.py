@@ -16,6 +16,19 @@ def show(expr: Expr) -> str:
     return _text(expr)[0]
 
 
+def folded(expr: Expr) -> Expr:
+    """n for n - 1 + 1, in every sum of terms."""
+
+    def with_one_number(node: Expr) -> Expr | None:
+        if not ex.is_call(node, "+"):
+            return None
+        terms = [t for part in ex.children(node) for t in (ex.children(part) if ex.is_call(part, "+") else [part])]
+        constant = ex.number(sum(term.value for term in terms if isinstance(term, Number)))
+        return ex.add(*(term for term in terms if not isinstance(term, Number)), constant)
+
+    return ex.rewrite(expr, with_one_number)
+
+
 def ordered(expr: Expr) -> Expr:
     """Terms and factors in one order, so that two spellings of a formula become one."""
 
@@ -26,7 +39,7 @@ def ordered(expr: Expr) -> Expr:
     def in_order(node: Expr) -> Expr | None:
         return ex.with_children(node, sorted(ex.children(node), key=rank)) if ex.is_call(node, "+", "*") else None
 
-    return ex.rewrite(expr, in_order)
+    return ex.rewrite(folded(expr), in_order)
 
 
 def without_defaults(expr: Expr, known: Mapping[str, Declaration]) -> Expr:
