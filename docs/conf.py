@@ -28,7 +28,6 @@ myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 # The tests run the notebooks; the site shows their stored outputs.
 nb_execution_mode = "off"
-nb_code_prompt_show, nb_code_prompt_hide = "Show the solution", "Hide the solution"
 
 default_role = "py:obj"
 autodoc_typehints = "none"  # the docstrings give the types in words

@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -6,6 +7,7 @@ import pytest
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
 
 
 def execute(notebook, folder):
@@ -13,14 +15,24 @@ def execute(notebook, folder):
     return notebook
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
+@each_notebook
 def test_a_notebook_runs_on_the_public_interface(path):
     notebook = nbformat.read(path, as_version=4)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert any(cell.outputs for cell in code), "store it with its outputs"
-    assert any("# Exercises" in cell.source for cell in notebook.cells)
     assert not any(re.search(r"(from|import) exactbnp\.", cell.source) for cell in code)
     execute(notebook, path.parent)
+
+
+@each_notebook
+def test_every_exercise_has_a_solution_in_code(path):
+    cells = nbformat.read(path, as_version=4).cells
+    [place] = [place for place, cell in enumerate(cells) if "## Exercises" in cell.source]
+    exercises, solutions = re.findall(r"^(\d+)\. ", cells[place].source, re.MULTILINE), cells[place + 1 :]
+    solved = [text.source for text, code in pairwise(solutions) if code.cell_type == "code" != text.cell_type]
+    assert exercises
+    assert [re.match(r"\*\*(\d+)\.", text)[1] for text in solved] == exercises
+    assert [cell for cell in cells if "solution" in cell.metadata.get("tags", [])] == solutions
 
 
 def test_results_display_briefly(tmp_path):
