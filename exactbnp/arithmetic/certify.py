@@ -24,6 +24,8 @@ Answer = TypeVar("Answer")
 # Cancellation can cost as many bits as the parameters have, so the last step allows for the longest of them.
 EXTRA_BITS = (64, *(2**power for power in range(8, 18)))
 _MAY_BE_EXACT = "; it may be an exact zero or tie, which only rational parameters and a smaller size can show"
+# Where more bits are dear, a tie that fractions cannot show is given up after these.
+FEW_EXTRA_BITS = (64, 128, 256, 384)
 
 
 def escalate(
@@ -99,10 +101,10 @@ def certify(compute: Callable[[Numeric], Sequence[Value]], digits: object) -> li
     return refine(attempt, required_bits(wanted), lambda: [enclose(as_fraction(v), wanted) for v in compute(EXACT)])
 
 
-def sign(compute: Callable[[Numeric], Value]) -> int:
+def sign(compute: Callable[[Numeric], Value], extra_bits: Sequence[int] = EXTRA_BITS) -> int:
     """The sign of a formula's value: -1, 0 or 1."""
 
     def of(x: arb | mpq) -> int | None:
         return 1 if x > 0 else -1 if x < 0 else 0 if x == 0 else None
 
-    return refine(lambda ar: of(as_ball(compute(ar))), 32, lambda: of(as_fraction(compute(EXACT))) or 0)
+    return refine(lambda ar: of(as_ball(compute(ar))), 32, lambda: of(as_fraction(compute(EXACT))) or 0, extra_bits)

@@ -1,9 +1,10 @@
 """Power series and matrices of fractions or of balls, on FLINT."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from flint import arb, arb_mat, arb_poly, fmpq, fmpq_mat, fmpq_poly
+from flint import arb, arb_mat, arb_poly, ctx, fmpq, fmpq_mat, fmpq_poly
 from gmpy2 import mpz
 
 from exactbnp.arithmetic.numeric import Numeric
@@ -33,3 +34,13 @@ def flint_types(ar: Numeric) -> Flint:
     if ar.exact:
         return Flint(_to_fmpq, lambda x: Product(mpz(int(x.numerator)), mpz(int(x.denominator))), fmpq_poly, fmpq_mat)
     return Flint(lambda ball: ball, arb, arb_poly, arb_mat)
+
+
+@contextmanager
+def series_length(length: int) -> Iterator[None]:
+    """python-flint cuts every series at one shared length. Use this inside `precision`, which holds the lock."""
+    before, ctx.cap = ctx.cap, length
+    try:
+        yield
+    finally:
+        ctx.cap = before
