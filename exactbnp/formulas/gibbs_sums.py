@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property, singledispatch
+from math import comb
 from typing import TYPE_CHECKING
+
+from flint import arb
 
 from exactbnp import limits
 from exactbnp.arithmetic.ball import Balls
@@ -129,6 +132,18 @@ class DirectSums(GibbsSums, ABC):
             sums = [self.direct_sum(d, r, first, 0) for d in reversed(ds)][::-1]
         self._last_stretch = r, first, ds, (sums := sums[: len(ds)])
         return list(sums)
+
+    def by_first_draw(self, d: int, r: Scalar, first: int, falling: int) -> Value:
+        """The same sum from others with a larger r: the first of the d draws joins the r, or starts a species."""
+        after = d - 1, r + 1 - self.alpha, first + 1
+        terms = [(r, (d - 1, r + 1, first, falling)), (1, (*after, falling)), (falling, (*after, falling - 1))]
+        return self.ar.total(self.whole_sum(*sum_) * self.ar.number(ways) for ways, sum_ in terms if ways != 0)
+
+
+def difference(values: Sequence[arb]) -> arb:
+    """The highest forward difference of these values."""
+    order = len(values) - 1
+    return sum(((-1) ** (order - i) * comb(order, i) * x for i, x in enumerate(values)), arb(0))
 
 
 @singledispatch

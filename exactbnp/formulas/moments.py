@@ -82,8 +82,8 @@ class Expansion:
             return [(i, c, ()) for i, c in self.sample.counts if all(self._within_m(k - i) for k in sizes)]
         largest = sizes[0] if sizes else self.sample.n
         if any_symbols(largest) or largest > limits.MAX_SYMBOLIC_ORDER:
-            return [(index, _open_count(index), ((index, largest),))]
-        return [(i, _open_count(i), ()) for i in range(1, largest + 1)]
+            return [(index, open_count(index), ((index, largest),))]
+        return [(i, open_count(i), ()) for i in range(1, largest + 1)]
 
     def _cumulant_of_old(self, block: Monomial, i: Size) -> Terms:
         if (block, i) not in self._old_cumulants:
@@ -110,7 +110,7 @@ class Expansion:
 
     def _moment_of_old(self, block: Monomial, i: Size) -> Terms:
         ar, alpha = self.ar, self.alpha
-        agree, (_, _, size, must_gain, power, _) = self._for_one_species(block)
+        agree, (_, _, size, must_gain, power, _, _) = self._for_one_species(block)
         if size is None:
             unchanged = [(-1, tagged.old_with_gain(ar, alpha, i, 0, power))] if must_gain else []
             return self._listed([(1, tagged.old_of_any_size(ar, alpha, i, power)), *unchanged])
@@ -121,7 +121,7 @@ class Expansion:
 
     def _moment_of_new(self, block: Monomial) -> Terms:
         ar, alpha = self.ar, self.alpha
-        agree, (_, new, size, must_gain, power, gain_power) = self._for_one_species(block)
+        agree, (_, new, size, must_gain, power, gain_power, _) = self._for_one_species(block)
         if not new or agree == 0 or (size is not None and not self._within_m(size)):
             return {}
         if size is not None:
@@ -181,7 +181,7 @@ def _open_index(place: int) -> Size:
     return sympy.Dummy("i", integer=True)
 
 
-def _open_count(i: Size) -> Scalar:
+def open_count(i: Size) -> Scalar:
     """c_i, the number of species seen i times, in a sample that is left open."""
     import sympy
 

@@ -18,6 +18,7 @@ class SpeciesSum(NamedTuple):
 
     A species is `old` if it is in the sample and otherwise `new`, also if it is never drawn. Its share is of the whole
     population, its gain is the number of the m draws that fall in it, and its size counts the sample's draws too.
+    With `minus_log`, each term is also multiplied by -log(share).
     """
 
     old: bool = True
@@ -26,13 +27,17 @@ class SpeciesSum(NamedTuple):
     must_gain: bool = False
     power: int = 0
     gain_power: int = 0
+    minus_log: bool = False
 
 
 K = SpeciesSum(old=False, must_gain=True)
 L = SpeciesSum(old=False, gain_power=1)
 R = SpeciesSum(new=False, must_gain=True)
+SHANNON = SpeciesSum(power=1, minus_log=True)
 
 PLAIN = {"K": K, "L": L, "R": R}
+# Shannon has only a mean, and no formula in `tagged`.
+NAMED = PLAIN | {"Shannon": SHANNON}
 # Each name with the least value of its index.
 INDEXED: dict[str, tuple[int, Callable[[Size], SpeciesSum]]] = {
     "M": (1, lambda k: SpeciesSum(size=k)),

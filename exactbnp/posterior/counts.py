@@ -9,7 +9,6 @@ from gmpy2 import mpq
 
 from exactbnp import limits
 from exactbnp.arithmetic.ball import Balls
-from exactbnp.arithmetic.certify import checked_digits
 from exactbnp.arithmetic.convert import any_symbols, describe, rational
 from exactbnp.arithmetic.evaluate import evaluate_all
 from exactbnp.arithmetic.numeric import Numeric
@@ -201,15 +200,6 @@ def _check_size(ar: Numeric, sums: GibbsSums, total: SpeciesSum, sample: Sample)
     advice = "ask for a smaller m, or for the mean and variance" + (", which reach any m" if sums.is_closed else "")
     limits.check_work((products * m**1.5 / 3 + m**3 / 50) * ar.step_cost(bits, bits / 30), advice)
     limits.check_total(2 * m * m * ar.stored_bits(bits), advice)
-
-
-def interval(
-    draws: Draws, statistic: Statistic | Polynomial, level: Number, kind: str, digits: int | None
-) -> tuple[Result, Result]:
-    """The interval of a statistic. The ends for a count are exact, whatever `digits`."""
-    if digits is not None:
-        checked_digits(digits)
-    return Count.of(draws, statistic).interval(level, kind)
 
 
 def checked_level(level: object) -> mpq:

@@ -14,9 +14,10 @@ from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.arithmetic.protocol import Arithmetic, Result, Scalar, Size, Statistic, Value
 from exactbnp.errors import InputError
 from exactbnp.formulas import tagged
+from exactbnp.formulas.entropy import mean_entropy
 from exactbnp.formulas.gibbs_sums import GibbsSums, components_given, sums_under
 from exactbnp.formulas.moments import Expansion, OpenSums, Terms
-from exactbnp.formulas.statistic import Polynomial, SpeciesSum
+from exactbnp.formulas.statistic import SHANNON, Polynomial, SpeciesSum
 from exactbnp.formulas.tagged import Tags, Term
 from exactbnp.posterior import by_frequency
 from exactbnp.posterior.cancellation import Cancellation
@@ -53,7 +54,9 @@ class Draws:
             raise InputError(f"{what} needs numbers, but the prior, the sample or the size has symbols")
         return self.sample
 
-    def read(self, statistic: Statistic | Polynomial, indices: Mapping[str, Size] | None = None) -> Polynomial:
+    def read(
+        self, statistic: Statistic | Polynomial, indices: Mapping[str, Size] | None = None, for_mean: bool = False
+    ) -> Polynomial:
         """`indices` gives values to names in the text, such as the k of a table's "M(k)"."""
         if isinstance(statistic, Polynomial):
             return statistic
@@ -61,7 +64,7 @@ class Draws:
 
         sizes = {"n": self.sample.n, "j": self.sample.j, "m": self.m}
         known = (sizes if self.individuals is None else {"n": self.individuals}) | dict(indices or {})
-        return read_statistic(statistic, known, self.meaning, self.symbolic)
+        return read_statistic(statistic, known, self.meaning, self.symbolic, for_mean)
 
     def meaning(self, total: SpeciesSum) -> Polynomial:
         """The sum in terms of `sample`. Before data every species is new, that of the first individual too."""
@@ -144,7 +147,17 @@ class Draws:
         return self.averaged(ar, beyond, lambda sums: by_frequency.at(terms, ar, sums, sample, self.m, ks))
 
     def expect(self, statistic: Statistic | Polynomial, digits: int | None) -> Result:
-        return self._combined([self.read(statistic)], lambda means: means[0], digits)
+        polynomial = self.read(statistic, for_mean=True)
+        if SHANNON not in polynomial.sums:
+            return self._combined([polynomial], lambda means: means[0], digits)
+        others = dict(polynomial.terms)
+        factor = others.pop(((SHANNON, 1),))
+
+        def compute(ar: Arithmetic) -> Value:
+            entropy = mean_entropy(ar, self.prior, self.sample)
+            return ar.tidied(self.means(ar, [Polynomial(others)])[0]) + ar.number(factor) * entropy
+
+        return evaluate(compute, digits, self.symbolic or polynomial.symbolic)
 
     def covariance(self, first: Statistic | Polynomial, second: Statistic | Polynomial, digits: int | None) -> Result:
         x, y = self.read(first).random_part, self.read(second).random_part

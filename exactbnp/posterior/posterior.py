@@ -15,7 +15,7 @@ from exactbnp.errors import InputError
 from exactbnp.formulas import classical
 from exactbnp.formulas.statistic import K, Polynomial, SpeciesSum
 from exactbnp.names import look_up
-from exactbnp.posterior import by_frequency, counts, coverage, discovery, simulation
+from exactbnp.posterior import by_frequency, counts, coverage, discovery, masses, simulation
 from exactbnp.posterior.counts import Count
 from exactbnp.posterior.draws import Draws
 from exactbnp.posterior.results import Law, Profile, PublishedAndCorrected
@@ -43,7 +43,10 @@ class Posterior:
     # Any statistic.
 
     def expect(self, statistic: Statistic, m: Number = 0, *, digits: int | None = None) -> Result:
-        """The mean of a polynomial in K, L, R, M(k), Old(k), New(k), D(k) and PowerSum(q), after m more draws."""
+        """The mean of a polynomial in K, L, R, M(k), Old(k), New(k), D(k) and PowerSum(q), after m more draws.
+
+        A multiple of Shannon, the population's entropy, may be added.
+        """
         return self._next(m).expect(statistic, digits)
 
     def variance(self, statistic: Statistic, m: Number = 0, *, digits: int | None = None) -> Result:
@@ -67,8 +70,39 @@ class Posterior:
         *,
         digits: int | None = None,
     ) -> tuple[Result, Result]:
-        """A credible interval for one count after m more draws."""
-        return counts.interval(self._next(m), statistic, level, kind, digits)
+        """A credible interval for one count, or for a true mass, after m more draws.
+
+        Parameters
+        ----------
+        statistic : str or sympy expression
+            A count such as "M(1)"; or a mass such as "D(0)", the unseen share of the population, or "1 - D(0)". At
+            m = 0 it may be a sum of masses, such as "D(0) + D(1)".
+        m : int
+        level : number
+            The probability of the interval.
+        kind : "equal-tail" or "hpd"
+            A mass has "hpd", its shortest interval, only where its law is one Beta.
+        digits : int, optional
+            For the ends of a mass; by default 10.
+
+        Returns
+        -------
+        (lower, upper)
+            Exact ints for a count, and certified enclosures for a mass.
+
+        Raises
+        ------
+        InputError
+            If the statistic has no interval, or a mass is asked of a user's own V. The message says what works.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> post = eb.PitmanYor(0.669, 46.241).given(eb.datasets.load("naegleria_aerobic"))
+        >>> print(*post.interval("D(0)", digits=5), post.interval("M(1)", 10))
+        0.33138 0.39071 (344, 352)
+        """
+        return masses.interval(self._next(m), statistic, level, kind, digits)
 
     # Discovery probabilities.
 

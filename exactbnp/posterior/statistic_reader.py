@@ -12,7 +12,7 @@ from exactbnp import limits
 from exactbnp.arithmetic.convert import any_symbols, count, describe, exact_fraction, is_sympy, parameter, size
 from exactbnp.arithmetic.protocol import Scalar, Statistic
 from exactbnp.errors import InputError, LimitError
-from exactbnp.formulas.statistic import INDEXED, MAX_DEGREE, MAX_MONOMIALS, PLAIN, Polynomial, SpeciesSum
+from exactbnp.formulas.statistic import INDEXED, MAX_DEGREE, MAX_MONOMIALS, NAMED, SHANNON, Polynomial, SpeciesSum
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
@@ -20,7 +20,7 @@ from exactbnp.proof.kernel.parser import MAX_CHARACTERS, Reader
 
 WHAT_WORKS = (
     "a statistic is a polynomial in the counts K, L, R, M(k), Old(k) and New(k), and the masses D(k) and PowerSum(q), "
-    "such as K*M(1) - New(2)^2"
+    "such as K*M(1) - New(2)^2; a mean may add a multiple of Shannon"
 )
 _STEPS = {"rf": 1, "ff": -1, "binomial": -1}
 
@@ -49,19 +49,29 @@ def read_statistic(
     known: Mapping[str, Scalar],
     meaning: Callable[[SpeciesSum], Polynomial] = Polynomial.single,
     symbolic: bool = False,
+    for_mean: bool = False,
 ) -> Polynomial:
-    """`known` gives names such as m their values. In a `symbolic` call, any other name in text is a symbol."""
+    """`known` gives names such as m their values. In a `symbolic` call, any other name in text is a symbol.
+
+    Shannon is allowed only if the statistic is read `for_mean`.
+    """
     if is_sympy(statistic):
         statistic, symbols = as_text(statistic, known)
         known = {**known, **symbols}
     elif not isinstance(statistic, str):
         raise InputError(f"statistic = {describe(statistic)} must be text or a sympy expression; {WHAT_WORKS}")
     tree = parse_statistic(statistic)
-    if symbolic and (unknown := ex.free_names(tree) - known.keys() - PLAIN.keys() - INDEXED.keys()):
+    if symbolic and (unknown := ex.free_names(tree) - known.keys() - NAMED.keys() - INDEXED.keys()):
         import sympy
 
         known = {**known, **{name: sympy.Symbol(name) for name in unknown}}
-    return _Multiplier(meaning).polynomial(tree, known)
+    polynomial = _Multiplier(meaning).polynomial(tree, known)
+    if any(SHANNON in dict(each) and not (for_mean and each == ((SHANNON, 1),)) for each in polynomial.terms):
+        raise InputError(
+            f"{describe(statistic)} is not supported here: of Shannon there is only the mean, alone or added to "
+            "another statistic; 1 - PowerSum(2), the Gini-Simpson index, has every moment"
+        )
+    return polynomial
 
 
 def as_text(statistic: Any, known: Iterable[str]) -> tuple[str, dict[str, Scalar]]:
@@ -73,7 +83,7 @@ def as_text(statistic: Any, known: Iterable[str]) -> tuple[str, dict[str, Scalar
         parameter(statistic, "statistic")
     if statistic.has(sympy.Float) or not all(call.name in INDEXED for call in statistic.atoms(AppliedUndef)):
         raise InputError(f"{describe(statistic)} has a Float or an unknown function; {WHAT_WORKS}")
-    theirs = [each for each in statistic.atoms(sympy.Symbol) if each.name not in (*PLAIN, *known)]
+    theirs = [each for each in statistic.atoms(sympy.Symbol) if each.name not in (*NAMED, *known)]
     symbols = {f"x{place}": each for place, each in enumerate(theirs)}
     return str(statistic.xreplace({each: sympy.Symbol(name) for name, each in symbols.items()})), symbols
 
@@ -95,9 +105,10 @@ class _Multiplier:
         if isinstance(tree, ex.Symbol):
             if tree.name in known:
                 return Polynomial.constant(known[tree.name])
-            if tree.name not in PLAIN:
+            if tree.name not in NAMED:
                 _refuse(tree, "needs an index" if tree.name in INDEXED else "has no value here")
-            return self.meaning(PLAIN[tree.name])
+            # The entropy is the population's, whatever was drawn from it.
+            return (Polynomial.single if tree.name == "Shannon" else self.meaning)(NAMED[tree.name])
         if isinstance(tree, ex.Sum):
             return self._sum(tree, known)
         if isinstance(tree, ex.Ranged):

@@ -14,7 +14,7 @@ from exactbnp.arithmetic.rows import Index
 from exactbnp.errors import InputError
 from exactbnp.families import declared_by
 from exactbnp.formulas.statistic import K
-from exactbnp.posterior import counts
+from exactbnp.posterior import counts, masses
 from exactbnp.posterior.draws import ONE_INDIVIDUAL, Draws
 from exactbnp.posterior.posterior import Posterior
 from exactbnp.posterior.results import Law
@@ -150,8 +150,8 @@ class Prior(ABC):
         *,
         digits: int | None = None,
     ) -> tuple[Result, Result]:
-        """An interval that holds one count of the first n individuals with probability `level` or more."""
-        return counts.interval(self._first(n), statistic, level, kind, digits)
+        """An interval for one count or true mass of the first n individuals; see `Posterior.interval`."""
+        return masses.interval(self._first(n), statistic, level, kind, digits)
 
     def species_law(self, n: Number, *, digits: int | None = None) -> Law:
         """The law of the number K_n of species among n individuals: P(K_n = j) = V(n, j) S(n, j, alpha)."""

@@ -1,16 +1,21 @@
 """Gnedin's model (2010): finitely many species, their number random and heavy-tailed."""
 
+from flint import arb
 from gmpy2 import isqrt, mpq
 
 from exactbnp.arithmetic.ball import Balls
 from exactbnp.arithmetic.convert import describe
+from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Sizes, Value
 from exactbnp.families import Point, Range, family, parameter
+from exactbnp.formulas.entropy import digamma_term
 from exactbnp.formulas.gibbs_sums import GibbsSums, sums_under
 from exactbnp.posterior.law_bounds import LawBounds, new_species_bounds
+from exactbnp.posterior.mass_laws import MassLaw, Shapes, chance_all_seen, mass_law
 from exactbnp.priors.base import Prior
 from exactbnp.priors.gnedin_law import GnedinLaw
 from exactbnp.priors.gnedin_sums import GnedinSums
+from exactbnp.priors.gnedin_unseen import Unseen
 
 
 def _gammas(known: Point) -> Range:
@@ -84,3 +89,18 @@ def _sums(prior: Gnedin, ar: Arithmetic, n: Size, j: Size, draws: Size) -> Gibbs
 @new_species_bounds.register
 def _law(prior: Gnedin, ar: Balls, n: int, j: int, m: int) -> LawBounds:
     return GnedinLaw(GnedinSums(prior, ar, n, j, m))
+
+
+@mass_law.register(Gnedin)
+def _mass_law(prior: Gnedin, n: int, j: int, shapes: Shapes, allowed: arb) -> MassLaw:
+    return Unseen(prior.gamma, prior.zeta, n, j).mass_law(shapes, allowed)
+
+
+@chance_all_seen.register(Gnedin)
+def _chance_all_seen(prior: Gnedin, ar: Numeric, n: int, j: int) -> Value:
+    return Unseen(prior.gamma, prior.zeta, n, j).chance_of_none(ar)
+
+
+@digamma_term.register(Gnedin)
+def _digamma_term(prior: Gnedin, ar: Arithmetic, n: Size, j: Size) -> Value:
+    return Unseen(prior.gamma, prior.zeta, n, j).digamma_term(ar)

@@ -10,15 +10,17 @@ from gmpy2 import mpq
 from exactbnp.arithmetic.ball import Balls, as_ball
 from exactbnp.arithmetic.certify import certify, refine
 from exactbnp.arithmetic.convert import any_symbols, describe, parameter, shortest_text
+from exactbnp.arithmetic.evaluate import evaluate_all
 from exactbnp.arithmetic.exact import EXACT
 from exactbnp.arithmetic.product import as_fraction
-from exactbnp.arithmetic.protocol import Arithmetic, Number, Scalar, Size, Sizes, Value
+from exactbnp.arithmetic.protocol import Arithmetic, Number, Result, Scalar, Size, Sizes, Value
 from exactbnp.errors import InputError, LimitError, NotRationalError
 from exactbnp.families import Range
 from exactbnp.formulas.gibbs_sums import components_given
 from exactbnp.posterior.law_bounds import LawBounds, Mixed, new_species_bounds
 from exactbnp.posterior.simulation import chances_of_new
 from exactbnp.priors.base import Prior
+from exactbnp.sample import Sample, SymbolicSample
 
 # After more than these, no posterior weight is a fraction that anyone would give as a level.
 _FEW_INDIVIDUALS = 20
@@ -54,6 +56,41 @@ class Mixture(Prior):
 
     def __repr__(self) -> str:
         return f"Mixture([{', '.join(f'({shortest_text(weight)}, {prior})' for weight, prior in self.components)}])"
+
+    def posterior_weights(self, sample: Sample | SymbolicSample, *, digits: int | None = None) -> list[Result]:
+        """The weight of each component after a sample: its prior weight times its V(n, j), over the mixture's V(n, j).
+
+        Parameters
+        ----------
+        sample : Sample or SymbolicSample
+        digits : int, optional
+            Certify this many digits.
+
+        Returns
+        -------
+        list
+            In the order of `components`: exact fractions; with `digits`, enclosures; with symbols, sympy expressions.
+            A component that rules out the sample has weight 0.
+
+        Raises
+        ------
+        InputError
+            If every component rules out the sample.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> prior = eb.Mixture([("1/2", eb.Dirichlet(1)), ("1/2", eb.Dirichlet(3))])
+        >>> print(*prior.posterior_weights(eb.Sample.from_abundances([2, 1])))
+        10/19 9/19
+        """
+        given = self.given(sample).sample
+
+        def compute(ar: Arithmetic) -> list[Value]:
+            weights = _posterior_weights(self, ar, given.n, given.j)
+            return [weights.get(place, ar.number(0)) for place in range(len(self.components))]
+
+        return evaluate_all(compute, digits, self.symbolic or any_symbols(given.n, given.j))
 
     def admits(self, n: int, j: int) -> bool:
         return bool(_possible(self, n, j))

@@ -12,12 +12,15 @@ from exactbnp.arithmetic.certify import nearly, refine
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Value
 from exactbnp.errors import NotRationalError
 from exactbnp.families import Family, Parameter, Range, family, parameter
+from exactbnp.formulas.entropy import digamma_term, digamma_term_by_secants
 from exactbnp.formulas.gibbs_sums import GibbsSums, sums_under
 from exactbnp.limits import USE_DIGITS
 from exactbnp.posterior.law_bounds import LawBounds, new_species_bounds
+from exactbnp.posterior.mass_laws import MassLaw, Shapes, mass_law
 from exactbnp.posterior.simulation import chances_of_new
-from exactbnp.priors import ngg_quadrature
+from exactbnp.priors import ngg_line, ngg_quadrature
 from exactbnp.priors.base import DISCOUNT_ALIASES, Prior, TabulatedPrior
+from exactbnp.priors.line_masses import mass_law_on_a_line
 from exactbnp.priors.ngg_integrand import Integrand
 from exactbnp.priors.ngg_law import NGGLaw
 from exactbnp.priors.ngg_sums import SumsOnALine
@@ -124,6 +127,22 @@ def _sums(prior: NGG, ar: Arithmetic, n: Size, j: Size, draws: Size) -> GibbsSum
 @new_species_bounds.register
 def _law(prior: NGG, ar: Balls, n: int, j: int, m: int) -> LawBounds:
     return NGGLaw(SumsOnALine(prior, ar, n, j, m))
+
+
+def _on_a_line(prior: NGG, size: Scalar, j: int) -> ngg_line.Integrand:
+    return ngg_line.Integrand(prior.alpha, prior.beta, j, j, size, size)
+
+
+@mass_law.register(NGG)
+def _mass_law(prior: NGG, n: int, j: int, shapes: Shapes, allowed: arb) -> MassLaw:
+    return mass_law_on_a_line(_on_a_line(prior, n, j), shapes, allowed)
+
+
+@digamma_term.register(NGG)
+def _digamma_term(prior: NGG, ar: Arithmetic, n: Size, j: Size) -> Value:
+    return digamma_term_by_secants(
+        prior, ar, n, j, lambda size, goal: ngg_line.integral_of(_on_a_line(prior, size, j), goal)
+    )
 
 
 @chances_of_new.register

@@ -32,22 +32,22 @@ class Integrand(NamedTuple):
 
     alpha: Scalar
     beta: Scalar
-    j: int
-    species: int
-    size: int
+    j: Scalar
+    species: Scalar
+    size: Scalar
     weight: Scalar
     draws: int = 0
 
     @property
-    def slowest_gamma(self) -> int:
+    def slowest_gamma(self) -> Scalar:
         """A q such that |f(x) / Gamma(q + x)| never rises to more than 9 times its value as x leaves the real axis."""
         excess = self.weight + self.draws - self.size
         return self.species + (int(excess // 1) + 1 if excess > 0 else 0)
 
 
-def _reach(x: arb, slowest_gamma: int) -> arb:
+def _reach(x: arb, slowest_gamma: Scalar) -> arb:
     """|f(x + iy)| times this bounds 1 / pi times the integral of |f| from there upwards."""
-    start = x + slowest_gamma
+    start = x + to_ball(slowest_gamma)
     root = start.sqrt()
     return 9 * (root + 1 / (1 / root).atan()) / arb.pi()
 
@@ -84,9 +84,9 @@ class Line:
         """alpha x + shift at each point."""
         return list(map(acb(to_ball(shift)).__add__, self._scaled))
 
-    def _first_factors(self, species: int, size: int) -> list[acb]:
+    def _first_factors(self, species: Scalar, size: Scalar) -> list[acb]:
         factors = zip(self._common, self._points, self._shifted(size), strict=True)
-        return [common * (x + species).gamma() * z.rgamma() for common, x, z in factors]
+        return [common * (x + to_ball(species)).gamma() * z.rgamma() for common, x, z in factors]
 
     def values(self, f: Integrand) -> list[acb]:
         """f at the left edge and the right, its residue at 0, and f at the nodes."""
@@ -119,6 +119,15 @@ class Line:
             weighted = [*values[:2], values[2] * at_pole, *map(mul, values[3:], at_nodes)]
             return self._rule(weighted, last, self._widest.slowest_gamma) / whole
 
+    def shares(self) -> tuple[arb, list[acb], arb]:
+        """A `mixture` is the real part of its values at 0 and at the nodes times these, give or take the last."""
+        with precision(self.bits):
+            (_, _, residue, *terms), whole, _ = self._own_parts
+            # The terms may cancel, so the error of the whole is counted once, on a probability, and not on each.
+            nodes = [term * self.step / arb.pi() / whole.mid() for term in terms]
+            error = (abs(self.mixture(acb(0), []) * whole) + whole.rad()) / whole.mid()
+            return residue.real * self._residue_share / whole.mid(), nodes, error.abs_upper()
+
     @cached_property
     def _own_parts(self) -> tuple[list[acb], arb, arb]:
         """The values of its own f, their integral, and a bound on the moduli of a mixture's terms at the last node."""
@@ -126,14 +135,14 @@ class Line:
         centre = acb(self.centre)
         return values, self.integral(self._own, values), (own(centre) + widest(self.nodes[-1]) - widest(centre)).exp()
 
-    def _rule(self, values: list[acb], last: arb, slowest_gamma: int) -> arb:
+    def _rule(self, values: list[acb], last: arb, slowest_gamma: Scalar) -> arb:
         with precision(self.bits):
             left, right, residue, *terms = values
             errors = map(mul, (abs(left), abs(right), last), self._error_factors(slowest_gamma))
             total = sum(terms, acb(0)).real * self.step / arb.pi() + residue.real * self._residue_share
             return total + sum(errors, arb(0)) * arb(0, 1)
 
-    def _errors_per_modulus(self, slowest_gamma: int) -> list[arb]:
+    def _errors_per_modulus(self, slowest_gamma: Scalar) -> list[arb]:
         """The error for each unit of |f| at the left edge, at the right edge and at the last node."""
         period = 2 * arb.pi() / self.step
         aliases = [_reach(x, slowest_gamma) / (period * abs(x - self.centre)).expm1() for x in (self.left, self.right)]
@@ -150,7 +159,7 @@ class _LogModulus:
 
     def __init__(self, f: Integrand) -> None:
         alpha, self.log_beta = to_ball(f.alpha), to_ball(f.beta).log()
-        self.factors = [(arb(1), arb(f.species), 1), (alpha, arb(0), 1), (alpha, arb(f.size), -1)]
+        self.factors = [(arb(1), to_ball(f.species), 1), (alpha, arb(0), 1), (alpha, to_ball(f.size), -1)]
         if f.draws:
             self.factors += [(alpha, to_ball(f.weight + f.draws), 1), (alpha, to_ball(f.weight), -1)]
 
@@ -166,8 +175,8 @@ class _Plan:
         self._log_modulus, self._slowest = _LogModulus(f), widest.slowest_gamma
         saddle, width = self._saddle(f)
         self._allowed = self._log_modulus(acb(saddle)) + (width / 3).log() - drop
-        # Only the pole at 0 may be crossed.
-        wall = (-0.875 * arb(f.j).min(1 / to_ball(f.alpha))).mid()
+        # Only the pole at 0 may be crossed, and with j = 0 not even that.
+        wall = (-0.875 * to_ball(f.j).min(1 / to_ball(f.alpha)) if f.j else saddle / 8).mid()
         rungs = [*reversed(self._ladder(saddle, -width, wall)), *self._ladder(saddle, width, wall)]
         rungs.insert(sum(x < saddle for x, _ in rungs), (saddle, self._excess(acb(saddle))))
         self.left, self.centre, self.right, period, excess = _cheapest(rungs, saddle, width, 1.5 * drop + 64)
@@ -185,8 +194,8 @@ class _Plan:
     def _saddle(self, f: Integrand) -> tuple[arb, arb]:
         """About where f is least for x > 0, and the width of its peak across the axis. Newton's method in log x."""
         log_beta = self._log_modulus.log_beta
-        low = -(abs(log_beta) + arb(f.species + 1).log() + 2).log()
-        at = high = (8 * log_beta.exp() + 2 * f.size).log()
+        low = -(abs(log_beta) + to_ball(f.species + 1).log() + 2).log()
+        at = high = (8 * log_beta.exp() + to_ball(2 * f.size)).log()
         for _ in range(_MAX_NEWTON_STEPS):
             x, slope, curvature = at.exp().mid(), -log_beta, arb(0)
             for scale, shift, power in self._log_modulus.factors:
@@ -237,3 +246,9 @@ def _cheapest(rungs: list[tuple[arb, float]], saddle: arb, unit: arb, most: floa
 def line_for(f: Integrand, goal: int, widest: Integrand | None = None) -> Line:
     """A line that gives the integral of f, and mixtures as far as `widest`, to about `goal` bits."""
     return Line(f, goal, widest or f)
+
+
+def integral_of(f: Integrand, goal: int) -> arb:
+    """I, to about so many bits."""
+    line = line_for(f, goal)
+    return line.integral(f, line.values(f))

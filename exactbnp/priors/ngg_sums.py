@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property, partial
-from math import comb
 
 from flint import arb
 
@@ -10,7 +9,7 @@ from exactbnp.arithmetic.convert import to_ball
 from exactbnp.arithmetic.protocol import Scalar, Sizes, Value
 from exactbnp.arithmetic.rows import Index
 from exactbnp.arithmetic.working_precision import precision
-from exactbnp.formulas.gibbs_sums import DirectSums
+from exactbnp.formulas.gibbs_sums import DirectSums, difference
 from exactbnp.priors.ngg_line import Integrand, Line, gamma_cost, line_for
 
 # Goals differ by multiples of this, so that sums share their lines.
@@ -42,8 +41,7 @@ class SumsOnALine(DirectSums):
         integrals = self._integrals(goal)
         terms = [integrals.of(f._replace(weight=weight + i * self.alpha)) for i in range(falling + 1)]
         with precision(integrals.usual.bits):
-            difference = sum(((-1) ** (falling - i) * comb(falling, i) * x for i, x in enumerate(terms)), arb(0))
-            return to_ball(self.alpha) ** first * difference / integrals.own
+            return to_ball(self.alpha) ** first * difference(terms) / integrals.own
 
     @cached_property
     def own(self) -> Integrand:
@@ -54,8 +52,8 @@ class SumsOnALine(DirectSums):
         return Integrand(self.alpha, self.prior.parameters["beta"], j, j, n, n)
 
     @cached_property
-    def _integrals(self) -> Callable[[int], "_Integrals"]:
-        return cache(partial(_Integrals, self.own))
+    def _integrals(self) -> Callable[[int], "Integrals"]:
+        return cache(partial(Integrals, self.own))
 
 
 def _cost(goal: int) -> float:
@@ -63,7 +61,7 @@ def _cost(goal: int) -> float:
     return goal * gamma_cost(goal + 100)
 
 
-class _Integrals:
+class Integrals:
     """Integrals to `goal` bits. The line of V(n, j), whose integrand is `own`, serves most sums at any m."""
 
     def __init__(self, own: Integrand, goal: int) -> None:

@@ -11,8 +11,10 @@ from exactbnp.arithmetic.ball import Balls, as_ball
 from exactbnp.arithmetic.convert import any_symbols, describe, to_sympy
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Sizes, Value
 from exactbnp.families import Point, Range, family, parameter
+from exactbnp.formulas.entropy import digamma_gap, digamma_term
 from exactbnp.formulas.gibbs_sums import GibbsSums, sums_under
 from exactbnp.posterior.law_bounds import LawBounds, new_species_bounds
+from exactbnp.posterior.mass_laws import concentration
 from exactbnp.posterior.simulation import chances_of_new
 from exactbnp.priors.base import DISCOUNT_ALIASES, Prior
 from exactbnp.priors.pitman_yor_law import PitmanYorLaw
@@ -138,6 +140,16 @@ def _bounds_by_contour(prior: TwoParameterPrior, ar: Balls, n: int, j: int, m: i
         return as_ball(ClosedSums(prior, ar, n, j, m).whole_sum(m, r, 0, order))
 
     return PitmanYorLaw(ar, alpha, prior.theta + j * alpha, r, m, moment)
+
+
+@concentration.register(TwoParameterPrior)
+def _theta(prior: TwoParameterPrior) -> Scalar:
+    return prior.theta
+
+
+@digamma_term.register(TwoParameterPrior)
+def _digamma_at_theta(prior: TwoParameterPrior, ar: Arithmetic, n: Size, j: Size) -> Value:
+    return digamma_gap(ar, ar.scalar(prior.theta) + n, 1 - ar.scalar(prior.alpha))
 
 
 @chances_of_new.register

@@ -13,7 +13,7 @@ from exactbnp.arithmetic.evaluate import evaluate_all
 from exactbnp.arithmetic.protocol import Result, Size
 from exactbnp.arithmetic.rows import at_each
 from exactbnp.errors import InputError
-from exactbnp.formulas.statistic import INDEXED, PLAIN, K
+from exactbnp.formulas.statistic import INDEXED, NAMED, K
 from exactbnp.names import look_up
 from exactbnp.oracle.cases import Case
 from exactbnp.posterior.counts import Count
@@ -244,7 +244,7 @@ def quantity_named(name: object, has_sample: bool = True) -> Quantity:
     if is_sympy(name):
         name = as_text(name, ("n", "j", "m", *INDEX_NAMES))[0]
     words = re.findall(r"\w+", name) if isinstance(name, str) else []
-    if isinstance(name, str) and any(word in PLAIN or word in INDEXED for word in words):
+    if isinstance(name, str) and any(word in NAMED or word in INDEXED for word in words):
         return of_statement(name, Needs.POSTERIOR if has_sample else Needs.PRIOR)
     try:
         return look_up(name, _BY_NAME, "quantity", _ALIASES)

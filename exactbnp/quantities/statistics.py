@@ -39,8 +39,9 @@ class _Statement:
     def _draws(self, model: Model, size: Size) -> Draws:
         return Draws.before_data(model, size) if self.needs is Needs.PRIOR else Draws(model.prior, model.sample, size)
 
-    def _read(self, draws: Draws, cell: Cell) -> list[Polynomial]:
-        return [draws.read(part, dict(zip(self.indices[1:], cell[1:], strict=False))) for part in self.parts]
+    def _read(self, draws: Draws, cell: Cell, for_mean: bool = False) -> list[Polynomial]:
+        indices = dict(zip(self.indices[1:], cell[1:], strict=False))
+        return [draws.read(part, indices, for_mean) for part in self.parts]
 
     def _value_asked(self, polynomial: Polynomial) -> Size:
         if polynomial.sums:
@@ -53,7 +54,7 @@ class _Statement:
         for _, row in groupby(track(cells, "Computing"), lambda cell: cell[:-1] if self.is_law else cell):
             first, *others = row
             draws = self._draws(model, first[0])
-            x, *y = self._read(draws, first)
+            x, *y = self._read(draws, first, self.operator == "E")
             if self.operator == "Pr":
                 values = [self._value_asked(y[0]), *(cell[-1] for cell in others)]
                 found += Count.of(draws, x).probabilities(values, digits)

@@ -16,15 +16,18 @@ from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, DataOptions, load
 from exactbnp.cli.posteriors import Models, Site, kinds, models
 from exactbnp.cli.priors import PriorOptions
-from exactbnp.errors import InputError, LimitError
+from exactbnp.errors import InputError, LimitError, UndecidedError
 from exactbnp.output.report import Format
-from exactbnp.progress import at_sizes
+from exactbnp.progress import at_sizes, track
 
 if TYPE_CHECKING:
     from exactbnp.posterior.posterior import Posterior
 
 # Fitted intervals take milliseconds each, so they are not added to more of a prior's values than this.
 _MOST_INTERVALS = 2000
+# A certified one can take a tenth of a second, and much longer with more digits.
+_MOST_CERTIFIED_INTERVALS, _MOST_INTERVAL_DIGITS = 100, 30
+_MASSES = {"all": "D", "old": "OldMass", "new": "NewMass"}
 
 
 class Part(StrEnum):
@@ -94,6 +97,8 @@ def command(
     for site in found.sites:
         at_m = partial(_rows, site, request, entries <= _MOST_INTERVALS)
         rows += [site.label | row for group in at_sizes(at_m, ms, "values of m") for row in group]
+    given = found.sites[0].posterior is not None and found.sites[0].fit is None
+    mass_notes = _add_certified_intervals(found, rows, request) if given else []
     if exact and form is Format.TABLE:
         rows = list(map(_with_decimal, rows))
     if plot is not None:
@@ -102,7 +107,10 @@ def command(
             _draw(found, ms, request, band, plot)
         sys.stderr.writelines(f"{warning.message}\n" for warning in caught)
     notes, facts = kinds(found, request.digits, level)
-    if any("lower" in row for row in rows):
+    if given:
+        notes += mass_notes
+        facts |= {"level": level, "interval_kind": "certified"} if any("lower" in row for row in rows) else {}
+    elif any("lower" in row for row in rows):
         notes.append(f"lower, upper: the equal-tail interval of probability {level} for the true share of the species.")
     elif found.sites[0].fit is not None:
         notes.append(f"Intervals and forecasts are left out of more than {_MOST_INTERVALS} rows.")
@@ -138,6 +146,25 @@ def _rows(site: Site, request: Request, with_intervals: bool, m: int) -> list[di
         if site.forecast is not None:
             row |= site.forecast.discovery(m, row["k"], level, part=part).cells("forecast", "forecast_")
     return rows
+
+
+def _add_certified_intervals(found: Models, rows: list[dict[str, Any]], request: Request) -> list[str]:
+    """Under a prior that is given, the rows at m = 0 get the interval of the true mass. Returns the notes on that."""
+    posteriors = {site.label.get("site"): site.posterior for site in found.sites if site.posterior}
+    rows = [row for row in rows if row["m"] == 0 and not request.published]
+    if len(rows) > _MOST_CERTIFIED_INTERVALS:
+        return [f"Intervals are left out of more than {_MOST_CERTIFIED_INTERVALS} rows at m = 0."]
+    digits, notes = min(request.digits or options.DEFAULT_DIGITS, _MOST_INTERVAL_DIGITS), []
+    for row in track(rows, "intervals"):
+        mass, posterior = f"{_MASSES[request.part]}({row['k']})", posteriors[row.get("site")]
+        try:
+            row["lower"], row["upper"] = posterior.interval(mass, 0, request.level, digits=digits)
+        except (LimitError, UndecidedError) as error:
+            notes.append(f"The interval of {mass} is left out: {error}.")
+    if any("lower" in row for row in rows):
+        what = f"the equal-tail interval of probability {request.level} for the true share of the species at m = 0"
+        notes.insert(0, f"lower, upper: {what}, certified to {digits} digits.")
+    return notes
 
 
 def _posterior_rows(posterior: "Posterior", m: int, ks: list[int], request: Request) -> list[dict[str, Any]]:

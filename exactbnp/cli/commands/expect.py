@@ -28,7 +28,7 @@ def command(
             metavar="[DATA] STATISTIC...",
             show_default=False,
             help="A file, - or a bundled data set. Then polynomials in K, L, R, M(k), Old(k), New(k), D(k) and "
-            "PowerSum(q), for their means; or Var(x), Cov(x, y) or Pr(x = 2); or names such as coverage.",
+            "PowerSum(q), or Shannon, for their means; or Var(x), Cov(x, y) or Pr(x = 2); or names such as coverage.",
         ),
     ],
     m: options.DrawsOption = None,
