@@ -54,14 +54,17 @@ from .population.result import PopulationSize as PopulationSize
 from .posterior.posterior import Posterior as Posterior
 from .posterior.results import Law as Law
 from .posterior.results import Profile as Profile
+from .priors.aldous_pitman import AldousPitman as AldousPitman
 from .priors.base import Prior as Prior
 from .priors.gibbs import Gibbs as Gibbs
 from .priors.gnedin import Gnedin as Gnedin
+from .priors.mfm import MixtureOfFiniteMixtures as MixtureOfFiniteMixtures
 from .priors.mixture import Mixture as Mixture
 from .priors.ngg import NGG as NGG
 from .priors.pitman_yor import Dirichlet as Dirichlet
 from .priors.pitman_yor import PitmanYor as PitmanYor
 from .priors.pitman_yor import SymmetricDirichlet as SymmetricDirichlet
+from .priors.stirling_gamma import StirlingGamma as StirlingGamma
 from .proof.derivation.derive import Derivation as Derivation
 from .proof.derivation.derive import derive as derive
 from .proof.kernel.checker import check as check

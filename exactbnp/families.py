@@ -80,6 +80,7 @@ class Parameter:
     aliases: tuple[str, ...] = ()
     whole: bool = False
     default: int | None = None
+    held: Callable[[int], int] | None = None
 
     def given(self, known: Point) -> Range:
         return self.range if isinstance(self.range, Range) else self.range(known)
@@ -92,6 +93,7 @@ def parameter(
     aliases: tuple[str, ...] = (),
     whole: bool = False,
     default: int | None = None,
+    held: Callable[[int], int] | None = None,
 ) -> Any:
     """Declare a parameter in the body of a `family`.
 
@@ -107,6 +109,9 @@ def parameter(
         Whether it must be a whole number.
     default : int, optional
         Fitting holds it at this value unless told otherwise.
+    held : function, optional
+        For a parameter that a sample cannot settle beside the others: its value in a fit to n individuals, or in a
+        calibration, unless it is given or is the only one left to find.
 
     Returns
     -------
@@ -117,7 +122,7 @@ def parameter(
     >>> import exactbnp as eb
     >>> theta = eb.parameter("Concentration", eb.Range(0), aliases=("strength",))
     """
-    declared = Parameter(help, range, aliases, whole, default)
+    declared = Parameter(help, range, aliases, whole, default, held)
     return dataclasses.field(
         default=dataclasses.MISSING if default is None else default, metadata={"parameter": declared}
     )
@@ -128,7 +133,7 @@ class Family:
     """A set of priors: `make` takes the `parameters` by name or in order.
 
     Each of the `examples` gives values in that order. `fitted_as` has the same priors under parameters that suit a
-    search better.
+    search better. A family that is not taken `by_default` is used only where it is named.
     """
 
     name: str
@@ -137,6 +142,8 @@ class Family:
     parameters: Mapping[str, Parameter]
     examples: tuple[tuple[Any, ...], ...] = ()
     fitted_as: "Family | None" = None
+    by_default: bool = True
+    also_called: tuple[str, ...] = ()
 
     @property
     def defaults(self) -> dict[str, mpq]:
@@ -175,7 +182,13 @@ Declared = TypeVar("Declared", bound="Prior")
 
 @dataclass_transform(field_specifiers=(parameter,))
 def family(
-    name: str, *, examples: list[tuple[Any, ...]], title: str = "", fitted_as: Family | None = None
+    name: str,
+    *,
+    examples: list[tuple[Any, ...]],
+    title: str = "",
+    fitted_as: Family | None = None,
+    by_default: bool = True,
+    also_called: tuple[str, ...] = (),
 ) -> Callable[[type[Declared]], type[Declared]]:
     """Make a subclass of `Prior` a family that fitting, tables, audits, proofs and the commands all know.
 
@@ -192,6 +205,10 @@ def family(
         Its name in a sentence; by default that of the class.
     fitted_as : optional
         The same priors under parameters that suit a search better, as `NGG` has.
+    by_default : bool
+        Whether `compare_fits`, `verify` and `audit` take it where no family is named.
+    also_called : tuple of str
+        Other names for it.
 
     Returns
     -------
@@ -209,7 +226,9 @@ def family(
     def declare(declared: type[Declared]) -> type[Declared]:
         made = dataclass(frozen=True, repr=False)(declared)
         parameters = {field.name: field.metadata["parameter"] for field in dataclasses.fields(made)}  # type: ignore[arg-type]
-        _FAMILIES[name] = Family(name, title or made.__name__, made, parameters, tuple(examples), fitted_as)
+        _FAMILIES[name] = Family(
+            name, title or made.__name__, made, parameters, tuple(examples), fitted_as, by_default, also_called
+        )
         return made
 
     return declare
@@ -223,6 +242,11 @@ def all_families() -> list[Family]:
     return sorted(_FAMILIES.values(), key=lambda each: (each.name != DEFAULT_FAMILY, each.name))
 
 
+def default_families() -> list[Family]:
+    """Those that are taken where none is named."""
+    return [each for each in all_families() if each.by_default]
+
+
 def declared_by(kind: type) -> Family | None:
     """The family that this class declares, if it declares one."""
     return next((each for each in _FAMILIES.values() if each.make is kind), None)
@@ -233,8 +257,11 @@ def family_named(kind: object, what: str = "family") -> Family:
     if isinstance(kind, type) and (found := declared_by(kind)):
         return found
     families = {each.name: each for each in all_families()}
+    aliases = {alias: name for name, each in families.items() for alias in (each.make.__name__, *each.also_called)}
+    if isinstance(kind, type) and any(kind.__name__ in each.also_called for each in families.values()):
+        kind = kind.__name__
     if not isinstance(kind, str):
         classes = ", ".join(each.make.__name__ for each in families.values())
         shown = describe(getattr(kind, "__name__", kind))
         raise InputError(f"{what} = {shown} must be one of the classes {classes}, or the name of one")
-    return look_up(kind, families, what, {each.make.__name__: name for name, each in families.items()})
+    return look_up(kind, families, what, aliases)

@@ -12,7 +12,7 @@ from exactbnp.arithmetic.protocol import Scalar
 from exactbnp.arithmetic.real import Real
 from exactbnp.auditing.points import Point, inside
 from exactbnp.errors import InputError
-from exactbnp.families import DEFAULT_FAMILY, Family, Parameter, Range, all_families, family_named
+from exactbnp.families import DEFAULT_FAMILY, Family, Parameter, Range, all_families, default_families, family_named
 from exactbnp.oracle.cases import default_priors
 from exactbnp.priors.base import DISCOUNT_ALIASES, Prior
 from exactbnp.priors.gibbs import Gibbs
@@ -106,7 +106,7 @@ def models_for(quantity: Quantity, prior: Priors, names: Collection[str]) -> Mod
         return len(used & {"alpha", *family.parameters}), -len(unused)
 
     if prior is None:
-        return Models(max([ALL_GIBBS, *all_families()], key=fit))
+        return Models(max([ALL_GIBBS, *default_families()], key=fit))
     if prior is Gibbs or (isinstance(prior, str) and prior.strip().lower() == ALL_GIBBS.name):
         return Models(ALL_GIBBS)
     if isinstance(prior, str) and "(" in prior:

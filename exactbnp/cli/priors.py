@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from exactbnp.priors.base import Prior
 
 
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 class PriorOptions(Group):
     """`parameters` has the flags that were given, as text."""
 
@@ -27,7 +31,7 @@ class PriorOptions(Group):
         families = all_families()
         text = (
             f"{', '.join(family.name for family in families)}; or a mixture, "
-            "such as '1/2*dirichlet(1) + 1/2*dirichlet(theta=20)'."
+            "such as '1/2*dirichlet(1) + 1/2*dirichlet(theta=20)', or 'mfm(1, {2: 1/4, 5: 3/4})' for any table of N."
         )
         declared = {"prior": typer.Option("--prior", metavar="NAME", help=text, show_default=False)}
         for name in dict.fromkeys(name for family in families for name in family.parameters):
@@ -37,7 +41,7 @@ class PriorOptions(Group):
                 if name in family.parameters:
                     uses.setdefault(family.parameters[name].help, []).append(family.name)
                     flags += family.parameters[name].aliases
-            text = " ".join(f"For {' and '.join(names)}: {help}." for help, names in uses.items())
+            text = " ".join(f"For {_listed(names)}: {help}." for help, names in uses.items())
             spellings = [f"--{flag.replace('_', '-')}" for flag in dict.fromkeys(flags)]
             declared[name] = typer.Option(*spellings, metavar="NUMBER", help=text, show_default=False)
         return [
@@ -71,7 +75,7 @@ class PriorOptions(Group):
         family = self.family
         if not self.parameters:
             return None
-        takes = f"--prior {family.name} takes {' and '.join(f'--{name}' for name in family.parameters)}"
+        takes = f"--prior {family.name} takes {_listed([f'--{name}' for name in family.parameters])}"
         for name in self.parameters.keys() - family.parameters.keys():
             raise InputError(f"--{name} does not apply: {takes}")
         for name in family.parameters:

@@ -26,7 +26,7 @@ def calibrate(family: type[Prior] | str, n: Number, expected_species: Number, **
     described, size, target = family_named(family), count(n, "n", 2), rational(expected_species, "expected_species")
     if not 1 < target < size:
         raise InputError(f"expected_species = {describe(expected_species)} must lie strictly between 1 and n = {size}")
-    known, title = held_parameters(described, fixed), described.make.__name__
+    known, title = held_parameters(described, fixed, size), described.make.__name__
     name, *others = free_parameters(described, known)
     if others:
         raise InputError(f"one mean settles only one parameter of {title}; fix {name} or {others[0]}")

@@ -9,10 +9,10 @@ from exactbnp.arithmetic.certify import certify, checked_digits
 from exactbnp.arithmetic.convert import describe, is_collection
 from exactbnp.arithmetic.protocol import Number
 from exactbnp.errors import InputError, LimitError
-from exactbnp.families import DEFAULT_FAMILY, all_families, family_named
+from exactbnp.families import DEFAULT_FAMILY, Point, default_families, family_named
 from exactbnp.fitting.likelihood import Likelihood
 from exactbnp.fitting.results import Fit, FitComparison, Summit
-from exactbnp.fitting.search import free_parameters, held_parameters
+from exactbnp.fitting.search import free_parameters, held_parameters, scale_at
 from exactbnp.fitting.surface import NEGLIGIBLE, Surface
 from exactbnp.priors.base import Prior
 from exactbnp.progress import busy
@@ -67,7 +67,7 @@ def fit(
     if sample.n > MAX_INDIVIDUALS:
         raise LimitError(f"n = {sample.n} is past the limit of {MAX_INDIVIDUALS:.0e} individuals for fitting")
     digits, declared = checked_digits(digits), family_named(family)
-    known = held_parameters(declared, fixed)
+    known = held_parameters(declared, fixed, sample.n)
     free, likelihood = free_parameters(declared, known), Likelihood(sample)
     surface = Surface.of(declared, known, likelihood)
     if not any(declared.parameters[name].whole for name in free):
@@ -84,6 +84,9 @@ def fit(
     found = free_parameters(surface.family, known)
     edges = {name: reason for name in found if (reason := surface.edge(best, name, known))}
     errors = surface.standard_errors(best, [name for name in found if name not in edges])
+    if len(found) > 1 and not edges and _is_unsettled(surface, best, found[0], errors):
+        edges = {name: reason for name in found if (reason := surface.edge(best, name, known, together=True))}
+        errors = {} if edges else errors
     prior = surface.family.make(**surface.shortened(best, found))
     [log_likelihood] = certify(lambda ar: [likelihood.ball(ar, prior)], digits)
     standard_errors = {name: errors.get(name) for name in surface.family.parameters if name in found or name in free}
@@ -92,12 +95,17 @@ def fit(
     return Fit(prior, log_likelihood, standard_errors, made, sample, len(free), boundary, removed, summit)
 
 
+def _is_unsettled(surface: Surface, best: Point, name: str, errors: dict[str, float]) -> bool:
+    return name not in errors or errors[name] > 100 * scale_at(surface.range(best, name), best[name])
+
+
 def compare_fits(
     sample: Sample, families: Iterable[type[Prior] | str] | None = None, *, digits: int = 15, unfiltered: bool = False
 ) -> FitComparison:
     """A fit of each family, ranked by AIC.
 
-    By default it takes all but those with a whole number for a parameter, for which AIC's penalty is not derived.
+    By default it takes Pitman-Yor, Dirichlet, Gnedin, NGG and your own families, but none with a whole number for a
+    parameter, for which AIC's penalty is not derived.
     The other arguments, and the errors, are those of `fit`.
 
     Returns
@@ -111,7 +119,7 @@ def compare_fits(
     'PitmanYor'
     """
     if families is None:
-        families = [each.name for each in all_families() if not any(p.whole for p in each.parameters.values())]
+        families = [each.name for each in default_families() if not any(p.whole for p in each.parameters.values())]
     chosen = list(families) if is_collection(families) else []
     if not chosen:
         raise InputError(f"families = {describe(families)} must be a list of classes, such as [PitmanYor, NGG]")

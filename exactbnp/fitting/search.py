@@ -22,9 +22,17 @@ def free_parameters(family: Family, known: Point) -> list[str]:
     return [name for name in family.parameters if name not in known]
 
 
-def held_parameters(family: Family, held: Mapping[str, object]) -> dict[str, mpq]:
-    """The parameters to hold, as exact numbers that leave one or more to be found."""
+def held_parameters(family: Family, held: Mapping[str, object], n: int) -> dict[str, mpq]:
+    """The parameters to hold, as exact numbers that leave one or more to be found from n individuals."""
     point = family.checked(held) or family.defaults
+    for name, each in reversed(list(family.parameters.items())):
+        if (
+            each.held
+            and name not in point
+            and len(point) + 1 < len(family.parameters)
+            and each.held(n) in each.given(point)
+        ):
+            point[name] = mpq(each.held(n))
     if not free_parameters(family, point):
         raise InputError(f"every parameter of {family.make.__name__} is fixed; leave one out, to be found")
     return {name: rational(value, name) for name, value in point.items()}

@@ -63,7 +63,13 @@ class Surface:
             point = profile[value] = self.maximum({**known, name: value})
             ahead = {**point, name: value + _SLOPE_STEP * scale_at(allowed, value)}
             rate = float((self.height(ahead) - self.height(point)) / _SLOPE_STEP)
-            return rate if abs(rate) > _FLAT else 0.0
+            return rate if abs(rate) > _FLAT and not is_on_a_ridge(value, rate) else 0.0
+
+        def is_on_a_ridge(value: mpq, rate: float) -> bool:
+            """Where the parameters leave the family together, the error of the others would soon swamp the slope."""
+            scale, height = scale_at(allowed, value), self.height(profile[value])
+            far = (point for other, point in profile.items() if not scale / 2 < scale_at(allowed, other) < 2 * scale)
+            return len(free) > 1 and abs(rate) < 1e-4 and any(abs(self.height(x) - height) < NEGLIGIBLE for x in far)
 
         if allowed.closed and slope(allowed.low) <= 0:
             return profile[allowed.low]
@@ -95,8 +101,11 @@ class Surface:
             return best(value)
         return best(low + bisect_left(range(low, 4 * value), True, key=stops))
 
-    def edge(self, point: Point, name: str, held: Point) -> str | None:
-        """Why this parameter is at an end of its range, if the likelihood there is as good as at the point."""
+    def edge(self, point: Point, name: str, held: Point, together: bool = False) -> str | None:
+        """Why this parameter is at an end of its range, if the likelihood there is as good as at the point.
+
+        With `together`, the other free parameters follow it.
+        """
         allowed, value, title = self.range(point, name), point[name], self.family.make.__name__
         if self.family.parameters[name].whole:
             if value - 1 not in allowed or not self.admits_sample({**point, name: value - 1}):
@@ -109,7 +118,8 @@ class Surface:
                 far = value + direction * 2**20 * scale_at(allowed, value)
                 label = describe(end) if end is not None else "infinity" if direction > 0 else "-infinity"
                 ends[label] = {**point, name: far if end is None else end + (value - end) / 2**20}
-        for label, near in ends.items():
+        for label, moved in ends.items():
+            near = self.maximum({**held, name: moved[name]}) if together else moved
             if self.height(near) >= self.height(point) - NEGLIGIBLE:
                 return (
                     f"the likelihood is as high at the boundary {name} = {label}, which {title} excludes, "

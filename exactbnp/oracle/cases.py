@@ -11,7 +11,7 @@ from gmpy2 import double_fac, fac, mpq
 from exactbnp.arithmetic.certify import certify
 from exactbnp.arithmetic.real import Real
 from exactbnp.errors import InputError, NotRationalError
-from exactbnp.families import all_families
+from exactbnp.families import default_families
 from exactbnp.oracle.enumeration import Outcomes, outcomes
 from exactbnp.oracle.urn import Urn
 from exactbnp.posterior.posterior import Posterior
@@ -93,7 +93,7 @@ def is_rational(prior: Prior) -> bool:
 def default_priors() -> list[Prior]:
     """The first and last example of each family with rational coefficients, a mixture, and a user's own V."""
     declared = [
-        family.make(*values) for family in all_families() for values in (family.examples[0], family.examples[-1])
+        family.make(*values) for family in default_families() for values in (family.examples[0], family.examples[-1])
     ]
     finite = [(mpq(1, 6), 1), (mpq(1, 3), 3), (mpq(1, 2), 5)]
     return [

@@ -70,6 +70,9 @@ def _symbolic_v(prior: "Prior", read: Callable[[object], Expr]) -> Declaration |
         return None
     if any(ex.is_call(node, "V") for node in ex.walk(formula)):
         return None
+    # A family's sum over its number of species gives the prover less to work with than the recursion does.
+    if declared_by(type(prior)) and any(isinstance(node, ex.Sum) for node in ex.walk(formula)):
+        return None
     for row in range(1, _CHECKED_ROWS + 1) if not prior.symbolic else ():
         for column in range(1, row + 1):
             with suppress(NotExact, NotRationalError, KeyError), suppress(Undefined):

@@ -13,7 +13,7 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import count, describe, rational
 from exactbnp.errors import InputError, LimitError
-from exactbnp.families import all_families
+from exactbnp.families import default_families
 from exactbnp.quantities.declaration import Cell
 from exactbnp.quantities.stirling import STIRLING_PARAMETERS
 from exactbnp.reading.cells import is_number, starts_with_hash
@@ -125,9 +125,10 @@ def _lines(path: str | os.PathLike[str]) -> Iterator[Line]:
 
 
 def _key(name: str, definition: TableDefinition) -> str | None:
-    name = name.lstrip("#").strip().lower()
+    name = name.lstrip("#").strip()
+    # Case matters only between two columns such as M and m.
     columns = {column.lower(): column for column in definition.columns}
-    return columns.get(name) or definition.aliases.get(name)
+    return name if name in definition.columns else columns.get(name.lower()) or definition.aliases.get(name.lower())
 
 
 def _find_header(
@@ -157,7 +158,7 @@ def _key_places(names: list[str], definition: TableDefinition, path: object) -> 
             raise InputError(f"{path} has two columns for {key}: {describe(names[places[key]])} and {describe(name)}")
         if key is not None:
             places[key] = place
-        elif any(name.lower() in family.parameters for family in (*all_families(), STIRLING_PARAMETERS)):
+        elif any(name.lower() in family.parameters for family in (*default_families(), STIRLING_PARAMETERS)):
             raise InputError(f"{path} has a column {name}, but {definition} takes {', '.join(definition.columns)}")
     return places
 

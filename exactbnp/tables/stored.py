@@ -109,9 +109,12 @@ def read_table(path: str | os.PathLike[str]) -> ReferenceTable:
     checksum = heading.pop("sha256", None)
     facts = {name: str(value) for name, value in heading.items()}
     top = next((place for place, line in enumerate(lines) if "value" in map(str.lower, line)), 0)
-    places = {name.lower(): place for place, name in enumerate(lines[top]) if not name.lower().endswith("_hex")}
+    known = _written_order(facts)
+    # Case matters only between two columns such as M and m.
+    names = (name if name in known else name.lower() for name in lines[top])
+    places = {name: place for place, name in enumerate(names) if not name.endswith("_hex")}
     # A formatter may have sorted the keys, and a user may have added a column.
-    for columns in dict.fromkeys([tuple(places), tuple(name for name in _written_order(facts) if name in places)]):
+    for columns in dict.fromkeys([tuple(places), tuple(name for name in known if name in places)]):
         kept = [places[name] for name in columns]
         cells = tuple(tuple(line[place] for place in kept if place < len(line)) for line in lines[top + 1 :])
         table = ReferenceTable(facts, columns, cells)

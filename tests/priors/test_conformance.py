@@ -24,6 +24,7 @@ EXAMPLES = [
     eb.Mixture(
         [("1/4", eb.Gnedin("1/2")), ("1/2", eb.SymmetricDirichlet(-1, 2)), ("1/4", eb.SymmetricDirichlet(-1, 5))]
     ),
+    eb.MixtureOfFiniteMixtures("2/3", {1: "1/4", 7: "3/4"}),
     eb.Gibbs("1/2", two_urns),
 ]
 SAMPLES = [{1: 1}, {5: 1}, {1: 3}, {1: 1, 2: 1, 9: 1}]
@@ -37,7 +38,9 @@ def prior(request):
 
 def test_every_public_family_is_here():
     public = {value for name in eb.__all__ if name[0].isupper() and isinstance(value := getattr(eb, name), type)}
-    assert {family for family in public if issubclass(family, eb.Prior)} == {eb.Prior, *map(type, EXAMPLES)}
+    families = {family for family in public if issubclass(family, eb.Prior)}
+    assert all(any(isinstance(prior, family) for prior in EXAMPLES) for family in families)
+    assert all(isinstance(prior, tuple(families - {eb.Prior})) for prior in EXAMPLES)
 
 
 def check(prior, compute, expected):
