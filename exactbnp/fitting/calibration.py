@@ -19,9 +19,34 @@ _TOLERANCE = mpq(1, 10**7)
 
 @busy()
 def calibrate(family: type[Prior] | str, n: Number, expected_species: Number, **fixed: Number) -> Prior:
-    """The prior whose mean number of species among n individuals is `expected_species`, to seven digits.
+    """The prior of a family that expects a given number of species among n individuals.
 
-    Hold all parameters but one, by name. That one comes back as a short exact decimal.
+    Parameters
+    ----------
+    family : class or str
+        Such as `PitmanYor` or "ngg".
+    n : int
+    expected_species : number
+        Strictly between 1 and n.
+    **fixed
+        All parameters but one, by name.
+
+    Returns
+    -------
+    Prior
+        Its free parameter is a short exact decimal, found numerically. Its mean is right to seven digits.
+
+    Raises
+    ------
+    InputError
+        If two parameters are free, or the family cannot reach the target.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> prior = eb.calibrate(eb.PitmanYor, 50, 25, alpha="1/4")
+    >>> print(round(float(prior.theta), 3), prior.expected_species(50, digits=6))
+    12.216 25.0000
     """
     described, size, target = family_named(family), count(n, "n", 2), rational(expected_species, "expected_species")
     if not 1 < target < size:

@@ -102,15 +102,28 @@ def _is_unsettled(surface: Surface, best: Point, name: str, errors: dict[str, fl
 def compare_fits(
     sample: Sample, families: Iterable[type[Prior] | str] | None = None, *, digits: int = 15, unfiltered: bool = False
 ) -> FitComparison:
-    """A fit of each family, ranked by AIC.
+    """Fit several families by maximum likelihood, and rank them by AIC.
 
-    By default it takes Pitman-Yor, Dirichlet, Gnedin, NGG and your own families, but none with a whole number for a
-    parameter, for which AIC's penalty is not derived.
-    The other arguments, and the errors, are those of `fit`.
+    Parameters
+    ----------
+    sample : Sample
+    families : list of classes or names, optional
+        By default Pitman-Yor, Dirichlet, Gnedin, NGG and your own families, but none with a whole number for a
+        parameter, for which AIC's penalty is not derived.
+    digits : int
+        The certified digits of each log-likelihood.
+    unfiltered : bool
+        Vouch that no rare counts were removed.
 
     Returns
     -------
     FitComparison
+        The fits, from the lowest AIC to the highest.
+
+    Raises
+    ------
+    InputError
+        If the sample has one species or only singletons, so that no maximum exists.
 
     Examples
     --------

@@ -39,7 +39,22 @@ class PublishedAndCorrected(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Profile(Sequence[Result]):
-    """A sequence over k = 0..n+m. Only the k that some species can reach take memory."""
+    """The result of `Posterior.discovery_profile`: a sequence over k = 0..n+m.
+
+    Only the k that some species can reach take memory.
+
+    Attributes
+    ----------
+    reachable : dict
+        The values at those k. All others are 0.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> profile = eb.Dirichlet(1).given(eb.Sample.from_abundances([10**9 - 1])).discovery_profile(0)
+    >>> print(len(profile), profile[0], profile[5], sum(profile.reachable.values()))
+    1000000000 1/1000000000 0 1
+    """
 
     length: int
     reachable: dict[int, Result]
@@ -157,6 +172,10 @@ class Law(Sequence[Result]):
         return self._known[x]
 
     def index(self, value: Any, *bounds: Any) -> int:
+        """As for any sequence.
+
+        :meta private:
+        """
         return self._listed().index(value, *bounds)
 
     def __eq__(self, other: object) -> bool:
@@ -177,6 +196,13 @@ class Law(Sequence[Result]):
         mpq, Enclosure or sympy expression
             Exact, or certified to `digits`.
 
+        Raises
+        ------
+        InputError
+            If x is not a whole number, 0 or more.
+        LimitError
+            If the value or the work is too large. The message says what to do instead.
+
         Examples
         --------
         >>> import exactbnp as eb
@@ -186,7 +212,22 @@ class Law(Sequence[Result]):
         return self._count.cumulative([size(x, "the value x")], self.digits if digits is None else digits)[0]
 
     def mean(self, *, digits: int | None = None) -> Result:
-        """The mean: exact, or certified to the law's own digits unless others are given.
+        """The mean.
+
+        Parameters
+        ----------
+        digits : int, optional
+            By default, the law's own.
+
+        Returns
+        -------
+        mpq, Enclosure or sympy expression
+            Exact, or certified to `digits`.
+
+        Raises
+        ------
+        LimitError
+            If the value or the work is too large. The message says what to do instead.
 
         Examples
         --------
@@ -197,7 +238,22 @@ class Law(Sequence[Result]):
         return self._count.draws.expect(self._count.polynomial, self.digits if digits is None else digits)
 
     def variance(self, *, digits: int | None = None) -> Result:
-        """The variance: exact, or certified to the law's own digits unless others are given.
+        """The variance.
+
+        Parameters
+        ----------
+        digits : int, optional
+            By default, the law's own.
+
+        Returns
+        -------
+        mpq, Enclosure or sympy expression
+            Exact, or certified to `digits`.
+
+        Raises
+        ------
+        LimitError
+            If the value or the work is too large. The message says what to do instead.
 
         Examples
         --------
