@@ -25,9 +25,11 @@ include_patterns = ["docs/**", "notebooks/*.ipynb", "benchmarks/README.md", "CHA
 exclude_patterns = [".*", "site", "**/.ipynb_checkpoints"]
 
 myst_enable_extensions = ["dollarmath"]
+myst_dmath_double_inline = True
 myst_heading_anchors = 3
 # The tests run the notebooks; the site shows their stored outputs.
 nb_execution_mode = "off"
+nb_render_markdown_format = "myst"  # the steps of a derivation have formulas
 
 default_role = "py:obj"
 autodoc_typehints = "none"  # the docstrings give the types in words

@@ -19,7 +19,17 @@ from exactbnp.cli.app import build
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+NUMBER = re.compile(r"\d+(?:\.\d+)?")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+class Checker(doctest.OutputChecker):
+    """The digits of a fitted estimate can differ between processors, so the manual's need only be near."""
+
+    def check_output(self, want, got, optionflags):
+        if not want.endswith(", fitted)\n") or NUMBER.sub("", want) != NUMBER.sub("", got):
+            return super().check_output(want, got, optionflags)
+        return list(map(float, NUMBER.findall(got))) == pytest.approx(list(map(float, NUMBER.findall(want))), rel=0.02)
 
 
 def run_console(block):
@@ -44,7 +54,7 @@ def test_examples(page):
         elif language in ("python", "pycon"):
             examples = doctest.DocTestParser().get_doctest(block, namespace, page.name, str(page), 0)
             assert examples.examples, f"this block has no >>> and would not be run:\n{block}"
-            assert not doctest.DocTestRunner(optionflags=FLAGS).run(examples, clear_globs=False).failed
+            assert not doctest.DocTestRunner(Checker(), optionflags=FLAGS).run(examples, clear_globs=False).failed
             namespace = examples.globs
 
 
