@@ -73,7 +73,7 @@ class _Intervals:
     """Runs of consecutive values, each given by its start and its width, against one level."""
 
     def __init__(self, law: LawBounds, level: mpq) -> None:
-        self.law, self.level, self._stride = law, level, 1
+        self.law, self.level, self._strides = law, level, {-1: 1, 1: 1}
 
     def shortest(self, ties: bool) -> tuple[int, int]:
         """The fewest consecutive values that reach the level; of those the likeliest, then the first."""
@@ -122,11 +122,15 @@ class _Intervals:
                 trimmed = self._width_from(Reflected(law), law.last - end, law.last - start, law.last - start)
                 start = end + 1 - trimmed
             if trimmed == width:
-                # About how far the run can move before the mass outside it has doubled.
-                slack = to_ball(1 - self.level) / law.mass(start).max(law.mass(end)).mid()
-                self._stride = round(min(width / 2, abs(float(slack)))) + 1
+                self._strides = self._room_to_move(start, end)
                 return start, width
             width = trimmed
+
+    def _room_to_move(self, start: int, end: int) -> dict[int, int]:
+        """About how far down and up the run can move before one tail alone leaves it short of the level."""
+        odds = steering.log_odds(min(mpq(3, 2) * (1 - self.level), 1 - self.level / 2))
+        moves = {-1: steering.to_quantile(self.law, end, -odds), 1: steering.to_quantile(self.law, start, odds)}
+        return {side: round(min((end - start) / 2, abs(move))) + 1 for side, move in moves.items()}
 
     def _climb(self, start: int, width: int) -> int:
         """The start of a run that no step to either side improves, unless the one found is worse than this."""
@@ -182,8 +186,8 @@ class _Intervals:
         side = 1 if low >= near else -1
         closest, furthest = sorted((abs(low - near), abs(high - near)))
         # Far stretches are mostly dropped for their mass, which is cheaper to bound than their shape.
-        if 2 * closest + self._stride < min(furthest, 4 * self._stride):
-            return near + side * (2 * closest + self._stride)
+        if (cut := 2 * closest + self._strides[side]) < min(furthest, 4 * self._strides[side]):
+            return near + side * cut
         if low < 0:
             return 0
         if self._has_no_peak(low, high, width):
