@@ -129,22 +129,23 @@ def _rows(site: Site, request: Request, with_intervals: bool, m: int) -> list[di
     ks, level, part = request.frequencies(site, m), request.level, request.part
     if site.posterior is None:
         assert site.forecast is not None
-        return [{"m": m, "k": k, **site.forecast.discovery(m, k, level, part=part).cells("value")} for k in ks]
+        estimates = site.forecast.discoveries(m, ks, level, part=part)
+        return [{"m": m, "k": k, **each.cells("value")} for k, each in zip(ks, estimates, strict=True)]
     try:
         rows = _posterior_rows(site.posterior, m, ks, request)
     except LimitError:
         if site.fit is None or request.published or request.digits != options.DEFAULT_DIGITS or not with_intervals:
             raise
-        rows = [
-            {"m": m, "k": k, "value": site.fit.discovery(m, k, level, part=part).rounded()[0], "kind": "fitted"}
-            for k in ks
-        ]
-    for row in (row for row in rows if with_intervals and row["k"] <= MAX_INDIVIDUALS):
-        if site.fit is not None:
-            ends = site.fit.discovery(m, row["k"], level, part=part).holding(float(row["value"]))
-            row["lower"], row["upper"] = ends.rounded()[1:]
+        fitted = zip(ks, site.fit.discoveries(m, ks, level, part=part), strict=True)
+        rows = [{"m": m, "k": k, "value": each.rounded()[0], "kind": "fitted"} for k, each in fitted]
+    if site.fit is not None and with_intervals:
+        within = [row for row in rows if row["k"] <= MAX_INDIVIDUALS]
+        ks = [row["k"] for row in within]
+        for row, each in zip(within, site.fit.discoveries(m, ks, level, part=part), strict=True):
+            row["lower"], row["upper"] = each.holding(float(row["value"])).rounded()[1:]
         if site.forecast is not None:
-            row |= site.forecast.discovery(m, row["k"], level, part=part).cells("forecast", "forecast_")
+            for row, each in zip(within, site.forecast.discoveries(m, ks, level, part=part), strict=True):
+                row |= each.cells("forecast", "forecast_")
     return rows
 
 

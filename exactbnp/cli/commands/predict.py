@@ -118,14 +118,14 @@ def _emit(found: Models, rows: list[dict[str, Any]], remarks: list[str], request
 
 def _for_coverage(site: Site, target: str, level: str) -> tuple[int | None, dict[str, Any], list[str]]:
     """The least m with the coverage, if it is within reach; more cells for its row; and what to say about it."""
+    # The certified search comes first, so that its refusal does not wait for the fitted interval.
+    m = None if site.posterior is None else site.posterior.draws_for_coverage(target)
     estimator = site.fit or site.forecast
     needed = None if estimator is None else estimator.draws_for_coverage(target, level)
-    if site.posterior is not None:
-        m = site.posterior.draws_for_coverage(target)
-    elif needed is not None and math.isfinite(needed.estimate):
+    if m is None:
+        if needed is None or math.isinf(needed.estimate):
+            return None, {}, [f"A coverage of {target} is out of reach."]
         m = needed.rounded_up()
-    else:
-        return None, {}, [f"A coverage of {target} is out of reach."]
     if m:
         return m, {}, [] if needed is None else [f"Further draws for a coverage of {target}: {needed}."]
 
