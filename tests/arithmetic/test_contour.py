@@ -78,6 +78,17 @@ def test_every_symmetry_and_the_series_give_the_exact_numbers():
     assert len(used) == 5
 
 
+@pytest.mark.parametrize("r", ["-61/2", "1/3", "5/2", "31/7", 40, 200])
+@pytest.mark.parametrize("alpha", ["3/2", "11/5", "-7/2"])
+def test_the_tail_of_the_series_is_bounded_for_any_r(alpha, r):
+    ar, n, k = Balls(60), 1500, 90
+    ar.aim, r = 3, mpq(r) + min(0, k * mpq(alpha))
+    with precision(ar.bits):
+        value = Residues(n, k, mpq(alpha), r).value(ar)
+    assert holds(value, eb.stirling(n, k, alpha, r))
+    assert 0 < value.rel_accuracy_bits() < 40
+
+
 @pytest.mark.parametrize("bits", [4, 100])
 @pytest.mark.parametrize(("alpha", "r"), [("1/2", "1/3"), ("-1/2", 40), (0, 7), ("9/10", "1/10")])
 def test_a_long_run_agrees_with_single_entries(alpha, r, bits, monkeypatch):

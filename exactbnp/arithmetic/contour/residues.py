@@ -2,9 +2,13 @@
 
     k! alpha^k S(n, k, alpha, r) = sum_i (-1)^i binomial(k, i) (r - i alpha)_n
 
-By the reflection formula, term i is at most binomial(k, i) Gamma(n + r - i alpha) Gamma(1 - r + i alpha) / pi. With
-c = max(1 - r, 0), that bound at i = t is at most (k / t) ((c + t alpha) / (n + r - k alpha - 1))^alpha times the one
-before. Over any range of t, this ratio is largest at an end.
+With x = r - i alpha, term i is at most binomial(k, i) Gamma(n + x) G(x), where G(x) is 2 / Gamma(x) for x >= 2, and
+2 Gamma(4 - x) below: that exceeds 1 / |Gamma(x)| by the reflection formula. log G has a slope of at most
+log(2 + |x - 2|) in size. So with c = max(4 - r, 0), the bound at i = t is at most
+
+    (k / t) (max(r, c + t alpha) / (n + r - k alpha - 1))^alpha
+
+times the one before. Over any range of t, this ratio is largest at an end.
 """
 
 import math
@@ -38,9 +42,10 @@ class Residues(NamedTuple):
         """A bound on how the bounds on the terms fall, from term `first` on."""
         alpha, r = to_ball(self.alpha), to_ball(self.r)
         room = self.n + r - self.k * alpha - 1
-        if not (room > 0 and first * alpha + 1 > r):
+        if not room > 0:
             return arb(1)
-        near, far = (self.k * (((1 - r).max(arb(0)) + t * alpha) / room) ** alpha / t for t in (first + 1, self.k))
+        c = (4 - r).max(arb(0))
+        near, far = (self.k * (r.max(c + t * alpha) / room) ** alpha / t for t in (first + 1, self.k))
         return near.max(far)
 
     def _terms(self, bits: int) -> tuple[float, float]:
@@ -63,7 +68,8 @@ class Residues(NamedTuple):
             for i in range(k + 1):
                 if (ratio := series._ratio(i)) < 1:
                     x = to_ball(r - i * alpha)
-                    tail = abs(binomial) * ((n + x).lgamma() + (1 - x).lgamma()).exp() / (3 * (1 - ratio))
+                    tail = abs(binomial) * 2 * (n + x).gamma() * (4 - x.min(arb(2))).gamma() / x.max(arb(2)).gamma()
+                    tail /= 1 - ratio
                     # A sum that has cancelled to nothing gains no more from further terms.
                     if tail < tolerance * abs(total) or tail < total.rad() or tail < largest * tolerance**8:
                         total += arb(0, tail.upper())
