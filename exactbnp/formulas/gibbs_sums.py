@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from flint import arb
 
 from exactbnp import limits
-from exactbnp.arithmetic.ball import Balls
+from exactbnp.arithmetic.ball import Balls, as_ball
 from exactbnp.arithmetic.protocol import Arithmetic, Scalar, Size, Sizes, Value
 from exactbnp.arithmetic.rows import Index, Row
 from exactbnp.arithmetic.stirling_sums import StirlingSums
@@ -113,9 +113,17 @@ class DirectSums(GibbsSums, ABC):
         if self._tabulated or self.draws == 0 or r < 0:
             return super().whole_sum(d, r, first, falling)
         if not isinstance(d, Index):
-            return self.direct_sum(d, r, first, falling) if d >= falling else self.ar.number(0)
+            total = self.direct_sum(d, r, first, falling) if d >= falling else self.ar.number(0)
+            if not falling:
+                self.from_above.known[d + r, first] = d, total
+            return total
         sums = self._stretch(range(d.least, d.least + d.length), r, first)
         return Row(self.ar, sums, self.ar.number(1)).along(d)
+
+    @cached_property
+    def from_above(self) -> "_FromAbove":
+        """The same sums as balls that start at 0, for next to nothing."""
+        return _FromAbove(self.prior, self.ar, self.n, self.j, self.draws)
 
     def _stretch(self, ds: range, r: Scalar, first: int) -> list[Value]:
         """The sums at consecutive d. Those at a lower r lead to them by F(d, r+1) = F(d, r) + d F(d-1, r+1)."""
@@ -144,6 +152,21 @@ def difference(values: Sequence[arb]) -> arb:
     """The highest forward difference of these values."""
     order = len(values) - 1
     return sum(((-1) ** (order - i) * comb(order, i) * x for i, x in enumerate(values)), arb(0))
+
+
+class _FromAbove(GibbsSums):
+    """One more draw may go to the old weight r - 1, so F(d + 1, r - 1) >= (r - 1) F(d, r) under any Gibbs prior."""
+
+    @cached_property
+    def known(self) -> dict[tuple[Scalar, int], tuple[int, Value]]:
+        """The latest d and its sum, by d + r and `first`."""
+        return {}
+
+    def whole_sum(self, d: Sizes, r: Scalar, first: int, falling: int) -> Value:
+        known_d, total = self.known.get((d + r, first), (-1, arb(0)))
+        if falling or isinstance(d, Index) or not 0 <= (fewer := known_d - d) < r:
+            return arb("nan")
+        return as_ball(total / self.ar.rising(r - fewer, fewer)).union(0)
 
 
 @singledispatch

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from exactbnp import limits
+from exactbnp.arithmetic.ball import as_ball
 from exactbnp.arithmetic.numeric import Numeric
 from exactbnp.arithmetic.protocol import Size, Sizes, Value
 from exactbnp.arithmetic.rows import Index, Row, as_row, overlay
-from exactbnp.formulas.gibbs_sums import GibbsSums
+from exactbnp.formulas.gibbs_sums import DirectSums, GibbsSums
 from exactbnp.sample import Sample
 
 # A term evaluated alone costs about as much as this many terms of a row.
 _ROW_ADVANTAGE = 12
 TERM_COST = 30_000
+
+OldTerm = Callable[[GibbsSums, Size, Size, Sizes], Value]
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Terms:
     """new(sums, m, k) lives on least_k <= k <= m, and old(sums, m, i, k - i) on 0 <= k - i <= m."""
 
     new: Callable[[GibbsSums, Size, Sizes], Value] | None
-    old: Callable[[GibbsSums, Size, Size, Sizes], Value] | None
+    old: OldTerm | None
     least_k: int = 0
     in_rows: bool = True
 
@@ -65,11 +68,20 @@ def at(terms: Terms, ar: Numeric, sums: GibbsSums, sample: Sample, m: int, ks: S
     if terms.old:
         for i, c, hit in old:
             for k in wanted[hit.start : hit.stop]:
-                totals[k] += ar.number(c) * terms.old(sums, m, i, k - i)
+                bound = _if_negligible(terms.old, sums, m, i, k, totals[k])
+                totals[k] += ar.number(c) * (terms.old(sums, m, i, k - i) if bound is None else bound)
     if terms.new:
         for k in wanted[new.start : new.stop]:
             totals[k] += terms.new(sums, m, k)
     return [totals[k] for k in ks]
+
+
+def _if_negligible(term: OldTerm, sums: GibbsSums, m: int, i: int, k: int, total: Value) -> Value | None:
+    """A rough ball around a term that is too small to matter beside the total, however many species have it."""
+    if not isinstance(sums, DirectSums) or not sums.from_above.known:
+        return None
+    rough = as_ball(term(sums.from_above, m, i, k - i))
+    return rough if rough * (sums.j << sums.goal) < as_ball(total) else None
 
 
 def _span(wanted: Sequence[int], places: range) -> Index:

@@ -108,6 +108,26 @@ def test_many_k_at_a_large_m_are_as_one_at_a_time(prior, m, ks):
         assert str(posterior.discovery(m, k, digits=20)) == str(together[k])
 
 
+@pytest.mark.parametrize("prior", [eb.NGG("2/3", "1/100"), eb.Gnedin("1/2", 3)], ids=repr)
+def test_a_sum_bounds_those_of_lower_frequencies(prior):
+    n, j, m = 300, 4, 60
+    with precision(100):
+        sums, finite = sums_under(prior, Balls(100), n, j, m), GibbsSums(prior, Balls(100), n, j, m)
+        sums.whole_sum(50, 200, 0, 0)
+        for fewer in (0, 1, 20):
+            rough, true = (each.whole_sum(50 - fewer, 200 + fewer, 0, 0) for each in (sums.from_above, finite))
+            assert rough.contains(true)
+            assert rough < 3 * true
+        assert not sums.from_above.whole_sum(51, 199, 0, 0).is_finite()
+
+
+@pytest.mark.parametrize("k", [30, 200, 900])
+def test_negligible_frequencies_are_within_the_enclosure(k):
+    posterior = eb.Gnedin(3, 5).given(eb.Sample.from_frequencies({1: 50, 2: 9, 25: 2, 180: 1, 190: 1, 850: 1}))
+    value = posterior.discovery(1000, k, digits=10)
+    assert value.lower <= posterior.discovery(1000, k) <= value.upper
+
+
 def test_gnedin_in_balls_and_in_fractions():
     posterior = eb.Gnedin(3, 5).given(eb.Sample.from_frequencies({1: 2, 590: 1}))
     for ask in (
