@@ -59,6 +59,7 @@ def calibrate(family: type[Prior] | str, n: Number, expected_species: Number, **
         raise InputError(f"{name} is a whole number, which cannot be tuned to a mean; fix it, and leave out another")
     allowed, room = described.parameters[name].given(known), min(target - 1, size - target)
     digits = 12 + len(str(target // room))
+    known |= described.checked(fixed)
 
     @cache
     def excess(value: mpq) -> mpq:

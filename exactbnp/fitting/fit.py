@@ -87,7 +87,7 @@ def fit(
     if len(found) > 1 and not edges and _is_unsettled(surface, best, found[0], errors):
         edges = {name: reason for name in found if (reason := surface.edge(best, name, known, together=True))}
         errors = {} if edges else errors
-    prior = surface.family.make(**surface.shortened(best, found))
+    prior = surface.family.make(**{**surface.shortened(best, found), **declared.checked(fixed)})
     [log_likelihood] = certify(lambda ar: [likelihood.ball(ar, prior)], digits)
     standard_errors = {name: errors.get(name) for name in surface.family.parameters if name in found or name in free}
     boundary = "; ".join(edges.values()) or boundary

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from gmpy2 import mpq
 
+from exactbnp.arithmetic.convert import is_fraction
 from exactbnp.arithmetic.enclosure import Enclosure
 from exactbnp.families import Point, family_named
 from exactbnp.fitting.goodness import GoodnessOfFit, goodness_of_fit
@@ -36,6 +37,8 @@ class _Printed(Decimal):
 
 def as_written(value: mpq) -> Decimal | mpq:
     """The same number as a decimal, if it is a short one."""
+    if not is_fraction(value):
+        return value
     decimal = Context(prec=100).divide(int(value.numerator), int(value.denominator))
     return _Printed(f"{decimal:f}") if mpq(*decimal.as_integer_ratio()) == value else value
 
@@ -190,7 +193,8 @@ class FitComparison(Sequence[Fit]):
         for fit in self.fits:
             for name, value in fit.parameters.items():
                 error = fit.standard_errors.get(name)
-                row = {"family": fit.family.__name__, "parameter": name, "value": value}
+                row: dict[str, Any] = {"family": fit.family.__name__, "parameter": name}
+                row["value"] = value if isinstance(value, Decimal) or is_fraction(value) else str(value)
                 row["standard_error"] = None if error is None else as_written(mpq(f"{error:.3g}"))
                 row["log_likelihood"] = fit.log_likelihood
                 row["p_value"] = fit.goodness.printed_p_value

@@ -6,6 +6,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 
 from gmpy2 import mpq
 
+from exactbnp.arithmetic.certify import nearly
 from exactbnp.arithmetic.convert import rational
 from exactbnp.errors import InputError
 from exactbnp.families import Family, Point, Range
@@ -23,7 +24,10 @@ def free_parameters(family: Family, known: Point) -> list[str]:
 
 
 def held_parameters(family: Family, held: Mapping[str, object], n: int) -> dict[str, mpq]:
-    """The parameters to hold, as exact numbers that leave one or more to be found from n individuals."""
+    """The parameters to hold, which leave one or more to be found from n individuals.
+
+    They are fractions, for a search. One such as 1/pi is only nearly itself, so make the answer from what was given.
+    """
     point = family.checked(held) or family.defaults
     for name, each in reversed(list(family.parameters.items())):
         if (
@@ -35,7 +39,7 @@ def held_parameters(family: Family, held: Mapping[str, object], n: int) -> dict[
             point[name] = mpq(each.held(n))
     if not free_parameters(family, point):
         raise InputError(f"every parameter of {family.make.__name__} is fixed; leave one out, to be found")
-    return {name: rational(value, name) for name, value in point.items()}
+    return {name: rational(nearly(value), name) for name, value in point.items()}
 
 
 def value_at(allowed: Range, position: float) -> mpq:
