@@ -30,6 +30,7 @@ def main():
             ["moments", large],
             ["ngg"],
             ["gnedin", *tables],
+            ["priors"],
             ["fitting", options.folder],
             ["forecasting", options.folder],
             ["tables"],

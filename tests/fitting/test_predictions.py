@@ -55,7 +55,9 @@ def test_with_one_parameter_the_interval_follows_its_standard_error():
 
 @pytest.mark.parametrize("family", [each.name for each in all_families()])
 def test_every_family_predicts_at_any_m(family):
-    fit = pickle.loads(pickle.dumps(eb.fit(eb.datasets.load("cottontail"), family)))
+    # A search in two parameters over sums to infinity takes seconds, so the tests of those priors run one.
+    held = {"g": 1} if family.startswith("mfm") else {}
+    fit = pickle.loads(pickle.dumps(eb.fit(eb.datasets.load("cottontail"), family, **held)))
     lower, upper = fit.new_species(100).interval
     assert lower < float(fit.prior.given(fit.sample).expected_new_species(100, digits=5)) < upper
     assert lower <= fit.new_species(10**12).interval[0] < fit.new_species(10**12).interval[1] < 10**12
