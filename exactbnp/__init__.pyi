@@ -56,6 +56,7 @@ from .posterior.results import Law as Law
 from .posterior.results import Profile as Profile
 from .priors.aldous_pitman import AldousPitman as AldousPitman
 from .priors.base import Prior as Prior
+from .priors.component_law import ComponentLaw as ComponentLaw
 from .priors.gibbs import Gibbs as Gibbs
 from .priors.gnedin import Gnedin as Gnedin
 from .priors.mfm import MixtureOfFiniteMixtures as MixtureOfFiniteMixtures

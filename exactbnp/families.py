@@ -60,7 +60,10 @@ class Range:
         return bool(above and (self.high is None or value < self.high))
 
     def check(self, name: str, value: mpq, given: object) -> None:
-        """Refuse a value outside the range. `given` is the value as the user wrote it."""
+        """Refuse a value outside the range. `given` is the value as the user wrote it.
+
+        :meta private:
+        """
         if value not in self:
             raise InputError(f"{name} = {describe(given)} must satisfy {self.rule or self._inequality(name)}")
 
@@ -216,11 +219,20 @@ def family(
 
     Examples
     --------
-    The manual's page on the architecture declares a whole family. This is how Dirichlet's begins::
-
-        @eb.family("dirichlet", examples=[(1,), ("13/5",)])
-        class Dirichlet(eb.Prior):
-            theta: object = eb.parameter("Concentration", eb.Range(0))
+    >>> import exactbnp as eb
+    >>> @eb.family("ewens", examples=[(1,), ("13/5",)])
+    ... class Ewens(eb.Prior):
+    ...     alpha = 0
+    ...     theta: object = eb.parameter("Concentration", eb.Range(0))
+    ...
+    ...     def ratio(self, ar, n, j, m, l):
+    ...         theta = ar.scalar(self.theta)
+    ...         return ar.rising(theta, l, 0) / ar.rising(theta + n, m)
+    ...
+    ...     def predictive_rule(self, n, j):
+    ...         return self.theta / (self.theta + n), 1 / (self.theta + n)
+    >>> print(Ewens(1).expected_species(3))
+    11/6
     """
 
     def declare(declared: type[Declared]) -> type[Declared]:

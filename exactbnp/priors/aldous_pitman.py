@@ -67,6 +67,10 @@ class AldousPitman(TabulatedPrior):
     c: Scalar = parameter("Local time, above 0", Range(mpq(0)))
 
     def integrand(self, size: Scalar, j: int) -> Integrand:
+        """That of V(size, j) along the line.
+
+        :meta private:
+        """
         return Integrand(mpq(1), self.c * self.c / 2, _HALF, _HALF, size - j * _HALF, size - j * _HALF)
 
     def coefficients(self, ar: Arithmetic, n: Size, js: Sequence[Size]) -> list[Value]:
@@ -97,7 +101,7 @@ class AldousPitman(TabulatedPrior):
         return value
 
     def predictive_rule(self, n: Size, j: Size) -> tuple[Scalar, Scalar]:
-        """To about 30 digits and not certified: c / (c + E t), where t has density t^(2n-j-1) exp(-t^2 / 2 - c t)."""
+        # To about 30 digits and not certified: c / (c + E t), where t has density t^(2n-j-1) exp(-t^2 / 2 - c t).
         mp, (c,) = uncertified.context(self, n, j, self.c)
         odds = uncertified.mean(mp, lambda t: (2 * n - j - 1) * mp.log(t) - t * t / 2 - c * t, lambda t: t / c, False)
         return 1 / (1 + odds), odds / (1 + odds) / (n - j * _HALF)

@@ -34,8 +34,8 @@ class ComponentLaw:
     --------
     >>> import exactbnp as eb
     >>> law = eb.MixtureOfFiniteMixtures(1, "uniform(3)").posterior_components(eb.Sample.from_abundances([2, 1]))
-    >>> print(law[1], law[2], law.cdf(2), law.mean(), law.variance(), law.quantile("1/2"), law.interval())
-    0 5/11 5/11 28/11 30/121 3 (2, 3)
+    >>> print(law[1], law[2], law[3])
+    0 5/11 6/11
     """
 
     prior: Prior
@@ -50,15 +50,77 @@ class ComponentLaw:
         raise InputError("N may have no largest value, so its law is not listed; index it, as in law[N]")
 
     def cdf(self, N: Number) -> Result:
-        """The probability of at most N components."""
+        """The probability of at most N components.
+
+        Parameters
+        ----------
+        N : int
+
+        Returns
+        -------
+        mpq or Enclosure
+            Exact, or certified to the law's digits.
+
+        Raises
+        ------
+        NotRationalError
+            If N is unbounded and the law was made without `digits`.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> law = eb.MixtureOfFiniteMixtures(1, "uniform(3)").posterior_components(eb.Sample.from_abundances([2, 1]))
+        >>> print(law.cdf(2))
+        5/11
+        """
         return self._value(lambda ar: self._at_most(ar, count(N, "N")))
 
     def mean(self) -> Result:
-        """The mean of N. It is an InputError if that is infinite."""
+        """The posterior mean of N.
+
+        Returns
+        -------
+        mpq or Enclosure
+            Exact, or certified to the law's digits.
+
+        Raises
+        ------
+        InputError
+            If it is infinite.
+        NotRationalError
+            If N is unbounded and the law was made without `digits`.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> law = eb.MixtureOfFiniteMixtures(1, "uniform(3)").posterior_components(eb.Sample.from_abundances([2, 1]))
+        >>> print(law.mean())
+        28/11
+        """
         return self._value(lambda ar: ar.number(self.j) + self._unseen_moment(ar, 1))
 
     def variance(self) -> Result:
-        """The variance of N. It is an InputError if that is infinite."""
+        """The posterior variance of N.
+
+        Returns
+        -------
+        mpq or Enclosure
+            Exact, or certified to the law's digits.
+
+        Raises
+        ------
+        InputError
+            If it is infinite.
+        NotRationalError
+            If N is unbounded and the law was made without `digits`.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> law = eb.MixtureOfFiniteMixtures(1, "uniform(3)").posterior_components(eb.Sample.from_abundances([2, 1]))
+        >>> print(law.variance())
+        30/121
+        """
 
         def compute(ar: Numeric) -> Value:
             mean = self._unseen_moment(ar, 1)
@@ -68,7 +130,30 @@ class ComponentLaw:
 
     @busy()
     def quantile(self, level: Number) -> int:
-        """The least N at which `cdf` reaches the level."""
+        """The least N at which `cdf` reaches the level.
+
+        Parameters
+        ----------
+        level : number
+            Strictly between 0 and 1.
+
+        Returns
+        -------
+        int
+            Exact.
+
+        Raises
+        ------
+        UndecidedError
+            If `cdf` may equal the level, and fractions cannot show it.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> law = eb.MixtureOfFiniteMixtures(1, "uniform(3)").posterior_components(eb.Sample.from_abundances([2, 1]))
+        >>> law.quantile("1/2")
+        3
+        """
         wanted = checked_level(level)
 
         def reaches(unseen: int) -> bool:
@@ -84,7 +169,25 @@ class ComponentLaw:
         return self.j + enough
 
     def interval(self, level: Number = 0.95) -> tuple[int, int]:
-        """The equal-tail interval, which has probability `level` or more."""
+        """The equal-tail credible interval of N.
+
+        Parameters
+        ----------
+        level : number
+            The interval has this probability or more.
+
+        Returns
+        -------
+        (int, int)
+            Exact.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> law = eb.MixtureOfFiniteMixtures(1, "uniform(3)").posterior_components(eb.Sample.from_abundances([2, 1]))
+        >>> law.interval()
+        (2, 3)
+        """
         wanted = checked_level(level)
         return self.quantile((1 - wanted) / 2), self.quantile((1 + wanted) / 2)
 
@@ -101,7 +204,10 @@ class ComponentLaw:
         return ar.total(weight * ar.number(of(each.parameters["species"] - self.j)) for weight, each in parts)
 
     def probability(self, ar: Numeric, N: int) -> Value:
-        """P(N) in the arithmetic `ar`."""
+        """P(N) in the arithmetic `ar`.
+
+        :meta private:
+        """
 
         def term(prior: LatentPrior, goal: int) -> arb:
             with prior.measure(self.n, self.j, goal).near(x := mpq(N - self.j)) as f:

@@ -38,10 +38,31 @@ _ROWS_TRIED = 9
 
 @dataclass(frozen=True, init=False, repr=False)
 class Gibbs(TabulatedPrior):
-    """alpha < 1, and a function V(n, j) with non-negative values for 1 <= j <= n.
+    """A Gibbs prior from your own coefficients, which are checked wherever they are used.
 
-    They are fractions; or, for results with `digits=`, sympy constants or flint balls at the working precision.
-    It must obey V(1, 1) = 1 and V(n, j) = (n - j alpha) V(n+1, j) + V(n+1, j+1).
+    They must obey V(1, 1) = 1 and V(n, j) = (n - j alpha) V(n+1, j) + V(n+1, j+1).
+
+    Parameters
+    ----------
+    alpha : number or symbol
+        Below 1.
+    V : function of n and j
+        Its values for 1 <= j <= n are non-negative fractions; or, for results with `digits=`, sympy constants or flint
+        balls that it makes at the working precision.
+
+    Raises
+    ------
+    InputError
+        If alpha is out of range; or later, where V is negative, is a float or breaks the recursion.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> from fractions import Fraction
+    >>> from math import factorial
+    >>> ewens = eb.Gibbs(0, lambda n, j: Fraction(1, factorial(n)))
+    >>> print(ewens.expected_species(3))
+    11/6
     """
 
     alpha: Scalar

@@ -44,23 +44,38 @@ class LatentPrior(TabulatedPrior):
 
     @abstractmethod
     def numerator(self, j: int) -> RisingProduct:
-        """In proportion to the prior of x, times (theta + alpha) ... (theta + (j-1) alpha)."""
+        """In proportion to the prior of x, times (theta + alpha) ... (theta + (j-1) alpha).
+
+        :meta private:
+        """
 
     @abstractmethod
     def scale(self, j: int, goal: int) -> arb:
-        """The factor that the numerator lacks, to so many bits."""
+        """The factor that the numerator lacks, to so many bits.
+
+        :meta private:
+        """
 
     @abstractmethod
     def formula(self, ar: Arithmetic, n: Size, j: Size) -> Value:
-        """V(n, j) in symbols."""
+        """V(n, j) in symbols.
+
+        :meta private:
+        """
 
     def stop(self, j: int) -> int | None:
-        """x is less than this."""
+        """x is less than this.
+
+        :meta private:
+        """
         return None
 
     @property
     def unit(self) -> Scalar:
-        """theta + j alpha is x times this."""
+        """theta + j alpha is x times this.
+
+        :meta private:
+        """
         return -self.alpha or mpq(1)
 
     def coefficients(self, ar: Arithmetic, n: Size, js: Sequence[Size]) -> list[Value]:
@@ -80,22 +95,35 @@ class LatentPrior(TabulatedPrior):
         return values + [arb(0)] * (len(js) - len(values))
 
     def integrand(self, size: Scalar, j: int, *others: Rising) -> RisingProduct:
+        """What is summed or integrated for V(size, j), but for its `scale`.
+
+        :meta private:
+        """
         for name, value in self.parameters.items():
             if not 1 < value * MAX_PARAMETER < MAX_PARAMETER**2:
                 raise LimitError(f"{name} = {describe(value)} is past this family's limits of 1e-100 and 1e100")
         return self.numerator(j).times(Rising(self.unit, 1 - j * self.alpha, size - 1, -1), *others)
 
     def diverges(self, size: int, j: int) -> bool:
-        """Whether the sum or integral for V(size, j) is infinite, which it can be for j > size."""
+        """Whether the sum or integral for V(size, j) is infinite, which it can be for j > size.
+
+        :meta private:
+        """
         exponent = self.numerator(j).exponent
         return exponent is not None and self.stop(j) is None and exponent >= size - 2
 
     def measure(self, size: Scalar, j: int, goal: int, *others: Rising) -> Measure:
-        """That of V(size, j), which is the posterior of x, times any other factors."""
+        """That of V(size, j), which is the posterior of x, times any other factors.
+
+        :meta private:
+        """
         return _measure(self.integrand(size, j, *others), self.alpha < 0, goal, self.stop(j))
 
     def mean(self, size: Scalar, j: int, goal: int, *others: Rising) -> arb:
-        """V(size, j) at a real size, with any other factors inside its sum or integral."""
+        """V(size, j) at a real size, with any other factors inside its sum or integral.
+
+        :meta private:
+        """
         measure = self.measure(size, j, goal, *others)
         with measure.near(mpq(j)):
             return self.scale(j, goal) * measure.total()

@@ -42,9 +42,11 @@ class _ByLaw(ABCMeta):
 
 @dataclass(frozen=True, repr=False)
 class MixtureOfFiniteMixtures(Prior, metaclass=_ByLaw):
-    """MixtureOfFiniteMixtures(g, components): N species, with N random and Dirichlet(g, ..., g) abundances.
+    """A random number N of species, with Dirichlet(g, ..., g) abundances.
 
-    alpha = -g, and V(n, j) = g^j sum_N p(N) N (N-1) ... (N-j+1) / (g N)_n. Unless N is bounded, values need `digits=`.
+    Call it as `MixtureOfFiniteMixtures(g, components)`. Unless N is bounded, values need `digits=`. alpha = -g, and::
+
+        V(n, j) = g^j sum_N p(N) N (N-1) ... (N-j+1) / (g N)_n
 
     Parameters
     ----------
@@ -99,6 +101,7 @@ class MixtureOfFiniteMixtures(Prior, metaclass=_ByLaw):
         >>> prior = eb.MixtureOfFiniteMixtures(1, "geometric(1/100)")
         >>> law = prior.posterior_components(eb.datasets.load("cottontail"), digits=5)
         >>> print(law[150], law.mean(), law.interval())
+        0.018813 163.19 (129, 207)
         """
         given = self.given(checked_sample(sample))
         if self.symbolic:

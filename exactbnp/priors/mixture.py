@@ -28,9 +28,26 @@ _FEW_INDIVIDUALS = 20
 
 @dataclass(frozen=True, init=False, repr=False)
 class Mixture(Prior):
-    """V is the weighted sum of the components' V. The weights add up to 1.
+    """A finite mixture of priors that share alpha: V is the weighted sum of theirs.
 
-    The posterior is a mixture too, so each component keeps its own fastest route.
+    The posterior is a mixture too, with the `posterior_weights`.
+
+    Parameters
+    ----------
+    components : list of (weight, Prior)
+        The weights are numbers that add up to exactly 1, or symbols.
+
+    Raises
+    ------
+    InputError
+        If the priors differ in alpha, a weight is negative, or the weights do not add up to 1.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> prior = eb.Mixture([("1/2", eb.Dirichlet(1)), ("1/2", eb.Dirichlet(3))])
+    >>> print(prior.expected_species(2))
+    13/8
     """
 
     components: tuple[tuple[Scalar, Prior], ...]
@@ -76,6 +93,8 @@ class Mixture(Prior):
         ------
         InputError
             If every component rules out the sample.
+        NotRationalError
+            If the weights need not be fractions, and `digits` is not given.
 
         Examples
         --------

@@ -95,7 +95,7 @@ class NGG(TabulatedPrior):
         return scale * bound(sympy.Integral, integrand, "x", beta, sympy.oo)
 
     def predictive_rule(self, n: Size, j: Size) -> tuple[Scalar, Scalar]:
-        """To about 30 digits and not certified: the integral over x as it is printed above, by mpmath's quadrature."""
+        # To about 30 digits and not certified: the integral over x as it is printed above, by mpmath's quadrature.
         import mpmath
 
         mp = mpmath.MPContext()

@@ -57,7 +57,31 @@ def _concentrations(known: Point) -> Range:
     examples=[("1/2", 1), ("7/11", "13/5"), ("9/10", 7), ("2/5", 0), (0, 2), ("1/3", "-1/5")],
 )
 class PitmanYor(TwoParameterPrior):
-    """The two-parameter Poisson-Dirichlet prior, with 0 <= alpha < 1 and theta > -alpha."""
+    """The two-parameter Poisson-Dirichlet prior: the number of species among n grows as n^alpha.
+
+    After j species among n, the next is new with probability (theta + j alpha) / (theta + n), so::
+
+        V(n, j) = (theta + alpha) ... (theta + (j-1) alpha) / (theta + 1)_{n-1}
+
+    Parameters
+    ----------
+    alpha : number or symbol
+        The discount, with 0 <= alpha < 1.
+    theta : number or symbol
+        The concentration, above -alpha.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> post = eb.PitmanYor(0.669, 46.241).given(eb.datasets.load("naegleria_aerobic"))
+    >>> print(post.expected_new_species(250, digits=6))
+    86.8567
+    """
 
     alpha: Scalar = parameter("Discount, such as 0.67 or 2/3", _discounts, aliases=DISCOUNT_ALIASES)
     theta: Scalar = parameter("Concentration", _concentrations, aliases=_CONCENTRATION_ALIASES)
@@ -65,7 +89,26 @@ class PitmanYor(TwoParameterPrior):
 
 @family("dirichlet", examples=[(1,), ("13/5",), (50,), ("1/7",)])
 class Dirichlet(TwoParameterPrior):
-    """The Dirichlet process, with theta > 0: Pitman-Yor at alpha = 0."""
+    """The Dirichlet process, or Ewens' model: the number of species among n grows as theta log n.
+
+    It is Pitman-Yor at alpha = 0, and V(n, j) = theta^j / (theta)_n.
+
+    Parameters
+    ----------
+    theta : number or symbol
+        The concentration, above 0.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> print(eb.Dirichlet(2).V(3, 2))
+    1/6
+    """
 
     alpha = mpq(0)
     theta: Scalar = parameter("Concentration", Range(mpq(0)), aliases=_CONCENTRATION_ALIASES)
@@ -73,13 +116,35 @@ class Dirichlet(TwoParameterPrior):
 
 @family("symmetric-dirichlet", title="symmetric Dirichlet", examples=[("-3/2", 4), ("-7/11", 13), (-2, 3)])
 class SymmetricDirichlet(TwoParameterPrior):
-    """A fixed number of species with Dirichlet(-alpha, ..., -alpha) abundances, where alpha < 0."""
+    """A fixed number of species, with Dirichlet(-alpha, ..., -alpha) abundances.
+
+    V(n, j) is that of `PitmanYor` with theta = -alpha times `species`. It is 0 for more species than that.
+
+    Parameters
+    ----------
+    alpha : number or symbol
+        Below 0. At -1, all vectors of abundances are equally likely.
+    species : int or symbol
+        At least 1.
+
+    Raises
+    ------
+    InputError
+        If a parameter is out of range.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> eb.SymmetricDirichlet(-1, 2).species_law(3)
+    Law(0..3: 0, 1/2, 1/2, 0)
+    """
 
     alpha: Scalar = parameter("Below 0", Range(high=mpq(0)), aliases=DISCOUNT_ALIASES)
     species: Size = parameter("Number of species", Range(mpq(1), closed=True), whole=True)
 
     @property
     def theta(self) -> Scalar:
+        """The sum of the Dirichlet weights: -alpha times the number of species."""
         return -self.species * (to_sympy(self.alpha) if any_symbols(self.species) else self.alpha)
 
     def admits(self, n: int, j: int) -> bool:

@@ -88,7 +88,7 @@ class StirlingGamma(LatentPrior):
         return ratio
 
     def predictive_rule(self, n: Size, j: Size) -> tuple[Scalar, Scalar]:
-        """To about 30 digits and not certified: the posterior mean of theta / (theta + n)."""
+        # To about 30 digits and not certified: the posterior mean of theta / (theta + n).
         mp, (a, b, M) = uncertified.context(self, n, j, self.a, self.b, self.M)
 
         def log_posterior(x: Any) -> Any:
