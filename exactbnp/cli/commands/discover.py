@@ -151,6 +151,9 @@ def _rows(site: Site, request: Request, with_intervals: bool, m: int) -> list[di
 
 def _add_certified_intervals(found: Models, rows: list[dict[str, Any]], request: Request) -> list[str]:
     """Under a prior that is given, the rows at m = 0 get the interval of the true mass. Returns the notes on that."""
+    from exactbnp.posterior.counts import checked_level
+
+    level = checked_level(request.level)
     posteriors = {site.label.get("site"): site.posterior for site in found.sites if site.posterior}
     rows = [row for row in rows if row["m"] == 0 and not request.published]
     if len(rows) > _MOST_CERTIFIED_INTERVALS:
@@ -159,8 +162,8 @@ def _add_certified_intervals(found: Models, rows: list[dict[str, Any]], request:
     for row in track(rows, "intervals"):
         mass, posterior = f"{_MASSES[request.part]}({row['k']})", posteriors[row.get("site")]
         try:
-            row["lower"], row["upper"] = posterior.interval(mass, 0, request.level, digits=digits)
-        except (LimitError, UndecidedError) as error:
+            row["lower"], row["upper"] = posterior.interval(mass, 0, level, digits=digits)
+        except (InputError, LimitError, UndecidedError) as error:  # a user's family has values, but no interval
             notes.append(f"The interval of {mass} is left out: {error}.")
     if any("lower" in row for row in rows):
         what = f"the equal-tail interval of probability {request.level} for the true share of the species at m = 0"
