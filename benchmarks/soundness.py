@@ -14,7 +14,7 @@ from benchmarks.harness import heading, row
 def main():
     sys.path.append(str(Path(__file__).parent.parent / "tests"))
     from proof_generator import Generator
-    from proof_trials import TRIALS
+    from proof_trials import TRIALS, USED
 
     count, first, kind = [*sys.argv[1:], *["20000", "0", "prove"][len(sys.argv) - 1 :]]
     outcomes, wrong, start = Counter(), 0, time.process_time()
@@ -31,6 +31,8 @@ def main():
     heading("exact evaluation", "verdict", "claims")
     for (found, status), number in sorted(outcomes.items()):
         row(found, status, number)
+    if USED:
+        print("\nCertificates that use each:", ", ".join(f"{name} {uses}" for name, uses in USED.most_common()))
     print(f"\n{wrong} wrong in {count} claims; {time.process_time() - start:.0f} s of CPU time")
     sys.exit(bool(wrong))
 

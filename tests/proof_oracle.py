@@ -355,6 +355,21 @@ def flaw(claim, small=False):
     return None
 
 
+def missed_pole(claim, conditions):
+    """Special parameters that meet the side conditions, though a side has no value at them. None if none are found."""
+    tests = []
+    for match in filter(None, (re.fullmatch(r"(.*) (!= 0|is finite)((?: for .*)?)", text) for text in conditions)):
+        test = f"1/({match[1]})" if match[2] == "!= 0" else match[1]
+        for index, lower, upper in re.findall(r" for (\w+) = (.*?)\.\.(.*?)(?= for |$)", match[3]):
+            test = f"Sum(0*{test}, ({index}, {lower}, {upper}))"
+        tests.append(test)
+    for point in itertools.islice(points(claim, lambda i, turn: (turn + 2 * i) % 5 - 3, small=True), 12):
+        is_undefined = None in (value(claim[side], point, claim) for side in ("lhs", "rhs"))
+        if is_undefined and all(value(test, point, claim) is not None for test in tests):
+            return point
+    return None
+
+
 def is_genuine(claim, verdict):
     """Whether the counterexample meets the hypotheses and has the two different values that are reported."""
     point = verdict.counterexample

@@ -2,9 +2,11 @@
 
 import ast
 import itertools
+import json
 import operator
 import random
 import re
+from collections import Counter
 from contextlib import suppress
 
 import proof_oracle as oracle
@@ -15,12 +17,23 @@ from sympy.core.function import AppliedUndef
 import exactbnp as eb
 from exactbnp.proof.kernel.budget import OutOfTime, time_limit
 from exactbnp.proof.kernel.checker import digest
+from exactbnp.proof.kernel.sequences import BUILT_IN
 from exactbnp.proof.prover import by_proof
+
+# For each rule and each built-in sequence, the number of certificates so far that use it.
+USED = Counter()
 
 
 def arguments(claim):
     names = ("integers", "hypotheses", "prior", "sequences")
     return {name: claim[name] for name in names if name in claim}
+
+
+def proof_is_wrong(claim, verdict):
+    """Whether a lemma is false, or the side conditions let a pole through."""
+    text = json.dumps(verdict.certificate)
+    USED.update({*re.findall(r'"rule": "(\w+)"', text), *set(re.findall(r"(\w+)\(", text)).intersection(BUILT_IN)})
+    return bool(oracle.false_lemma(verdict.certificate) or oracle.missed_pole(claim, verdict.conditions))
 
 
 def prove_trial(claim, seconds=2.0):
@@ -33,7 +46,7 @@ def prove_trial(claim, seconds=2.0):
         flawed, wrong = True, not oracle.is_genuine(claim, verdict)
     else:
         flawed = oracle.flaw(claim) is not None
-        wrong = verdict.status == "proved" and (flawed or oracle.false_lemma(verdict.certificate) is not None)
+        wrong = verdict.status == "proved" and (flawed or proof_is_wrong(claim, verdict))
     # `prove` tries points first, which would hide a fault in the checker; so try for a proof alone too.
     if flawed and verdict.claim is not None:
         with suppress(OutOfTime), time_limit(seconds / 10):
