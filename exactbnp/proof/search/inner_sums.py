@@ -21,7 +21,7 @@ from exactbnp.proof.search.gosper import Shift
 from exactbnp.proof.search.regions import forms, seems_true, shadow
 from exactbnp.proof.search.term_formulas import formula_of, terms_formula, text_of
 from exactbnp.proof.search.textbook_form import textbook_form
-from exactbnp.proof.search.trees import counting_names
+from exactbnp.proof.search.trees import counting_names, sum_at
 from exactbnp.proof.search.unfolding import unfolded
 
 if TYPE_CHECKING:
@@ -146,6 +146,12 @@ def _value(search: "Search", inner: InnerSum) -> tuple[Expr, str] | None:
                 call = inner.call(search, "value")
                 search.library.equations[call.head] = [inner.lemma(search, call, value, region, call.head)]
                 return value, ""
+    # Two triangles that are inverses give zero, unless the sum has a single term.
+    with suppress(Stuck):
+        body, lower, upper = ex.children(total := sum_at(inner.goal.expr, []))
+        is_single = ex.call("binomial", ex.number(0), ex.subtract(upper, lower))
+        value = ex.multiply(ex.substitute(body, {total.index: lower}), is_single)
+        return (value, inner.lemma(search, total, value, inner.goal.region)) if has_sequence else None
     return None
 
 

@@ -77,6 +77,17 @@ def _abel(term: Term) -> Iterator[Instance]:
                 yield {"i": i - start, "N": top - start - end, "x": x, "y": -y}
 
 
+def _rothe(term: Term) -> Iterator[Instance]:
+    # binomial(x, i) is held as (-1)^i Gamma(i - x)/(Gamma(-x) i!).
+    tops = [-f.args[0] for f in absorb(term).factors if f.kind == "gamma" and f.exponent < 0]
+    rigid = [top for top in tops if slope(top).integer is None]
+    for (first, second), (i, top) in product(permutations(rigid, 2), _binomials(term)):
+        if not slope(first + second):
+            for up, down in sorted(product(range(-1, 4), range(-1, 3)), key=lambda pair: sum(map(abs, pair))):
+                x, y = _at_start(first, i) + up, _at_start(second, i) + down
+                yield {"i": i, "N": top, "t": slope(first) * slope(i), "x": x, "y": y}
+
+
 def _appell(term: Term) -> Iterator[Instance]:
     rate = ratio(
         Term(term.coefficient**0, tuple(f for f in term.factors if f.kind == "power")),
@@ -111,6 +122,8 @@ KNOWN_SUMS = (
     KnownSum("binomial(N, i)*(x + i)^(i - 1)*(y - i)^(N - i)", "(x + y)^N/x", ("N",), _abel),
     # Cauchy's, which is the other sum of that family to which all with higher powers reduce.
     KnownSum("binomial(N, i)*(x + i)^i*(y - i)^(N - i)", "N!*Sum((x + y)^t/t!, (t, 0, N))", ("N",), _abel),
+    # The convolution of Rothe and Hagen.
+    KnownSum("binomial(x + t*i, i)/(x + t*i)*binomial(y - t*i, N - i)", "binomial(x + y, N)/x", ("N",), _rothe),
     # The addition theorem of the Bernoulli polynomials.
     KnownSum("binomial(N, i)*bernoulli(i, x)*y^(N - i)", "bernoulli(N, x + y)", ("N",), _appell),
 )

@@ -11,10 +11,13 @@ from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.region import Unsettled
-from exactbnp.proof.search import double_sums
+from exactbnp.proof.kernel.terms import Term
+from exactbnp.proof.search import double_sums, shifts
 from exactbnp.proof.search.chain import Chain
 from exactbnp.proof.search.inner_sums import closed, taken_out, with_recurrences
 from exactbnp.proof.search.regions import forms, slope_in
+from exactbnp.proof.search.relations import induction
+from exactbnp.proof.search.reshaping import restated
 from exactbnp.proof.search.term_formulas import text_of
 from exactbnp.proof.search.trees import Path, at_path, is_free_standing, split_off, sum_at, sum_paths
 from exactbnp.proof.search.unfolding import unfolded
@@ -92,6 +95,21 @@ class _Nest:
             if swapped and (simpler := closed(self.search, swapped, self.body_path)):
                 yield simpler
 
+    def differenced(self) -> Iterator[Chain]:
+        """If only its upper limit moves with an integer, the goal less its predecessor has one term of the outer sum."""
+        goal, fixed = self.goal, ex.free_names(ex.replaced(self.outer, [2], self.outer.lower))
+        names = sorted(ex.free_names(self.outer.upper).intersection(goal.ring.variables) - fixed)
+        for name in names if is_free_standing(goal.expr, self.outer_path) else ():
+            less = [(Term(goal.ring.constant(-1)), shifts.moved(goal.ring, **{name: -1}))]
+            if (chain := induction(goal, less)) and chain.steps[0]["rule"] == "induct":
+                expr, heads = chain.goal.expr, []
+                for path in [path for path in reversed(sum_paths(expr)) if _around(expr, path) is not None]:
+                    inner = taken_out(chain.goal.part(path))
+                    chain = inner.named(self.search, chain, path, "no equations")
+                    heads.append(inner.call(self.search, "no equations").head)
+                if short := restated(chain.goal):
+                    yield unfolded(chain.followed_by(short), heads)
+
     def telescoped(self) -> Iterator[Chain]:
         yield from double_sums.named(self.search, self._directly_nested(), self.outer_path)
 
@@ -137,6 +155,11 @@ def _in_another_order(search: "Search", goal: Goal, path: Path) -> Iterator[Chai
         yield from nest.telescoped()
 
 
+def _by_differences(search: "Search", goal: Goal, path: Path) -> Iterator[Chain]:
+    if (outer_path := _around(goal.expr, path)) is not None:
+        yield from _Nest(search, goal, outer_path, path).differenced()
+
+
 def untangled(search: "Search", goal: Goal) -> Iterator[Chain]:
     """Ways to be rid of the first sum that the checker cannot take as it stands."""
     if any(ex.is_call(node, "bell") for node in ex.walk(goal.expr)):
@@ -149,6 +172,7 @@ def untangled(search: "Search", goal: Goal) -> Iterator[Chain]:
         ways = [_in_another_order(search, goal, path), with_recurrences(search, Chain(goal), path, inner)]
         for way in reversed(ways) if inner.is_indefinite else ways:
             yield from _quietly(way)
+        yield from _quietly(_by_differences(search, goal, path))
 
 
 def with_a_sum_closed(search: "Search", goal: Goal) -> Iterator[Chain]:

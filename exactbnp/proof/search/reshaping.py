@@ -74,7 +74,7 @@ def _by_cancelling(difference: Goal) -> Step:
     return {"rule": "zero", "then": []}
 
 
-def _restated(goal: Goal, new: Expr) -> Chain | None:
+def restated_as(goal: Goal, new: Expr) -> Chain | None:
     try:
         return Chain(goal).then({"rule": "rewrite", "path": [], "to": show(new)}, _by_cancelling)
     except Unsettled:
@@ -85,14 +85,14 @@ def _restated(goal: Goal, new: Expr) -> Chain | None:
 
 def restated(goal: Goal) -> Chain | None:
     """The goal as just the terms that did not cancel, if their normal form is defined where they are."""
-    return _restated(goal, residue_formula(goal))
+    return restated_as(goal, residue_formula(goal))
 
 
 def shortened(goal: Goal) -> Chain | None:
     """The same, if that halves its length and needs no cases."""
     with suppress(Unsettled):
         short = residue_formula(goal)
-        return _restated(goal, short) if 2 * short.nodes <= goal.expr.nodes else None
+        return restated_as(goal, short) if 2 * short.nodes <= goal.expr.nodes else None
     return None
 
 
@@ -115,7 +115,7 @@ def reindexed(relations: Relations) -> Chain | None:
                 sign, plus = slope(new).integer, text_of(new.substitute({INDEX: index * 0}))
                 parts = [_formula(goal, {span: terms}) for span, terms in moving.pieces.items()]
                 rest = {s: [t for t in terms if t not in moving.pieces.get(s, ())] for s, terms in goal.residue.items()}
-                chain = _restated(goal, ex.add(*parts, _formula(goal, rest)))
+                chain = restated_as(goal, ex.add(*parts, _formula(goal, rest)))
                 for position in range(len(parts)) if chain else ():
                     chain = chain and chain.then({"rule": "reindex", "path": [position], "sign": sign, "plus": plus})
                 return chain

@@ -14,6 +14,7 @@ from exactbnp.proof.kernel.parser import parse
 from exactbnp.proof.kernel.region import Unsettled
 from exactbnp.proof.kernel.rules import MAX_MODULUS, Step, apply
 from exactbnp.proof.search.chain import Abandoned, Chain, Route
+from exactbnp.proof.search.divisors import dividing_calls, without_dividing_calls
 from exactbnp.proof.search.edges import learn_zeros
 from exactbnp.proof.search.regions import shadow
 from exactbnp.proof.search.strategy import Search
@@ -40,6 +41,8 @@ def product_form(part: Expr) -> Expr | None:
 def routes(goal: Goal, search: Search) -> Iterator[Route]:
     """Ways to prove the goal, the likeliest first."""
     learn_zeros(search, goal)
+    if dividing_calls(goal):
+        yield partial(without_dividing_calls, search=search)
     moduli = _moduli(goal)
     if moduli:
         yield partial(_by_residues, moduli=moduli, search=search)

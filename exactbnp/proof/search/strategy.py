@@ -13,7 +13,7 @@ from exactbnp.proof.kernel.expansion import Entangled
 from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.region import Region, Unsettled
 from exactbnp.proof.kernel.rules import Step, apply
-from exactbnp.proof.search import cuts, double_sums, edges, known_sums, nested, unfolding
+from exactbnp.proof.search import cuts, double_sums, edges, factors, known_sums, nested, unfolding
 from exactbnp.proof.search.chain import Abandoned, Chain, Route
 from exactbnp.proof.search.library import Library
 from exactbnp.proof.search.regions import bisect
@@ -172,6 +172,7 @@ class Search:
 
     def _last_resorts(self, goal: Goal, effort: Effort) -> Iterator[Chain]:
         if effort.is_as_written:
+            yield from factors.by_a_zero_part(self, goal)
             yield from nested.with_a_sum_closed(self, goal)
         yield from unfolding.last_resorts(self, goal, effort.inductions)
         yield from edges.slid(self, goal)
