@@ -35,6 +35,7 @@ def main():
             ["forecasting", options.folder],
             ["tables"],
             ["proving", *filter(None, [options.claims])],
+            ["identities"],
             ["reading"],
             ["peers", options.folder],
             ["everything", large],

@@ -197,6 +197,7 @@ class Generator:
         self.options["sequences"], lhs, rhs = self.pick(
             (
                 (f"T(0) = {first}; T(n+1) = ({u})*T({step})", "T(n)", f"{first}*Product({ui},(i,0,n-1))"),
+                (f"T(0) = {first}; T(n+1) = ({u})*T({step})", "1/T(n)", f"1/({first}*Product({ui},(i,0,n-1)))"),
                 (f"T(0) = {first}; T(n+1) = T({step})+{v}", "T(n)", f"{first}+Sum({vl},(l,0,n-1))"),
                 (f"T(0) = {first}; T(n+1) = T({step})+{v}", "T(n+1)-T(n)", v),
                 (f"T(0) = {first}; T(n+1) = Sum(T(l),(l,0,{step}))", "T(n+1)", f"{first}*2^n"),

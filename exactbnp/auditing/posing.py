@@ -12,7 +12,7 @@ from exactbnp.errors import InputError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.names import NAME
-from exactbnp.proof.statement import Formula, Texts, state
+from exactbnp.proof.statement import Formula, Texts, state, with_own_v
 from exactbnp.quantities.catalogue import quantity_named
 from exactbnp.quantities.declaration import Needs
 
@@ -27,6 +27,8 @@ def posed(
     function = formula if callable(formula) and not is_sympy(formula) else None
     arguments, quantity = arguments_of(function) if function else {}, quantity_named(name)
     equations = tuple(one_or_more(sequences))
+    if len(named := prior if isinstance(prior, list | tuple) else [prior]) == 1 and named[0]:
+        (formula,), _ = with_own_v([formula], named[0])
     statement = state(
         "0" if function else formula, "0", quantity.indices, hypotheses, sequences=equations, always_counts=True
     )

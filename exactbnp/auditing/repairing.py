@@ -23,7 +23,7 @@ from exactbnp.proof.kernel.claim import Claim, Verdict
 from exactbnp.proof.kernel.formula_text import show, without_defaults
 from exactbnp.proof.prover import in_seconds, prove
 from exactbnp.proof.refutation.evaluation import NotExact, Undefined
-from exactbnp.proof.statement import Formula, Statement, Texts, state
+from exactbnp.proof.statement import Formula, Statement, Texts, state, with_own_v
 
 if TYPE_CHECKING:
     from exactbnp.priors.base import Prior
@@ -82,7 +82,8 @@ def repair(
         from exactbnp.auditing.asking import closed_form, shortest, shortest_form  # it imports sympy
 
         try:
-            statement, share = state(lhs, rhs, integers, hypotheses, prior=prior, sequences=sequences), limit * SHARE
+            (lhs, rhs), meant = with_own_v([lhs, rhs], prior)
+            statement, share = state(lhs, rhs, integers, hypotheses, prior=meant, sequences=sequences), limit * SHARE
             left, right = statement.claim.sides
             result = replace(result, discrepancy=closed_form(statement, ex.subtract(right, left), share))
             repairs, notes = find_repairs(_FalseIdentity(statement, result.verdict, share))

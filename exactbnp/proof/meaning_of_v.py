@@ -5,8 +5,8 @@ No family is named here. Each gives its own symbolic V, and the checker takes th
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, cast
 
 from gmpy2 import mpq
@@ -22,6 +22,7 @@ from exactbnp.proof.kernel.parser import parse
 from exactbnp.proof.kernel.sequences import Declaration
 from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined, Value
 from exactbnp.proof.refutation.priors import ANY_GIBBS_PRIOR, SomePrior
+from exactbnp.proof.search.trees import counting_names
 
 if TYPE_CHECKING:
     from exactbnp.priors.base import Prior
@@ -41,8 +42,18 @@ class MeaningOfV:
     admits: Callable[[Mapping[str, Value]], bool] = lambda point: True
 
 
-def _by_recursion(alpha: str) -> Declaration:
-    return Declaration(f"V(n, j, {alpha}={alpha})", ("n", "j"), (f"gibbs(n, j, {alpha})",))
+@dataclass(frozen=True)
+class ImpliedPrior:
+    """One whose own V stands in the claim. It was not named, so it gives no value to a name such as alpha."""
+
+    prior: "Prior"
+
+
+def _by_recursion(alpha: Expr) -> Declaration:
+    names = sorted(ex.free_names(alpha))
+    n, j = (ex.fresh_name(name, set(names)) for name in "nj")
+    arguments = ", ".join([n, j, *(f"{name}={name}" for name in names)])
+    return Declaration(f"V({arguments})", (n, j), (f"gibbs({n}, {j}, {show(alpha)})",))
 
 
 def _by_formula(formula: Expr, n: str, j: str) -> Declaration:
@@ -68,7 +79,8 @@ def _symbolic_v(prior: "Prior", read: Callable[[object], Expr]) -> Declaration |
         formula = parse(show(read(prior.V(sympy.Symbol(n), sympy.Symbol(j)))))
     except Exception:  # a user's own V may do anything when it meets a symbol
         return None
-    if any(ex.is_call(node, "V") for node in ex.walk(formula)):
+    # A series, or a sum up to a parameter, has a limit that is neither n nor j.
+    if any(ex.is_call(node, "V") for node in ex.walk(formula)) or counting_names(formula) - {n, j}:
         return None
     # A family's sum over its number of species gives the prover less to work with than the recursion does.
     if declared_by(type(prior)) and any(isinstance(node, ex.Sum) for node in ex.walk(formula)):
@@ -82,6 +94,7 @@ def _symbolic_v(prior: "Prior", read: Callable[[object], Expr]) -> Declaration |
 
 
 def _own_values(prior: "Prior") -> SomePrior:
+    @cache
     def value(n: int, j: int, alpha: Value) -> Value:
         try:
             return mpq(prior.V(n, j))
@@ -120,7 +133,7 @@ def _of_prior(
     admits = partial(_is_in_family, family, given)
     if formula:
         return MeaningOfV(formula, values, admits=admits)
-    return MeaningOfV(_by_recursion(alpha), values, () if prior.symbolic else (_own_values(prior),), admits)
+    return MeaningOfV(_by_recursion(ex.Symbol(alpha)), values, () if prior.symbolic else (_own_values(prior),), admits)
 
 
 def meaning_of_v(prior: object, written: Collection[str], read: Callable[[object], Expr]) -> MeaningOfV:
@@ -128,9 +141,11 @@ def meaning_of_v(prior: object, written: Collection[str], read: Callable[[object
     if isinstance(prior, str):
         names = [EVERY_PRIOR, *(family.name for family in all_families())]
         if known_name(prior, names, "prior", {f.make.__name__: f.name for f in all_families()}) == EVERY_PRIOR:
-            return MeaningOfV(
-                _by_recursion(next((word for word in _ALPHA if word in written), "alpha")), {}, ANY_GIBBS_PRIOR
-            )
+            alpha = next((word for word in _ALPHA if word in written), "alpha")
+            return MeaningOfV(_by_recursion(ex.Symbol(alpha)), {}, ANY_GIBBS_PRIOR)
+    if isinstance(prior, ImpliedPrior):
+        meaning = _of_prior(prior.prior, declared_by(type(prior.prior)), (), read)
+        return replace(meaning, declaration=_by_recursion(read(prior.prior.alpha)), values={})
     if isinstance(prior, str | type):
         import sympy
 

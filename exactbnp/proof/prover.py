@@ -21,7 +21,7 @@ from exactbnp.proof.search.library import declaration_record
 from exactbnp.proof.search.routes import by_last_factor, routes
 from exactbnp.proof.search.strategy import Search
 from exactbnp.proof.search.trees import counting_names
-from exactbnp.proof.statement import INFINITY, Formula, Statement, Texts, state
+from exactbnp.proof.statement import INFINITY, Formula, Statement, Texts, state, with_own_v
 
 if TYPE_CHECKING:
     from exactbnp.priors.base import Prior
@@ -104,7 +104,8 @@ def prove(
         if _is_inequality(lhs) or _is_inequality(rhs):
             return Verdict("undecided", reason="inequalities are not supported: a claim says that two sides are equal")
         try:
-            statement = state(lhs, rhs, integers, hypotheses, prior=prior, sequences=sequences)
+            (lhs, rhs), meant = with_own_v([lhs, rhs], prior)
+            statement = state(lhs, rhs, integers, hypotheses, prior=meant, sequences=sequences)
             if reason := screen(statement):
                 return Verdict("undecided", statement.claim, reason=reason)
             return decide(statement, limit)

@@ -20,7 +20,7 @@ from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.names import NAME, is_name
 from exactbnp.proof.kernel.parser import parse, parse_relations
 from exactbnp.proof.kernel.sequences import BUILT_IN
-from exactbnp.proof.meaning_of_v import MeaningOfV, meaning_of_v
+from exactbnp.proof.meaning_of_v import ImpliedPrior, MeaningOfV, meaning_of_v
 from exactbnp.proof.notation import declarations, in_plain_language
 from exactbnp.proof.refutation.counterexample import Refuter
 from exactbnp.proof.search.trees import counting_names
@@ -162,6 +162,20 @@ def _refuse_other_domain(name: str, symbol: Any) -> None:
             f"{name} stands where an integer >= 0 is needed, and the assumptions on {symbol.name} say otherwise; "
             "substitute a symbol that can be 1, 2, 3, ..."
         )
+
+
+def with_own_v(formulas: list[Any], prior: Any) -> tuple[list[Any], Any]:
+    """Where a prior's V stands as an integral or a series, the formulas with V for it and the prior that V then has."""
+    if not any(map(is_sympy, formulas)):
+        return formulas, prior
+    from exactbnp.proof.sympy_priors import with_v_for_integrals
+
+    changed, found = with_v_for_integrals(formulas, prior)
+    if found is None or prior is not None:
+        return changed, prior
+    if any(re.search(r"\b(Gibbs)?V\s*[(\[]", str(formula)) for formula in formulas):
+        raise InputError(f"the claim holds both V and the V of {found!r}; pass that as prior= if they are the same")
+    return changed, ImpliedPrior(found)
 
 
 def state(

@@ -145,6 +145,8 @@ class SympyReader:
         if isinstance(expr, AppliedUndef | sympy.Indexed):
             name, args = (str(expr.base), expr.indices) if expr.is_Indexed else (expr.name, args)
             head = name if is_name(name) and name not in RESERVED and args else None
+        if isinstance(expr, sympy.Integral):
+            raise InputError("an Integral is supported only in a prior's own V: write V(n, j), or pass it as prior=")
         if head is None:
             known = ", ".join(["Sum, Product", *list(HEADS)[3:], "beta, KroneckerDelta"])
             raise InputError(f"{type(expr).__name__} is not supported in a claim (known: {known})")

@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import subprocess
+from fractions import Fraction
 
 import proof_oracle as oracle
 import pytest
@@ -86,6 +87,29 @@ def test_results_agree_with_direct_summation(text, status):
                 for term in terms
             }
             assert gap.xreplace(known).subs(values) == 0
+
+
+def test_gnedins_own_mean_has_a_closed_form():
+    gamma, m = sympy.Symbol("gamma"), sympy.Symbol("m", integer=True, nonnegative=True)
+    sample = eb.Sample.from_frequencies({1: 1, 2: 1})
+    found = eb.derive(eb.Gnedin(gamma).given(sample).expected_new_species(m), seconds=60).closed_form
+    expected = eb.Gnedin("2/7").given(sample).expected_new_species(6)
+    assert found.subs({gamma: sympy.Rational(2, 7), m: 6}) == eb.to_sympy(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "value"),
+    [
+        ("Sum(V(n+m,j+k)*S(m,k,alpha,n-j*alpha),(k,0,m))", {"hypotheses": "1 <= j <= n", "prior": "gibbs"}, "V(n, j)"),
+        ("Sum((-1)^(n-j)*stirling2(n,j)*lah(j,k),(j,0,n))", {}, "stirling2(n, k)"),
+        ("Sum((-1)^(n-j)*stirling1(n,j)*stirling2(j,k),(j,0,n))", {}, "binomial(0, n - k)"),
+        ("Sum(l,(l,0,m))*rf(x,3000)/rf(x+1,2999)", {}, "x*m*(m + 1)/2"),
+    ],
+)
+def test_a_known_value_is_found(text, options, value):
+    found = eb.derive(text, **options, seconds=Fraction(121, 2)).closed_form
+    assert not found.has(sympy.Sum)
+    assert eb.prove(found, value, "j k m n")
 
 
 def test_a_closed_form_that_misses_small_cases_says_so():

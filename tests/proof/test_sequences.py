@@ -84,8 +84,12 @@ def test_each_fact_of_a_triangle_is_proved_from_its_cases_alone(name):
     assert set(sides) <= {(each["statement"]["lhs"], each["statement"]["rhs"]) for each in written["lemmas"]}
 
 
-# benchmarks/proving.py runs them all.
-@pytest.mark.parametrize("claim", oracle.FIELD_CLAIMS[3::5], ids=lambda claim: claim["id"])
+# One for each move of the search that few claims need, and a share of the rest. benchmarks/identities.py runs them all.
+RARE = ("common_v_gibbs", "common_v_sum", "gibbs_discoveries", "fuss_convolution", "bell_against_cycles")
+SOME = [claim for i, claim in enumerate(oracle.FIELD_CLAIMS) if i % 9 == 0 or claim["id"] in RARE]
+
+
+@pytest.mark.parametrize("claim", SOME, ids=lambda claim: claim["id"])
 def test_an_identity_of_the_field_is_proved_with_true_lemmas(claim):
     assert oracle.flaw(claim, small=True) is None
     verdict = eb.prove(claim["lhs"], claim["rhs"], **arguments(claim), seconds=60)
@@ -105,6 +109,9 @@ CHINESE_RESTAURANT = "p(0,0) = 1; p(n+1,k) = (p(n,k)*(n-k*alpha) + p(n,k-1)*(the
         ("Sum(k*p(n,k),(k,0,n))", "theta/alpha*(rf(theta+alpha,n)/rf(theta,n)-1)", CHINESE_RESTAURANT),
         ("P(n+2)*P(n)-P(n+1)^2", "-(-1)^n", "P(0) = 0; P(1) = 1; P(n+2) = 2*P(n+1)+P(n)"),
         ("b(n)", "bell(n)", "b(0) = 1; b(n+1) = Sum(binomial(n,k)*b(k),(k,0,n))"),
+        ("1/P(n)", "1/rf(theta,n)", "P(0) = 1; P(n+1) = (theta+n)*P(n)"),
+        ("Sum(k/P(k+1),(k,0,n))", "1-1/P(n+1)", "P(0) = 1; P(n+1) = (n+1)*P(n)"),
+        ("T(n,k)", "S(n,k,a)", "T(0,0) = 1; T(n+1,k) = T(n,k-1)+(n-k*a)*T(n,k)"),
         ("T(n,k)", "binomial(n,k)", "T(n,0) = 1; T(n+1,k+1) = T(n,k)+T(n,k+1)"),
     ],
 )
@@ -116,6 +123,10 @@ def test_a_sequence_of_the_users_own(lhs, rhs, sequences):
     assert oracle.flaw(claim, small=True) is None
     claim["rhs"] += " + binomial(n, 6)"
     assert oracle.is_genuine(claim, eb.prove(lhs, claim["rhs"], sequences=sequences))
+
+
+def test_a_sequence_that_reaches_zero_is_no_divisor():
+    assert not eb.prove("P(n)/P(n)", "1", sequences="P(0) = 1; P(n+1) = (n-300)*P(n)", seconds=1)
 
 
 def test_a_sequence_in_sympy():

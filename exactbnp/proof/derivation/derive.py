@@ -26,7 +26,7 @@ from exactbnp.proof.search.closed_form import Recurrence
 from exactbnp.proof.search.regions import forms
 from exactbnp.proof.search.term_formulas import formula_of
 from exactbnp.proof.search.textbook_form import textbook_form
-from exactbnp.proof.statement import Formula, Statement, Texts, state
+from exactbnp.proof.statement import Formula, Statement, Texts, state, with_own_v
 from exactbnp.proof.sympy_output import checked_sympy, to_sympy
 
 if TYPE_CHECKING:
@@ -126,7 +126,8 @@ def derive(
     result = Derivation("undecided", Steps([]), reason=f"the search took more than {limit:g} s")
     try:
         with time_limit(limit), suppress(OutOfTime):
-            statement = state(expr, "0", integers, hypotheses, prior=prior, sequences=sequences)
+            (expr,), meant = with_own_v([expr], prior)
+            statement = state(expr, "0", integers, hypotheses, prior=meant, sequences=sequences)
             if reason := screen(statement):
                 return replace(result, reason=reason)
             work = _Deriver(statement, limit)

@@ -111,6 +111,9 @@ class Guesser:
             with suppress(Stuck):
                 guess = self._sum_by_sum(longer, choice)
                 yield guess._replace(steps=first + guess.steps)
+        # Beside another triangle, Lah's numbers may do better as a triangle too.
+        with suppress(Stuck):
+            yield from [self._sum_by_sum(expr, 0)] if special != expr else ()
 
     def _from_first_values(self) -> Iterator[Guess]:
         for value in recognised(self.goal):

@@ -40,6 +40,9 @@ def _candidates(goal: Goal) -> Iterator[list[Expr]]:
     used = ex.free_names(goal.expr)
     integers: list[Expr] = [ex.Symbol(name) for name in goal.ring.variables if name in used]
     parameters: list[Expr] = [ex.Symbol(name) for name in goal.ring.parameters if name in used]
+    # Two triangles that are inverses give 1 on the diagonal and 0 off it.
+    for first, second in combinations(integers, 2):
+        yield [ex.call("binomial", ex.number(0), ex.subtract(second, first))]
     # With more parameters than that, a value is no simple case of a sequence.
     if len(parameters) > 2 and not any(
         ex.is_call(node, *goal.theory.functions.keys() - BUILT_IN) for node in ex.walk(goal.expr)
@@ -76,7 +79,7 @@ def recognised(goal: Goal) -> Iterator[Expr]:
             known.append((point, evaluator.value(goal.expr, point)))
     for columns in _candidates(goal):
         rows = []
-        for point, total in known[: 2 * len(columns)]:
+        for point, total in known[: max(2 * len(columns), _POINTS // 2)]:
             with suppress(Undefined, NotExact, LimitError, KeyError):
                 values = [*(evaluator.value(part, point) for part in columns), total]
                 rows.append([fmpq(int(x.numerator), int(x.denominator)) for x in values])

@@ -96,7 +96,7 @@ class _Nest:
                 yield simpler
 
     def differenced(self) -> Iterator[Chain]:
-        """If only its upper limit moves with an integer, the goal less its predecessor has one term of the outer sum."""
+        """If an integer moves only its upper limit, the goal less its predecessor has one term of the outer sum."""
         goal, fixed = self.goal, ex.free_names(ex.replaced(self.outer, [2], self.outer.lower))
         names = sorted(ex.free_names(self.outer.upper).intersection(goal.ring.variables) - fixed)
         for name in names if is_free_standing(goal.expr, self.outer_path) else ():
@@ -170,9 +170,9 @@ def untangled(search: "Search", goal: Goal) -> Iterator[Chain]:
             yield chain
         inner = taken_out(goal.part(path))
         ways = [_in_another_order(search, goal, path), with_recurrences(search, Chain(goal), path, inner)]
+        ways.insert(0, _by_differences(search, goal, path))
         for way in reversed(ways) if inner.is_indefinite else ways:
             yield from _quietly(way)
-        yield from _quietly(_by_differences(search, goal, path))
 
 
 def with_a_sum_closed(search: "Search", goal: Goal) -> Iterator[Chain]:

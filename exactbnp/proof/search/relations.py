@@ -107,6 +107,9 @@ class Relations:
         key = (tuple(map(tuple, target.pieces.values())), target.top_only, *(frozenset(s.items()) for s in earlier))
         # A lemma may apply on one region and not on a smaller case of it, or the other way round.
         key += tuple(len(self.reducers[span].scope.region.rows) for span in target.pieces if self.goal.equations)
+        # So may the Gibbs recursion, which needs j <= n.
+        if any(f.kind == "gibbs" for terms in target.pieces.values() for term in terms for f in term.factors):
+            key += (frozenset(row[:-1] for row in self.goal.region.rows),)
         if key not in self.found:
             self.found[key] = None
             with suppress(Stuck):
