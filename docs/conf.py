@@ -24,6 +24,7 @@ root_doc = "docs/index"
 include_patterns = ["docs/**", "notebooks/*.ipynb", "benchmarks/README.md", "CHANGELOG.md"]
 exclude_patterns = [".*", "site", "**/.ipynb_checkpoints"]
 
+smartquotes = False  # it would turn the -- of an option into a dash
 myst_enable_extensions = ["dollarmath"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 3
