@@ -68,16 +68,12 @@ class Columns:
         selectors = {each.column for each in plan.filters if each.wanted}
         for column in self.all:
             margin = not (column.title or any(column.cells) or (self.numbers and not table.header))
+            selects = column.index in selectors and column.role is Role.UNKNOWN
             if column.index in named:
                 parts[named[column.index]].append(column)
-            elif not (
-                margin or column.index in plan.ignored or (column.index in selectors and column.role is Role.UNKNOWN)
-            ):
-                part = (
-                    Role.COUNT
-                    if column.title in plan.options.keep and column.title and column.numeric
-                    else self._part(column)
-                )
+            elif not (margin or selects or column.index in plan.ignored):
+                vouched = column.title and column.title in plan.options.keep and column.numeric
+                part = Role.COUNT if vouched else self._part(column)
                 parts[part if part is Role.COUNT or not given.get(part) else Role.NOTE].append(column)
 
     def _part(self, column: Column) -> Role:

@@ -1,7 +1,7 @@
 """What the user and the known formats leave open is taken from the titles, or else is asked."""
 
 import re
-from itertools import permutations
+from itertools import permutations, takewhile
 
 from exactbnp.reading import doubts
 from exactbnp.reading.cells import is_number, quoted
@@ -11,6 +11,8 @@ from exactbnp.reading.options import HISTOGRAMS, MATRICES, Choice, Layout, Optio
 from exactbnp.reading.plan import Plan
 from exactbnp.reading.table import Table
 from exactbnp.reading.vocabulary import Role, is_total, kind_of_names, mentions_species, names_frequency, role
+
+_TAXONOMY = re.compile("(?i)taxonomy|lineage|phylum|^order$|family|genus")
 
 
 def upright(table: Table, options: Options) -> Table:
@@ -38,12 +40,6 @@ def finish(plan: Plan) -> None:
         if not columns.numbers and columns.derived:
             problem = "counts are needed, not proportions or the like"
             raise plan.table.error(plan.table.head[0].line, columns.derived[0].index, problem, Layout.LABELS)
-    for taxa, site in permutations(columns.texts) if len(columns.texts) == 2 and not columns.species else ():
-        # R's Var1,Var2,Freq has every species at every site.
-        kinds = [kind_of_names(list(set(each.cells))) for each in (taxa, site)]
-        every_pair = len(site.cells) == len(set(taxa.cells)) * len(set(site.cells)) > len(set(taxa.cells))
-        if kinds[0] is Role.SPECIES is not kinds[1] and (kinds[1] is Role.SITE or every_pair) and not columns.sites:
-            columns.species, columns.sites, columns.texts = [taxa], [site], []
     if plan.layout is Layout.LABELS or not columns.numbers:
         counts, (species, sites) = [], _labels(plan, columns)
     else:
@@ -64,9 +60,7 @@ def _offers(plan: Plan, columns: list[Column], what: str, option: str) -> list[C
 
 def _species(plan: Plan, columns: Columns, counts: list[Column]) -> list[Column]:
     """The columns that name the species; none if no column could."""
-    taxa = [
-        each for each in columns.notes if re.fullmatch("(?i)taxonomy|lineage|phylum|order|family|genus", each.title)
-    ]
+    taxa = [each for each in columns.notes if _TAXONOMY.search(each.title)]
     rivals = columns.species or columns.texts or [each for each in columns.row_names if not each.numeric] or taxa
     if plan.species or not rivals:
         return columns.species
@@ -93,22 +87,17 @@ def _labels(plan: Plan, columns: Columns) -> tuple[list[Column], list[Column]]:
 
 
 def _count_columns(plan: Plan, columns: Columns) -> list[Column]:
-    """The columns of numbers, without row numbers and totals, and narrowed down if one of them is called a count."""
+    """The columns of numbers without row numbers and totals, narrowed down if one of them is called a count."""
     numbers, layout = columns.numbers, plan.layout
     for end in (-1, 0):
-        if len(numbers) > 2 and _adds_up_the_others(numbers[end], numbers) and not plan.keeps(numbers[end].title):
+        if len(numbers) > 2 and _is_sum(numbers[end], numbers) and not plan.keeps(numbers[end].title):
             columns.totals.append(numbers.pop(end))
     first, names = numbers[0], columns.texts + columns.species + columns.sites
     if len(numbers) > 1 and all(each.index > first.index for each in names):
-        is_name = first.role is Role.UNKNOWN or numbers[1].role is Role.COUNT
-        if layout not in (None, *MATRICES) and is_name and not (names or columns.row_names):
+        untitled, count_follows = first.role is Role.UNKNOWN, any(each.role is Role.COUNT for each in numbers[1:])
+        if layout not in (None, *MATRICES) and (untitled or count_follows) and not (names or columns.row_names):
             columns.species.append(numbers.pop(0))
-        elif (
-            first.role is Role.UNKNOWN
-            and first.counts_rows
-            and names
-            and (not first.title or any(c.role is Role.COUNT for c in numbers))
-        ):
+        elif untitled and first.counts_rows and names and (count_follows or not first.title):
             columns.row_names.append(numbers.pop(0))
     counted = [each for each in numbers if each.role is Role.COUNT]
     if layout in MATRICES or (len(numbers) > 1 and all(len(each.title) == 1 for each in numbers)):
@@ -118,31 +107,21 @@ def _count_columns(plan: Plan, columns: Columns) -> list[Column]:
     # In count,frequency the second is often a proportion.
     whole = [each for each in counted if 2 * len(each.values) > len(each.cells)] or counted
     rivals = whole[:1] + [each for each in numbers if each not in whole[:1] and (each in whole or each not in counted)]
-    long = (
-        columns.species
-        and columns.species[0].index < first.index
-        and (columns.sites or not columns.species[0].distinct)
-    )
+    long = any(each.index < first.index and (columns.sites or not each.distinct) for each in columns.species[:1])
     if len(rivals) > 1 and ((layout is None or len(whole) > 1) if whole else long and not (layout or plan.species)):
         other = Layout.LABELS if long else Layout.SITES_IN_ROWS if columns.sites else Layout.SPECIES_IN_ROWS
-        choices: list[Choice | Layout] = [
-            *_offers(plan, rivals, "counts", "count_column"),
-            other,
-            *[Layout.RECORDS] * bool(long and not whole),
-        ]
-        raise refusal("several columns may hold the counts", *choices)
+        layouts = [other, Layout.RECORDS] if long and not whole else [other]
+        raise refusal("several columns may hold the counts", *_offers(plan, rivals, "counts", "count_column"), *layouts)
     return whole[:1] or numbers
 
 
-def _adds_up_the_others(total: Column, numbers: list[Column]) -> bool:
+def _is_sum(total: Column, numbers: list[Column]) -> bool:
     """Whether a column holds totals, under a title that the vocabulary lacks."""
-    sums = 0
-    for row, cell in enumerate(total.cells):
-        parts = [total.counts.if_count(each.cells[row]) or 0 for each in numbers if each is not total]
-        if sum(parts) != total.counts.if_count(cell):
-            return False
-        sums += sum(map(bool, parts)) > 1
-    return sums > 2 or is_total(total.title)
+    rows = ([total.counts.if_count(each.cells[i]) or 0 for each in numbers] for i in range(len(total.cells)))
+    sums = list(takewhile(lambda row: sum(row) == 2 * row[numbers.index(total)], rows))
+    return len(sums) == len(total.cells) and (
+        is_total(total.title) or sum(len(row) - row.count(0) > 2 for row in sums) > 2
+    )
 
 
 def _one_count(plan: Plan, columns: Columns, counts: list[Column]) -> tuple[list[Column], list[Column]]:
@@ -151,10 +130,9 @@ def _one_count(plan: Plan, columns: Columns, counts: list[Column]) -> tuple[list
     if plan.layout is Layout.SPECIES_COUNTS and not species and not plan.sites:
         return columns.sites, []
     if plan.layout is None:
-        explained = (
-            counts + columns.row_names + columns.derived + [columns.all[i] for i in (*plan.ignored, *plan.sites)]
-        )
-        if not species and (others := [each for each in columns.all if each not in explained and any(each.cells)]):
+        explained = counts + columns.row_names + columns.derived + columns.sites * bool(plan.sites)
+        others = [each for each in columns.all if each not in explained and each.index not in plan.ignored]
+        if not species and (others := [each for each in others if any(each.cells)]):
             choices = _offers(plan, others, "species", "species_column")
             choices += _offers(plan, [each for each in others if each.numeric], "frequencies", "frequency_column")
             raise refusal("there are counts, but no column names the species", *choices, Layout.ABUNDANCES)
@@ -185,25 +163,20 @@ def _orientation(plan: Plan, columns: Columns, names: list[Column], counts: list
     """Titles and names decide. The shape does not: there may be more sites than species."""
     table, titles = plan.table, [each.title for each in counts]
     rows = {names[-1].role, kind_of_names(names[-1].cells)} if names else set()
-    rows.add(
-        role(table.head[0].cells[0]) if len(table.head[0].cells) == 1 else Role.UNKNOWN
-    )  # pandas' name of an index
+    rows.update(map(role, table.head[0].cells) if len(table.head[0].cells) == 1 else ())  # pandas' name of an index
     rows.add({Role.SPECIES: Role.SITE, Role.SITE: Role.SPECIES}.get(kind_of_names(titles), Role.UNKNOWN))
     # In Plot,1,2,3 above names, the first title may be that of the header and not of its column.
     numbered = Role.SITE in rows and all(re.fullmatch(r"[PQS]?\d+|[A-Z]", title) for title in titles)
     if numbered and names and all(re.fullmatch(r"\D{3,}", cell) for cell in names[-1].cells):
         rows.add(Role.SPECIES)
-    if any(re.search("(?i)taxonomy|lineage|phylum|genus|family", each.title) for each in columns.notes):
+    if any(_TAXONOMY.search(each.title) and not each.numeric for each in columns.notes):
         rows.add(Role.SPECIES)
     rows &= {Role.SPECIES, Role.SITE}
     if len(rows) == 1 and (table.header or kind_of_names(table.head[0].cells[:1]) is not Role.UNKNOWN):
         return Layout.SPECIES_IN_ROWS if Role.SPECIES in rows else Layout.SITES_IN_ROWS
     if not (rows or names) and table.header and len(table.head) == 1 and not any(map(is_number, titles)):
         return Layout.SITES_IN_ROWS
-    choices: list[Choice | Layout] = [
-        *MATRICES,
-        *_offers(plan, counts[:4] * (len(counts) < 5), "counts", "count_column"),
-    ]
+    choices: list[Choice | Layout] = [*MATRICES, *_offers(plan, counts * (len(counts) < 5), "counts", "count_column")]
     if not table.header:
         choices += [(f"line {table.head[0].line} is the header", {"header_line": table.head[0].line})]
         choices += [*table.grid.other_splits(), *[Layout.FREQUENCIES] * (len(table.head) == 2)]

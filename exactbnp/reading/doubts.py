@@ -7,17 +7,9 @@ from itertools import groupby, pairwise, takewhile
 
 from exactbnp.reading.cells import is_number, is_year, quoted
 from exactbnp.reading.columns import Column, Columns
-from exactbnp.reading.options import Choice, Layout, as_patterns, listed, refusal
+from exactbnp.reading.options import Choice, Layout, refusal
 from exactbnp.reading.plan import Plan
-from exactbnp.reading.vocabulary import (
-    Role,
-    is_measure,
-    kind_of_name,
-    kind_of_names,
-    names_number_of_species,
-    role,
-    says_counts,
-)
+from exactbnp.reading.vocabulary import Role, is_measure, kind_of_name, kind_of_names, names_number_of_species, role
 
 _EDGE = 100  # metadata stands before or after the counts
 _TWO_WORDS = re.compile(r"[A-Z][a-z]+[ ._][a-z]{2}")
@@ -39,7 +31,7 @@ def question_count(plan: Plan, count: Column, names: Column | None, by_site: boo
         _question_list(plan, count)
     if count.role in (Role.COUNT, Role.TOTAL):
         return
-    if _are_clusters(values) and not (names and _are_species(names)):
+    if _are_clusters(values) and (names is None or _may_be_individuals(names)):
         kind = Layout.SPECIES_COUNTS if names else Layout.ABUNDANCES
         raise refusal("the numbers may be codes of species or clusters", kind, Layout.LABELS)
     place = quoted(title) if title else f"column {count.index + 1}"
@@ -70,10 +62,9 @@ def _question_list(plan: Plan, count: Column) -> None:
         raise refusal("the numbers may be codes of species", Layout.ABUNDANCES, Layout.LABELS)
 
 
-def _are_species(names: Column) -> bool:
-    """Whether names are plainly not those of individuals, which are sequences or have a number in them."""
-    ids = all(re.search(r"\d|^[ACGT]+$", cell) for cell in names.cells)
-    return not ids or re.match("(?i)sp|tax|otu|asv|gene", names.title or names.cells[0]) is not None
+def _may_be_individuals(names: Column) -> bool:
+    numbered = all(re.search(r"\d|^[ACGT]+$", cell) for cell in names.cells)
+    return numbered and not re.match("(?i)sp|tax|otu|asv|gene", names.title or names.cells[0])
 
 
 def _are_clusters(values: list[int]) -> bool:
@@ -153,13 +144,8 @@ def question_columns(plan: Plan, columns: Columns, counts: list[Column], are_spe
     odd = _unlike_the_rest(edges, are_species) | found
     found.update(takewhile(odd.__contains__, counts), takewhile(odd.__contains__, reversed(counts)))
     names = [each.title or str(each.index + 1) for each in columns.all if each in found]
-    if names := [name for name in names if not plan.keeps(name)]:
-        keep = ("count it", {"keep": as_patterns(names)})
-        reason = f"the numbers in column {listed(map(quoted, names))} may be metadata, and not counts"
-        alone: list[Choice] = [
-            (f"only {name} holds counts", {"count_column": name}) for name in names if len(names) == len(counts)
-        ]
-        raise refusal(reason, *alone[:8] or [("leave it out", {"ignore": as_patterns(names)})], keep)
+    alone = [(f"only {name} holds counts", {"count_column": name}) for name in names[:8] if len(names) == len(counts)]
+    plan.question(names, "the numbers in column {} may be metadata, and not counts", *alone)
 
 
 def _titled_as_metadata(columns: list[Column], are_species: bool) -> set[Column]:
@@ -205,9 +191,7 @@ def question_levels(plan: Plan, columns: Columns, names: Column) -> None:
             ]
             raise refusal("its rows are of several ranks", *choices, ("all the rows", {"where": f"{title}=*"}))
     parents = {re.sub(r"[;|][^;|]*$", "", name) for name in names.cells if re.search(r"[;|].", name)}
-    if nested := [name for name in names.cells if name in parents and not plan.keeps(name)]:
-        choices = [("leave them out", {"ignore": as_patterns(nested)}), ("count them", {"keep": as_patterns(nested)})]
-        raise refusal(f"the rows {listed(map(quoted, nested))} may be the sums of taxa within them", *choices)
+    plan.question((name for name in names.cells if name in parents), "the rows {} may be the sums of taxa within them")
 
 
 def question_samples(plan: Plan, samples: list[Counter[int]]) -> None:
@@ -217,7 +201,8 @@ def question_samples(plan: Plan, samples: list[Counter[int]]) -> None:
     counted, several = ("they are numbers of individuals", {"keep": "*"}), len(samples) > 1
     sizes = [size for each in samples if (size := sum(i * c for i, c in each.items()))]
     title = plan.table.title(plan.counts[0]) if plan.counts else ""
-    vouched = plan.options.count_column or (not several and (plan.options.layout or says_counts(title)))
+    says_counts = role(title) is Role.COUNT and not re.search("(?i)abund|freq", title)  # these two may be relative
+    vouched = plan.options.count_column or (not several and (plan.options.layout or says_counts))
     # Rounding moves a sum of percentages a little. One sample is near 100 by chance more often than several are.
     if plan.counts and sizes and not vouched and all(abs(size - 100) <= min(len(sizes) ** 2, 5) for size in sizes):
         raise refusal("the numbers of each sample add up to about 100, so they may be percentages", counted)

@@ -52,7 +52,8 @@ _HTSEQ = "1!=__*,1!=no_feature,1!=ambiguous,1!=too_low_aQual,1!=not_aligned,1!=a
 # fmt: off
 FORMATS = [
     Format("a BIOM table", "BIOM sample", layout=_RECORDS, species="species", count="count", site="BIOM sample"),
-    Format("mothur's shared file", shape=shapes.mothur_shared, layout=Layout.MOTHUR, site="Group", count="*"),
+    Format("mothur's shared file", shape=shapes.mothur_shared, layout=Layout.MOTHUR, site="Group", count="*",
+           ignore="label,numOtus"),
     Format("mothur's sabund or rabund file", shape=shapes.mothur_line, frequency="frequency", count="count"),
     Format("mothur's list file", text=r"\Alabel\tnum\w+s\t", refused="the names of sequences"),
     Format("EstimateS", shape=shapes.estimates, layout=_RECORDS, species="species", count="count", pooled=True),
@@ -69,6 +70,7 @@ FORMATS = [
     Format("a summary of featureCounts", text=r"\AStatus\t.*\nAssigned\t", refused="the fates of reads"),
     Format("HTSeq", text=r"^(__)?no_feature[\t,].*\n(__)?ambiguous[\t,]", species="1", count="*", where=_HTSEQ),
     Format("Picard's duplication histogram", "BIN|set_size,all_sets", frequency="BIN,set_size", count="all_sets"),
+    Format("Picard's library complexity", "duplication_group_count", frequency="1", count="*"),
     Format("a report of Picard", text="^## METRICS CLASS", refused="no sizes of duplicate sets (all_sets)"),
     Format("a curve of preseq", "total_reads,distinct_reads|expected_distinct", refused="results"),
     Format("QIIME 2's level table", "index,k__*|d__*|D_0__*", layout=Layout.SITES_IN_ROWS, site="index",

@@ -101,7 +101,6 @@ def read_grid(source: Source, separator: str | None = None) -> Grid:
 
         sheet, records = read_sheet(source)
         return Grid(f"{source.name}::{sheet}", records=records)
-    _check_lines(source)
     pieces = tuple(_pieces(source))
     if separator is None:
         separator = _separator(line for _, text in pieces[:100] for line in text.split("\n"))
@@ -112,32 +111,26 @@ def read_grid(source: Source, separator: str | None = None) -> Grid:
 
 def _pieces(source: Source) -> Iterator[tuple[int, str]]:
     """The text, cut only where no quote is open."""
-    line, quotes, run = 1, 0, []
+    first, lines, quotes, run = 1, 0, 0, []
     for piece in source.pieces():
+        _check_lines(source.name, piece, lines := lines + piece.count("\n"))
         run.append(piece if piece.isascii() else unicodedata.normalize("NFC", piece.removeprefix("\ufeff")))
         quotes += piece.count('"') if '"' in piece else 0
         if quotes % 2 == 0:
-            yield line, (text := "".join(run))
-            line, run = line + text.count("\n"), []
+            yield first, "".join(run)
+            first, run = lines + 1, []
     if run:
-        yield line, "".join(run)
+        yield first, "".join(run)
 
 
-def _check_lines(source: Source) -> None:
+def _check_lines(name: str, piece: str, lines: int) -> None:
     """Refuse too many lines, or one that would take too much memory to split."""
-    data, start = source.data, 0
-    ending = b"\n" if b"\n" in data else b"\r"
-    if len(data) > MAX_LINES and data.count(ending) > MAX_LINES:
-        raise LimitError(f"{source.name} has more than the limit of {MAX_LINES:,} lines; {SMALLER}")
-    while start < len(data):
-        end = data.rfind(ending, start, start + MAX_COLUMNS) + 1  # lines as short as these need no look
-        if not end:
-            end = data.find(ending, start) + 1 or len(data)
-            cells = 1 + max(data.count(mark, start, end) for mark in b"\t;,| ")
-            if cells > MAX_COLUMNS or end - start > MAX_LINE_BYTES:
-                limits = f"{MAX_COLUMNS:,} cells and {MAX_LINE_BYTES // 2**20} MiB"
-                raise LimitError(f"{source.name} has a line past the limits of {limits}; give each species a line")
-        start = end
+    if lines > MAX_LINES:
+        raise LimitError(f"{name} has more than the limit of {MAX_LINES:,} lines; {SMALLER}")
+    for line in piece.split("\n") if len(piece) > MAX_COLUMNS else ():
+        if len(line) > MAX_LINE_BYTES or max(map(line.count, "\t;,| ")) >= MAX_COLUMNS:
+            limits = f"{MAX_COLUMNS:,} cells and {MAX_LINE_BYTES // 2**20} MiB"
+            raise LimitError(f"{name} has a line past the limits of {limits}; give each species a line")
 
 
 def _separator(lines: Iterator[str]) -> str:

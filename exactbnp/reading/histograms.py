@@ -36,17 +36,9 @@ def fill_histogram(plan: Plan, columns: Columns) -> bool:
 def _layout(numeric: list[Column], by_site: bool) -> Layout | None:
     """Titles decide where they can. Failing that, only what plainly has the shape of a histogram is taken for one."""
     a, b, *others = numeric
-    grows = (
-        not (by_site and others)
-        and a.rises
-        and len(set(b.values)) > (1 if b.role is Role.SPECIES else 2)
-        and b.values == sorted(b.values)
-    )
-    if (
-        grows
-        and a.role not in (Role.SPECIES, Role.ROW_NAME)
-        and not (b.role is Role.COUNT and "freq" in a.title.casefold())
-    ):
+    grows = a.rises and b.values == sorted(b.values) and len(set(b.values)) > (1 if b.role is Role.SPECIES else 2)
+    titled = a.role in (Role.SPECIES, Role.ROW_NAME) or (b.role is Role.COUNT and "freq" in a.title.casefold())
+    if grows and not (titled or (by_site and others)):
         reason = "the columns grow together, so this may be a curve of results, which holds no counts"
         raise refusal(reason, _FREQUENCIES, Layout.SPECIES_IN_ROWS if others else Layout.SPECIES_COUNTS)
     if others:
@@ -60,7 +52,7 @@ def _layout(numeric: list[Column], by_site: bool) -> Layout | None:
     if a.role is Role.SPECIES or kind_of_names([a.title, b.title]) is not Role.UNKNOWN:
         return None
     forward, is_index = _has_shape(a, b), a.title.casefold() == "index"  # breakaway's name for the frequency
-    if b.role is not Role.SPECIES and _has_shape(b, a) and not forward:
+    if b.role is not Role.SPECIES and _has_shape(b, a) and not (forward or by_site):
         if (names_frequency(b.title) or b.title == "index") and not (a.distinct and b.counts_rows):
             return _SWAPPED
         raise refusal("either column may hold the frequencies", _SWAPPED, _FREQUENCIES, Layout.SPECIES_COUNTS)

@@ -2,13 +2,24 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from exactbnp.errors import InputError
-from exactbnp.reading.cells import Counts, is_numeric
-from exactbnp.reading.options import HISTOGRAMS, Layout, Options, condition, pattern
+from exactbnp.reading.cells import Counts, is_numeric, quoted
+from exactbnp.reading.options import (
+    HISTOGRAMS,
+    Choice,
+    Layout,
+    Options,
+    as_patterns,
+    condition,
+    listed,
+    pattern,
+    refusal,
+)
 from exactbnp.reading.table import Table
 
 
@@ -46,6 +57,13 @@ class Plan:
         """The columns in which --ignore and --keep look for the name of a row."""
         first = next(i for i, cell in enumerate(self.table.head[-1].cells) if cell)
         return [*self.species, *self.sites, *self.frequency] or [first]
+
+    def question(self, names: Iterable[str], reason: str, *choices: Choice) -> None:
+        """Refuse, unless the user keeps all these rows or columns. In `reason`, {} stands for their names."""
+        if names := [name for name in names if not self.keeps(name)]:
+            choices = choices or (("leave it out", {"ignore": as_patterns(names)}),)
+            keep = ("count it", {"keep": as_patterns(names)})
+            raise refusal(reason.format(listed(map(quoted, names))), *choices, keep)
 
     def keeps(self, name: str) -> bool:
         return pattern(self.options.keep).fullmatch(name) is not None

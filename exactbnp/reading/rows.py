@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, filterfalse, islice
 
 from exactbnp.errors import InputError
 from exactbnp.reading import vocabulary
@@ -90,15 +90,11 @@ class Rows:
     def _chosen(self, block: Block) -> Block:
         plan = self.plan
         for column in plan.names if plan.options.fill_down else ():
-            names = accumulate(
-                block.column(column), lambda above, name: name or above, initial=self._above.get(column, "")
-            )
-            _, *block.cells[column :: block.stride] = filled = list(names)
+            names = [self._above.get(column, ""), *block.column(column)]
+            _, *block.cells[column :: block.stride] = filled = list(accumulate(names, lambda last, name: name or last))
             self._above[column] = filled[-1]
         for rule in plan.filters:
-            block = block.without(
-                rule.column, {cell for cell in set(block.column(rule.column)) if not rule.passes(cell)}
-            )
+            block = block.without(rule.column, set(filterfalse(rule.passes, set(block.column(rule.column)))))
         if any(not (name.isdigit() and self.table.ignored_by(name)) for name in plan.options.ignore):
             for column in plan.names:
                 block = block.without(column, set(filter(self._is_ignored, set(block.column(column)))))
@@ -109,9 +105,8 @@ class Rows:
                 without = ("leave them out", {"where": as_patterns(failing, f"{title}!=")})
                 line = block.lines[cells.index(failing[0])]
                 raise self.table.error(line, rule.column, problem, without, ("count them", {"where": f"{title}=*"}))
-        return (
-            block.only(map(self._is_original, zip(*map(block.column, plan.once), strict=True))) if plan.once else block
-        )
+        keys = zip(*map(block.column, plan.once), strict=True)
+        return block.only(map(self._is_original, keys)) if plan.once else block
 
     def _is_original(self, key: tuple[str, ...]) -> bool:
         original = key not in self._copies
@@ -204,15 +199,11 @@ class Rows:
             total -= self._sum(row)
             if self._sum(row) == total >= _LEAST_UNLIKELY_SUM and self._size - below > 3:
                 found.append((row, "is the sum of the rows above"))
-        if plan.species and vocabulary.counts_sampling_units(name := first.cells[column]) and not plan.keeps(name):
-            largest = all(
-                plan.numbers[first.cells[i]] >= plan.numbers[row.cells[i]] for row in edges for i in plan.counts
-            )
-            if largest and not self.are_words:
-                problem = (
-                    "this seems to count the units sampled; the rest are then incidences, which no model here is for"
-                )
-                raise self.table.error(first.line, column, problem, ("it is a species", {"keep": as_patterns([name])}))
+        name, counts = first.cells[column], plan.numbers
+        units = plan.species and vocabulary.SAMPLING_UNITS.fullmatch(name) and not (plan.keeps(name) or self.are_words)
+        if units and all(counts[first.cells[i]] >= counts[row.cells[i]] for row in edges for i in plan.counts):
+            problem = "this seems to count the units sampled, and the rest incidences, which no model here is for"
+            raise self.table.error(first.line, column, problem, ("it is a species", {"keep": as_patterns([name])}))
         for row, doubt in found:
             if not plan.keeps(row.cells[column]):
                 self._doubts.setdefault(row.cells[column], (row, column, doubt))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from exactbnp.errors import InputError
 from exactbnp.reading.cells import is_number, quoted
 from exactbnp.reading.grid import Grid, Row
-from exactbnp.reading.options import Layout, Options, listed, refusal
+from exactbnp.reading.options import MATRICES, Layout, Options, condition, listed, refusal
 from exactbnp.reading.source import Source
 from exactbnp.reading.table import Table, Top
 from exactbnp.reading.vocabulary import Role, kind_of_names, role
@@ -38,10 +38,11 @@ def biom_grid(source: Source) -> Grid | None:
     return Grid(source.name, records=lambda: enumerate(records, 1), part=source.part)
 
 
-def _mothur_rows(top: Top, start: int, size: int) -> tuple[list[Row], str]:
+def _mothur_rows(top: Top, options: Options, start: int, size: int) -> tuple[list[Row], str]:
     """The rows of the label that FILE::NAME names or, as in mothur, the first. Column `size` says how many follow."""
     groups: dict[str, set[str]] = {}
-    chosen, part = [], top.grid.part
+    asked = (value for column, wanted, value in map(condition, options.where) if wanted and column.lower() == "label")
+    chosen, part = [], top.grid.part or next(asked, None)
     for row in top.grid.rows():
         label, found = row.cells[0], len(row.cells) - size - 1
         if row.line < start or label.startswith("#") or label.lower() == "label":
@@ -65,11 +66,10 @@ def mothur_shared(top: Top, options: Options) -> Table | None:
     header = next((row for start, row in starts if re.fullmatch(r"(?i)labelgroupnum\w+s", start)), Row(0, []))
     if not (header.cells or options.layout is Layout.MOTHUR or top.grid.name.endswith(".shared")):
         return None
-    rows, note = _mothur_rows(top, header.line, 2)
+    rows, note = _mothur_rows(top, options, header.line, 2)
     width = len(rows[0].cells)
     titles = header.cells[3:] if len(header.cells) == width else [f"Otu{i}" for i in range(1, width - 2)]
-    head = [Row(row.line, ["label", row.cells[1], "size", *row.cells[3:]]) for row in rows]  # text is no count
-    return Table(top.grid, ["", "Group", "", *titles], width, head, notes=[note])
+    return Table(top.grid, ["label", "Group", "numOtus", *titles], width, rows, notes=[note])
 
 
 def mothur_line(top: Top, options: Options) -> Table | None:
@@ -84,7 +84,7 @@ def mothur_line(top: Top, options: Options) -> Table | None:
     if not (kind := kinds.get(options.layout)):
         choices = [("a sabund file", {"layout": "frequencies"}), ("a rabund file", {"layout": "abundances"})]
         raise refusal("it is mothur's sabund or rabund file, and its name does not say which", *choices)
-    (row, *copies), note = _mothur_rows(top, first.line, 1)
+    (row, *copies), note = _mothur_rows(top, options, first.line, 1)
     if copies:
         raise InputError(f"line {copies[0].line}: the label {quoted(row.cells[0])} comes a second time")
     if kind == "rabund":
@@ -103,14 +103,18 @@ def estimates(top: Top, options: Options) -> Table | None:
         return None
     body = [row for row in top.grid.rows() if row.line > sizes.line]
     species, samples = map(int, sizes.cells)
-    if not marked and (not body or (len(body[-1].cells) == 2 and len({row.cells[0] for row in body}) == len(body))):
+    code = "".join(title[2:3] if marked else ()) or {MATRICES[0]: "1", MATRICES[1]: "2", None: ""}.get(
+        options.layout, ""
+    )
+    if not body or (
+        not (marked or code) and len(body[-1].cells) == 2 and len({row.cells[0] for row in body}) == len(body)
+    ):
         return None  # two columns below a title may well be a frequency table
-    code = "".join(title[2:3]) if marked else ""
     headers = {"1": "species,site,count", "2": "site,species,count"}
     if code in ("3", "4"):
         return _table(top, headers[str(int(code) - 2)], ((row.line, row.cells) for row in body if row.cells[0] != "-1"))
     if species == samples and not code:
-        raise InputError("it is a square table of EstimateS; add *SampleSet* and its format, 1 or 2, to the title line")
+        raise refusal("it is a square table of EstimateS, which does not say its format", *MATRICES)
     for format, height, width in (("1", species, samples), ("2", samples, species)):
         rows, lengths = body[-height:], {len(row.cells) for row in body[-height:]}
         # Labels above and to the left are skipped. Where no mark announces them, they must be text.

@@ -71,13 +71,16 @@ def load(source: Any, encoding: str | None = None) -> Source:
             encoding = None if isinstance(source, io.TextIOBase) else encoding  # it has decoded its bytes already
         elif isinstance(source, str | os.PathLike):
             name = os.fsdecode(source)
+            if "\0" in name or "\n" in name:
+                raise InputError("a path is needed, not the text of a file; wrap text in io.StringIO")
             if "::" in name and not os.path.exists(name):
                 name, _, part = name.rpartition("::")
             if name == "-":
                 name = "standard input"
                 data = _read(getattr(sys.stdin, "buffer", sys.stdin or io.BytesIO()), name)
             else:
-                data = _read_path(name)
+                with open(os.path.expanduser(name), "rb") as file:
+                    data = _read(file, name, os.fstat(file.fileno()).st_size)
         else:
             raise InputError(
                 f"cannot read a {type(source).__name__}: give a path, an open file, a dict, an array or a DataFrame, "
@@ -95,22 +98,10 @@ def load(source: Any, encoding: str | None = None) -> Source:
     return Source(name, data, part, encoding)
 
 
-def _read_path(name: str) -> bytes:
-    if "\0" in name or "\n" in name:
-        raise InputError("a path is needed, not the text of a file; wrap text in io.StringIO")
-    with open(os.path.expanduser(name), "rb") as file:
-        _check_size(os.fstat(file.fileno()).st_size, name)
-        return _read(file, name)
-
-
-def _read(file: IO[Any] | gzip.GzipFile, name: str) -> bytes:
+def _read(file: IO[Any] | gzip.GzipFile, name: str, known_size: int = 0) -> bytes:
     whole = io.BytesIO()
     while piece := file.read(2**20):
         whole.write(piece.encode() if isinstance(piece, str) else piece)
-        _check_size(whole.tell(), name)
+        if max(whole.tell(), known_size) > MAX_BYTES:
+            raise LimitError(f"{name} holds more than the limit of {MAX_BYTES / 2**20:,.0f} MiB, unpacked; {SMALLER}")
     return whole.getvalue()
-
-
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_BYTES:
-        raise LimitError(f"{name} holds more than the limit of {MAX_BYTES / 2**20:,.0f} MiB, unpacked; {SMALLER}")

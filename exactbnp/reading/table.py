@@ -187,9 +187,7 @@ def find_table(top: Top, options: Options) -> Table:
     # Empty columns to the left of the table do not count.
     indents = [next(i for i, cell in enumerate(row.cells) if cell) for row in top.plain]
     margin = min(indents[len(indents) // 2 :])
-    rows = [
-        row._replace(cells=row.cells[min(margin, indent) :]) for row, indent in zip(top.plain, indents, strict=True)
-    ]
+    rows = [row._replace(cells=row.cells[min(margin, own) :]) for row, own in zip(top.plain, indents, strict=True)]
     width = _usual_width(rows)
     single = width == 1 and top.grid.separator != " " and all(len(row.cells) == 1 for row in rows[-2:])
     if single and not any(len(row.cells) > 1 and _known(row) > 1 for row in rows[:_MOST_TITLES]):
@@ -304,9 +302,7 @@ def _may_be_title(text: str) -> bool:
 def _is_title_of_labels(text: str, labels: Iterable[str]) -> bool:
     if text in ("x", "V1", "0"):  # what R and pandas call a column that has no name
         return not any(len(label) == len(text) and label.isalpha() == text.isalpha() for label in labels)
-    if role(text) in (Role.SPECIES, Role.ROW_NAME) or text.casefold() in ("name", "type", "genus", "family"):
-        return True
-    if text in ("Art", "Soort"):
+    if role(text) in (Role.SPECIES, Role.ROW_NAME) or re.fullmatch("(?i:name|type|genus|family)|Art|Soort", text):
         return True
     said = vocabulary.mentions_species(text) - {"sp", "spp"}
     plain = len(vocabulary.words(text)) == 2 and not any(map(str.isdigit, text))

@@ -9,7 +9,7 @@ from operator import add
 from exactbnp.errors import InputError, LimitError
 from exactbnp.reading.cells import NotACountError, quoted
 from exactbnp.reading.labels import AT, Labels
-from exactbnp.reading.options import HISTOGRAMS, Choice, Layout, as_patterns, listed, refusal
+from exactbnp.reading.options import HISTOGRAMS, Choice, Layout, refusal
 from exactbnp.reading.plan import Plan
 from exactbnp.reading.rows import Rows
 from exactbnp.reading.vocabulary import FUNCTION_WORDS, folded, is_lump, suspects
@@ -126,10 +126,8 @@ def _species_in_rows(rows: Rows, pool: Pool) -> Sites | None:
 def _sites_in_rows(rows: Rows, pool: Pool) -> Sites:
     plan, sites, sums = rows.plan, dict[str, Counter[int]](), dict[str, list[int]]()
     titles, mask = _titles(plan, "species"), list(map(set(plan.counts).__contains__, range(plan.table.width)))
-    lumps = [title for title in suspects(titles) if is_lump(title) and not plan.keeps(title)]
-    if lumps and len(FUNCTION_WORDS.intersection(titles)) < 2:
-        choices = ("leave it out", {"ignore": as_patterns(lumps)}), ("count it", {"keep": as_patterns(lumps)})
-        raise refusal(f"in the header, {listed(map(quoted, lumps))} may not be a species", *choices)
+    if len(FUNCTION_WORDS.intersection(titles)) < 2:
+        plan.question(filter(is_lump, suspects(titles)), "in the header, {} may not be a species")
     for block in rows:
         _check_sites(sites)
         for index, name in enumerate(rows.names(block, plan.sites)):

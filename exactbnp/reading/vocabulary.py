@@ -91,7 +91,7 @@ _SHORT_LUMPS = _set("* (blank) NA's <unk> Sonstige Andere Autres Otros Outros MI
 )
 _SHORT_TOTALS = {*_set("All all Overall Summe Gesamt Somme Totale Totaal Suma Summa"), "All species", "All taxa"}
 _SHORT_SUSPECTS = MISSING | _SHORT_LUMPS | _SHORT_TOTALS | {"sum", "Sum", "SUM"}
-_SAMPLING_UNITS = re.compile(
+SAMPLING_UNITS = re.compile(
     r"(?i:(.*[^a-z]|n)?(plot|unit|quadrat|trap|sample|site|occasion|visit|survey|transect)s?([^a-z\d]\D*)?)|n?[TU]"
 )
 _STATISTICS = _set("median sd stdev min max shannon simpson chao1 evenness diversity effort")
@@ -152,11 +152,6 @@ def names_number_of_species(cell: str) -> bool:
     return role(cell) is Role.COUNT and bool(mentions_species(cell))
 
 
-def says_counts(cell: str) -> bool:
-    """Whether a title can only mean counts. An abundance or a frequency may be a relative one."""
-    return role(cell) is Role.COUNT and not re.search("(?i)abund|freq", cell)
-
-
 def is_total(cell: str) -> bool:
     return len(cell) < 40 and (role(cell) is Role.TOTAL or cell in _SHORT_TOTALS)
 
@@ -194,10 +189,6 @@ def is_summary(name: str) -> bool:
     return summary and len(name) > 1 and kind_of_name(name) is not Role.SITE
 
 
-def counts_sampling_units(name: str) -> bool:
-    return _SAMPLING_UNITS.fullmatch(name) is not None
-
-
 def kind_of_name(name: str) -> Role:
     if _SITE_NAME.search(" ".join(words(name))):
         return Role.SITE
@@ -207,7 +198,7 @@ def kind_of_name(name: str) -> Role:
 def kind_of_names(names: Sequence[str]) -> Role:
     """SPECIES or SITE if most names are plainly such, like Otu012, Poa annua or plot_3."""
     some = names[:: len(names) // 200 + 1]
-    if 2 * sum(bool(_SITE_NAME.search(" ".join(words(name)))) for name in some) > len(some):
+    if 2 * sum(kind_of_name(name) is Role.SITE for name in some) > len(some):
         return Role.SITE
     # Two Latin-looking words are weak evidence (Upper savanna), so it takes several names.
     binomials = sum(bool(_BINOMIAL.match(name.capitalize())) for name in some)

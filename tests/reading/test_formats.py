@@ -72,6 +72,7 @@ CASES = [
         PICARD + "BIN~CoverageMult~all_sets~non_optical_sets / 1.0~1.01~1~1 / 2.0~1.4~1~1 / 3.0~1.6~0~0 / 5.0~1.7~1~1",
         ONE,
     ),
+    (PICARD + "duplication_group_count~lib / 1~1 / 2~1 / 5~1", ONE),
     (PICARD + "set_size~all_sets~optical_sets~non_optical_sets / 1.0~1~0~2 / 2.0~1~1~0 / 5.0~1~0~1", ONE),
     (
         "index,Unassigned;__,d__B;p__F,d__B;p__P,d__A;p__E,site,age / A,9.0,5.0,0.0,1.0,gut,30 / "
@@ -188,6 +189,8 @@ def test_every_entry_has_a_case(read, monkeypatch):
             "sabund or rabund",
             {"--layout abundances": ONE, "--layout frequencies": [3, 2, 2, 1, 1, 1, 1, 1]},
         ),
+        ("Pond / 2~2 / 5~2 / 5~1", "square", {"--layout species-in-rows": [7, 6], "--layout sites-in-rows": [10, 3]}),
+        ("Pond / 3~2 / 4~1 / 2~2 / 1~0", "two columns", {"--layout species-in-rows": [5, 4, 1]}),
         ("A 12 3 9 1 / B 12 1 4", "incidence", {"--keep '*'": {"A": [12, 9, 3, 1], "B": [12, 4, 1]}}),
         (
             "cloneId~readCount~uniqueMoleculeCount / 0~50~5 / 1~30~2",

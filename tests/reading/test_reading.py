@@ -122,7 +122,6 @@ TWO_SITES = [
     "species,AphiaID,A,B / x,1071,5,1 / y,1288,0,2 / z,1904,1,3",
     "species,Code,A,B / x,1071,5,1 / y,1288,0,2 / z,1904,1,3",
     "species A B / Blue tit 5 1 / Wren 0 2 / Coal tit 1 3",
-    "Var1,Var2,Freq / sp1,A,5 / sp2,A,0 / sp3,A,1 / sp1,B,1 / sp2,B,2 / sp3,B,3",
     "B,A,species / 1,5,x / 2,0,y / 3,1,z",
     "site,species,count / A,x,5 / B,x,1 / B,y,2 / A,z,1 / B,z,3 / Total,,12",
     "site,species,0 / A,x,5 / B,x,1 / B,y,2 / A,z,1 / B,z,3",

@@ -177,6 +177,7 @@ def test_other_zip_files_are_refused(tmp_path):
 def test_mothur_labels(tmp_path):
     path = saved(tmp_path, b"label\tGroup\tnumOtus\tOtu1\tOtu2\nunique\tA\t2\t5\t1\n0.03\tA\t1\t6\n")
     assert (eb.read_sample(path).j, eb.read_sample(f"{path}::0.03").j) == (2, 1)
+    assert eb.read_sample(path, where="label=0.03").j == 1
     assert "Label unique was used" in repr(eb.read_data(path))
     with pytest.raises(eb.InputError, match=r"no label '0\.1'"):
         eb.read_sample(f"{path}::0.1")
