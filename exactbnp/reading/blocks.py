@@ -73,7 +73,7 @@ def _of_rows(table: Table, rows: Iterable[Row], is_ignored: Callable[[str], bool
         cells: list[str] = []
         for line, row, _ in some:
             if len(row) > width and not is_ignored(row[0]):
-                problem = f"the row has {len(row)} cells, and the table has {width}; do its names need quotes?"
+                problem = f"the row has {len(row)} cells, and the table has {width}; a name may need quotes"
                 extra = ("the extra cells are notes", {"ignore": as_patterns(map(str, range(width + 1, len(row) + 1)))})
                 without = ("leave out the row", {"ignore": as_patterns(row[:1])})
                 raise table.error(line, width, problem, *table.grid.other_splits(), extra, without)

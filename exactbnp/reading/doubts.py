@@ -14,6 +14,7 @@ from exactbnp.reading.vocabulary import Role, is_measure, kind_of_name, kind_of_
 _EDGE = 100  # metadata stands before or after the counts
 _TWO_WORDS = re.compile(r"[A-Z][a-z]+[ ._][a-z]{2}")
 _INDIVIDUAL = re.compile(r"(?i:read|ind|individual|cell|specimen)[\W_]*\d+|[ACGT]{14,16}-\d")  # or a cell's barcode
+_DATE = re.compile(r"\d+[-/.]\d\d?[-/.]\d\d+|\d{4}-\d\d|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec")
 _Style = Callable[[str], bool]
 _STYLES: list[_Style] = [
     lambda title: any(map(str.isdigit, title)),
@@ -39,9 +40,10 @@ def question_count(plan: Plan, count: Column, names: Column | None, by_site: boo
     if (by_site and title != "0") or (is_measure(title) and title.casefold() != "size"):  # 0 is pandas' size()
         raise refusal(f"the numbers in {place} may be counts or measurements", *choices)
     run = len(values) > 3 and all(b == a + 1 for a, b in pairwise(values))
-    large = len(values) > 2 and min(values) >= 100 and values != sorted(values, reverse=True)
+    least = 10 if title.isalpha() and len(title) > 1 else 100  # a word of no known meaning may name a measurement
+    large = len(values) > 2 and min(values) >= least and values != sorted(values, reverse=True)
     if run or large or any(re.match(r"0\d", cell) for cell in count.cells):
-        raise refusal(f"the numbers in {place} look like ids or codes, and not like counts", *choices)
+        raise refusal(f"the numbers in {place} look like ids, codes or measurements, and not like counts", *choices)
 
 
 def _question_list(plan: Plan, count: Column) -> None:
@@ -85,8 +87,10 @@ def _question_names(plan: Plan, names: Column, count: Column) -> None:
     cells, table = names.cells, plan.table
     if all(map(_INDIVIDUAL.fullmatch, cells)) and count.role is not Role.COUNT:
         raise refusal("the rows may be individuals, with codes of species", Layout.LABELS, Layout.SPECIES_COUNTS)
-    if names.role is not Role.SPECIES and kind_of_names(cells) is Role.SITE:
-        raise refusal("the rows seem to be sites, so the numbers are not counts of species", Layout.SPECIES_COUNTS)
+    if names.role is not Role.SPECIES and (kind_of_names(cells) is Role.SITE or all(map(_DATE.fullmatch, cells))):
+        raise refusal(
+            "the rows seem to be sites or dates, so the numbers are not counts of species", Layout.SPECIES_COUNTS
+        )
     classes = all(re.fullmatch(r"(?i)[fQ]_?\d+|[-+<>=.\d \u2013\u2265]*((or )?more)?", cell) for cell in cells)
     if classes and re.fullmatch(r"\D{0,2}1", cells[0]) and not all(map(is_number, cells)):
         raise refusal("the names may be classes of frequencies; if so, list each as a number", Layout.SPECIES_COUNTS)
@@ -96,13 +100,14 @@ def _question_names(plan: Plan, names: Column, count: Column) -> None:
 
 
 def question_spaced_labels(plan: Plan, labels: Column) -> None:
-    """Names such as Poa annua seldom share their second word, while sites do share their species."""
+    """Names share a first word (Poa) or a second (tit), but seldom both, as a few sites with their species do."""
     table, cells = plan.table, labels.cells[len(labels.cells) // 10 + 1 :]  # clear of titles
     if table.width > 1 or table.header or plan.options.layout or not all(" " in cell for cell in cells):
         return
     pairs = {tuple(cell.split(None, 1)) for cell in cells}
-    shared = 5 * len({name for _, name in pairs}) <= 4 * len(pairs) and kind_of_names(cells) is not Role.SPECIES
-    if shared or kind_of_names([site for site, _ in pairs]) is Role.SITE:
+    sites, species = {site for site, _ in pairs}, {name for _, name in pairs}
+    shared = 0 < 2 * len(sites) <= len(pairs) >= 1.25 * len(species) and kind_of_names(cells) is not Role.SPECIES
+    if shared or kind_of_names(list(sites)) is Role.SITE:
         split = {"separator": "space", "site_column": 1, "species_column": 2, "layout": "labels"}
         choices = ((f"it is so below line {row.line}", split | {"header_line": row.line}) for row in table.head[:2])
         reason = "each line may be a site and a species, parted by a space"
@@ -133,6 +138,9 @@ def question_columns(plan: Plan, columns: Columns, counts: list[Column], are_spe
     grows = len(counts) > 2 and len(rows) > 1 and all(a < b for row in rows for a, b in pairwise(row))
     if grows and are_species and not plan.keeps("*") and all(re.fullmatch(r"\w?=?\d+", each.title) for each in counts):
         raise refusal("every row grows, so this may be a curve of results", ("they are counts", {"keep": "*"}))
+    titles = tuple(each.title for each in counts)
+    if not (plan.keeps("*") or any(map(is_number, titles))) and any(each.cells == titles for each in columns.all):
+        raise refusal("its rows and columns have the same names, as distances do", ("they are counts", {"keep": "*"}))
     edges = list(dict.fromkeys(counts[:_EDGE] + counts[-_EDGE:]))
     others = columns.notes + columns.derived + columns.totals + columns.texts
     found = _titled_as_metadata(edges, are_species)
@@ -152,6 +160,7 @@ def _titled_as_metadata(columns: list[Column], are_species: bool) -> set[Column]
     stems = {each: re.sub(r"\d+|(?<=[ _])[A-Z]$", "0", each.title) for each in columns}
     series = Counter(() if are_species else stems.values())  # Day 1, Day 2 and Area A, Area B are sites
     found = {each for each in columns if is_measure(each.title) and series[stems[each]] < 2}
+    found -= {each for each in found if each.title == "Long" and not are_species}  # species have no longitude
     letters = {each.title.casefold() for each in columns if len(each.title) == 1}
     if len(columns) <= len(letters) + 1:
         return found

@@ -16,7 +16,6 @@ from exactbnp.reading.plan import Plan
 from exactbnp.reading.vocabulary import folded, is_total
 
 _EDGE_ROWS = 4  # summaries stand above or below the data
-_LEAST_UNLIKELY_SUM = 100
 
 
 class Rows:
@@ -91,8 +90,8 @@ class Rows:
         plan = self.plan
         for column in plan.names if plan.options.fill_down else ():
             names = [self._above.get(column, ""), *block.column(column)]
-            _, *block.cells[column :: block.stride] = filled = list(accumulate(names, lambda last, name: name or last))
-            self._above[column] = filled[-1]
+            names = list(accumulate(names, lambda above, name: name or above))
+            block.cells[column :: block.stride], self._above[column] = names[1:], names[-1]
         for rule in plan.filters:
             block = block.without(rule.column, set(filterfalse(rule.passes, set(block.column(rule.column)))))
         if any(not (name.isdigit() and self.table.ignored_by(name)) for name in plan.options.ignore):
@@ -195,9 +194,13 @@ class Rows:
         column, named = (plan.species[-1:] or plan.names)[0], plan.species or plan.sites
         found = [(row, "may be a summary") for row in edges if named and vocabulary.is_summary(row.cells[column])]
         found = [each for each in found if not self.are_words]
+        kinds = [vocabulary.kind_of_name(row.cells[column]) is vocabulary.Role.SPECIES for row in self._first]
+        if kinds == [False, True, True, True] and 2 * self._sum(first) == total:
+            found.append((first, "is the sum of the rows below"))
         for below, row in enumerate(reversed(self._last) if named or not plan.options.layout else ()):
             total -= self._sum(row)
-            if self._sum(row) == total >= _LEAST_UNLIKELY_SUM and self._size - below > 3:
+            # Small numbers add up by chance, above all if they are few.
+            if self._size - below > 3 and self._sum(row) == total >= (8 if named and self._size - below > 4 else 100):
                 found.append((row, "is the sum of the rows above"))
         name, counts = first.cells[column], plan.numbers
         units = plan.species and vocabulary.SAMPLING_UNITS.fullmatch(name) and not (plan.keeps(name) or self.are_words)

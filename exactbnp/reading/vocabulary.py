@@ -32,11 +32,11 @@ _SPECIES = _set(
 _SITE = _set("site sites sample samples plot plots station quadrat transect location locality group library assemblage")
 _COUNT = _set(
     "count counts abundance abundances abund individuals reads frequency frequencies freq n number num occurrences "
-    "times captures copies multiplicity"
+    "times captures copies multiplicity anzahl aantal antal cantidad"
 )
 _DERIVED = _set(
     "percent percentage pct proportion prop relative rel fraction share cumulative cum cumsum mean average density "
-    "cover biomass probability prob richness tpm fpkm rpkm"
+    "cover biomass probability prob richness tpm fpkm rpkm cpm ppm cpue normalized normalised log2 log10"
 )
 _NOTE = _set(
     "taxonomy lineage domain kingdom phylum class order family genus note notes comment comments remarks description "
@@ -61,7 +61,10 @@ _ROLES = (
 _KNOWN = _FILLER.union(*(known for known, _ in _ROLES))
 _RUN_TOGETHER = re.compile(r"(otu|asv|feature|sample|site|plot|gene|species|taxon|scientific)(id|name|code)")
 _INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")  # the last is the byte-order mark of a file joined to another
-_UNIT = re.compile(r"[ _.(\[]+([cmk]?m|m2|ha|[mk]g|(?<=[(\[_])g|ml|bp|\u00b0C)[.)\]]*$")
+_UNIT = re.compile(
+    r"[ _.(\[]+([cmk]?m|m2|ha|[mk]g|(?<=[(\[_])g|ml|bp|\u00b0C)[.)\]]*$"
+    r"|(?i:(/|per )\d* ?[cdkm\u00b5]?(m|l|g|ha|h)\W?\d?\W*$)"
+)
 # One of these in the title of a column of numbers makes it doubtful that they are counts.
 _MEASURES = _set(
     "size mass width len wingspan score level value code key bmi days months years hours minutes duration effort "
@@ -72,24 +75,34 @@ _MEASURES = _set(
     "occupied occupancy plots quadrats sites samples docfreq df range input filtered denoised merged nonchim mapped "
     "assigned added est estimated unique uniq duplicate forward reverse accession record voucher serial phone ring "
     "turbidity nitrate phosphate chlorophyll flow velocity wind speed pressure light shade soil nets traps observers "
-    "gps deg degrees angle home features"
+    "gps deg degrees angle home features diam ground litter season habitat hour guild tolerance dafor domin blanquet"
 ).union(_NOTE, _DERIVED, _TOTAL, _ROW_NAME)
 # These are also at home in names, such as Long Meadow, North Slope and Ring Ouzel.
-_ALSO_IN_NAMES = _set("long ring key lane run round slope range end")
-# A name with one of these words in it, or with one of the stems, or that is one of the short names, is questioned.
+_ALSO_IN_NAMES = _set("long ring key lane run round slope range end ground litter season habitat")
+# A name is questioned if it has one of these words in it, or is one of the short names, or is of this pattern.
 _LUMPS = _set(
-    "unassigned unclassified unidentified unknown unmapped undetermined unresolved unmatched unannotated unaligned "
-    "other others indet unid unk total subtotal"
+    "unassigned unclassified unidentified unidentifiable unknown unmapped undetermined unresolved unmatched "
+    "unannotated unaligned unintegrated other others indet indeterminate unid unk unbestimmt total subtotal"
 )
-_STEMS = {"\nno", "\nn_", "\n#", *_LUMPS, *_set("assigned ambig __ ercc sirv spike phix")}
 _LUMP_NAME = re.compile(
-    r"(?i:no.?(hits?|match|feature|id)|(can)?not.(be.)?(assigned|found|identified).*|ambiguous|others\W?_?\d+"
-    r"|g?ERCC[-_.]\d{5}.*|SIRV\d+|spike.?ins?([\W_\d].*)?|phix\d*)|__\w+|N_(multi|no|amb)\w+"
+    r"(?i:no.?(hits?|match|feature|id)|(no|not|cannot|all)[ _]\D+|rare (taxa|species)|bare ground|ambiguous"
+    r"|others\W?_?\d+|g?ERCC[-_.]\d{5}.*|SIRV\d+|spike.?ins?([\W_\d].*)?|phix\d*|(source|notes?):.*|n ?= ?\d+)"
+    r"|__\w+|N_(multi|no|amb)\w+|\([^()]+\)|[-+]{3,}|\d[.,]\d+E\+\d+"  # the last is an id that Excel has rounded
 )
-_SHORT_LUMPS = _set("* (blank) NA's <unk> Sonstige Andere Autres Otros Outros MISSING").union(
-    *({word, word.title()} for word in _set("rest misc misc. miscellaneous remainder missing none"))
+# Each such name has one of these in it, in lower case. They are much quicker to seek than the pattern.
+_STEMS = ["\n" + start for start in _set("no n_ n= cannot all rare bare ambig spike phix sirv source: # ( --")]
+_STEMS += ["\nn ", "ercc", "e+", "__", "total", "other", "indet", *{word[:4] for word in _LUMPS if word[0] == "u"}]
+_SHORT_LUMPS = _set("* NA's <unk> Sonstige Andere Autres Otros Outros MISSING").union(
+    *(
+        {word, word.title()}
+        for word in _set("rest misc misc. miscellaneous remainder missing none empty chimera chimeras")
+    )
 )
-_SHORT_TOTALS = {*_set("All all Overall Summe Gesamt Somme Totale Totaal Suma Summa"), "All species", "All taxa"}
+_SHORT_TOTALS = {
+    *_set("All all Overall Summe Gesamt Gesamtergebnis Tot Tot. \u03a3 \u5408\u8ba1 Somme Totale Totaal Suma Summa"),
+    "All species",
+    "All taxa",
+}
 _SHORT_SUSPECTS = MISSING | _SHORT_LUMPS | _SHORT_TOTALS | {"sum", "Sum", "SUM"}
 SAMPLING_UNITS = re.compile(
     r"(?i:(.*[^a-z]|n)?(plot|unit|quadrat|trap|sample|site|occasion|visit|survey|transect)s?([^a-z\d]\D*)?)|n?[TU]"
@@ -161,7 +174,7 @@ def is_measure(title: str) -> bool:
     said = set(words(title))
     if said & _COUNT and said <= _KNOWN | {"raw", "obs"}:
         return role(title) is not Role.COUNT
-    if sum(len(word) > 2 and word.isalpha() for word in said - _KNOWN) > 1:
+    if sum(len(word) > 2 and word.isalpha() for word in said - (_KNOWN - _SITE)) > 1:
         said -= _ALSO_IN_NAMES
     return bool(said & _MEASURES or _UNIT.search(title)) and kind_of_name(title) is not Role.SPECIES
 
@@ -207,7 +220,8 @@ def kind_of_names(names: Sequence[str]) -> Role:
 
 
 def folded(names: str) -> str:
-    """A name, or one on each line, without what typists vary: case, a final full stop, spacing and letter forms."""
+    """A name, or one on each line, without what typists vary: case, a final full stop, spaces or _, letter forms."""
     lower = names.lower() if names.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", names).casefold())
+    lower = lower.replace("_", " ")
     lower = re.sub("  +", " ", lower) if " " in lower and "  " in lower else lower
     return lower.replace(".\n", "\n").removesuffix(".") if "." in lower else lower

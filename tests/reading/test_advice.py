@@ -1,5 +1,7 @@
 """What could be misread is refused, and the advice in the refusal leads to the right sample."""
 
+import shlex
+
 import pytest
 
 import exactbnp as eb
@@ -73,7 +75,7 @@ LAYOUTS = [
     ("Blue tit 5 / Blue jay 2", "which column", {"--layout species-counts": [5, 2]}),
     ("Vogel / sp1 / sp2 / sp1 / sp1", "header or a label", {"--header-line 1": [3, 1], "--header-line 0": [3, 1, 1]}),
     ("Birds of the pond / Vogel / sp1 / sp2 / sp1 / sp1", "header or a label", {"--header-line 2": [3, 1]}),
-    ("species n notes / a 5 x / b 2 x / c 1 y / d 1 y", "parted by a space", {"--separator space": ONE}),
+    ("species n notes / a 5 x / b 2 x / c 1 y / d 1 y", "header or a label", {"--separator space": ONE}),
     *(
         (f"{top}A x / A x / A z / B x / B y / B z", "parted by a space", {f"{SPACED} {line}": BEDS})
         for top, line in [("", 0), ("Field notes 2020 / ", 1), ("Table 1. Counts, by hand / bed fish / ", 2)]
@@ -163,6 +165,12 @@ ROWS = [
         "sum of the rows",
         {"--ignore Yhteensa": [60, 30, 20], "--keep Yhteensa": [110, 60, 30, 20]},
     ),
+    (f"species,count / {LIST} / Razem,9", "sum of the rows above", {"--ignore Razem": ONE}),
+    ("taxon,n / Aves,9 / sp1,5 / sp2,2 / sp3,1 / sp4,1", "sum of the rows below", {"--ignore Aves": ONE}),
+    *(
+        (f"species / a / b / a / {note}", "may not be a species", {f"--ignore {shlex.quote(note)}": [2, 1]})
+        for note in ("(3 rows)", "Source: our notes", "n = 3", "No catch", "Not determined", "All birds", "1.23457E+11")
+    ),
     ("count / 60 / 30 / 20 / 110", "sum of the rows", {"--ignore 110": [60, 30, 20], "--keep 110": [110, 60, 30, 20]}),
     (
         f"species,count / {LIST} / Total,9 / Species richness,4",
@@ -171,7 +179,7 @@ ROWS = [
     ),
     (f"species,A,B / Depth (m),10,20 / {WIDE}", "summary", {"--ignore 'Depth (m)'": TWO}),
     ("plot,Wren,Jay,Tit / A,5,0,1 / B,1,2,3 / Mean,3,1,2", "summary", {"--ignore Mean": TWO}),
-    (f"species,count / {LIST} / Source: our notes", "empty", {"--ignore 'Source: our notes'": ONE}),
+    (f"species,count / {LIST} / From our notes", "empty", {"--ignore 'From our notes'": ONE}),
     (f"species,count / {LIST} / See p. 3, 4, 5", "line 6, column 3", {"--ignore 'See p. 3'": ONE}),
     (f"species,count / {LIST} / ,9", "name is missing", {"--ignore ''": ONE}),
     ("site,species,n / A,x,5 / ,z,1 / B,x,1 / ,y,2 / ,z,3", "name is missing", {"--fill-down": TWO}),
@@ -197,7 +205,7 @@ ROWS = [
     ("site,x,y,z / A,4,0,1 / B,1,2,3 / A,1,0,0", "line 4, column 1 .*second time", {"--site-column site": TWO}),
     *(
         (f"{name} / {twin} / {name}", "nearly alike", {"--merge-spellings": [3], "--layout labels": [2, 1]})
-        for name, twin in [("a", "A"), ("a b", "a  b"), ("ab", "\ufeffab"), ("Inga sp.", "Inga sp")]
+        for name, twin in [("a", "A"), ("a b", "a  b"), ("a b", "a_b"), ("ab", "\ufeffab"), ("Inga sp.", "Inga sp")]
     ),
     (
         "species,n / Poa,2 / poa,3",
@@ -258,6 +266,11 @@ def test_each_piece_of_advice_leads_to_its_reading(follow, text, cause, readings
         ("site,long,wren,jay,tit / A,12,5,0,1 / B,13,1,2,3", "'long' may be metadata"),
         ("species,A,B,Home Range / x,5,1,4 / y,0,2,1", "metadata"),
         ("species,pond,creek,native / w,2,0,1 / x,5,1,1 / y,0,2,0 / z,1,3,1", "metadata"),
+        ("species,wing / x,61 / y,75 / z,58", "measurements"),
+        ("species,Abundance (ind/L) / x,500 / y,3", "measurements"),
+        ("gene,CPM / x,500 / y,3", "proportions"),
+        ("2020-01-01,5 / 2020-01-02,30", "dates"),
+        ("species,x,y,z / x,0,5,2 / y,5,0,7 / z,2,7,0", "same names"),
         ("12 1 9 2 4 3 2 5 1", "incidence"),
         ("name,code7 / E. coli,562 / S. aureus,1280 / B. subtilis,1423", "ids"),
         ("1 / 2 / 3 / 4 / 5", "ids"),

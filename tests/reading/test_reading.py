@@ -295,7 +295,14 @@ def test_choosing_sites():
 
 @pytest.mark.parametrize(
     "names",
-    [("Long Meadow", "Mill Pond"), ("long_wood", "bull_run"), ("Area A", "Area B"), ("Long Lane", "North Slope")],
+    [
+        ("Long Meadow", "Mill Pond"),
+        ("long_wood", "bull_run"),
+        ("Area A", "Area B"),
+        ("Long", "Long plot"),
+        ("Wet season", "Leaf litter"),
+        ("Long Lane", "North Slope"),
+    ],
 )
 def test_a_word_of_measurement_within_a_name(names):
     first, second = names
@@ -306,6 +313,7 @@ def test_a_word_of_measurement_within_a_name(names):
 def test_counts_that_only_resemble_what_is_in_doubt():
     assert read("species,count / x,70 / y,25 / z,5") == [70, 25, 5]
     assert read("gene,count / ERCC1,5 / ERCC2,2 / Spike rush,1") == [5, 2, 1]
+    assert read("Blue tit / Coal tit / Blue tit / Great tit / Song thrush / Marsh tit") == [2, 1, 1, 1, 1]
     assert read("Wren,0 / Jay,1 / Tit,1 / Rook,2") == [2, 1, 1]
 
 
