@@ -299,6 +299,7 @@ class SymbolicSample:
 
 
 def checked_sample(sample: object) -> Sample:
+    """The argument, if it is a Sample; anything else is refused with a way to build one."""
     if not isinstance(sample, Sample):
         raise InputError(f"sample = {describe(sample)} must be a Sample, such as Sample.from_abundances([5, 1, 2])")
     return sample

@@ -47,6 +47,7 @@ def finish(plan: Plan) -> None:
         species, sites = (_matrix if plan.layout in MATRICES or len(counts) > 1 else _one_count)(plan, columns, counts)
     if species and counts:
         doubts.question_levels(plan, columns, species[-1])
+        doubts.question_unused(plan, columns, counts)
     plan.counts, plan.species = [each.index for each in counts], plan.species or [each.index for each in species]
     plan.sites = plan.sites or [each.index for each in sites]
 

@@ -15,6 +15,7 @@ _EDGE = 100  # metadata stands before or after the counts
 _TWO_WORDS = re.compile(r"[A-Z][a-z]+[ ._][a-z]{2}")
 _INDIVIDUAL = re.compile(r"(?i:read|ind|individual|cell|specimen)[\W_]*\d+|[ACGT]{14,16}-\d")  # or a cell's barcode
 _DATE = re.compile(r"\d+[-/.]\d\d?[-/.]\d\d+|\d{4}-\d\d|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec")
+_LONG = re.compile("(?i)(?<![a-z])long(?![a-z])")  # a site has a longitude, but a species has none
 _Style = Callable[[str], bool]
 _STYLES: list[_Style] = [
     lambda title: any(map(str.isdigit, title)),
@@ -40,8 +41,9 @@ def question_count(plan: Plan, count: Column, names: Column | None, by_site: boo
     if (by_site and title != "0") or (is_measure(title) and title.casefold() != "size"):  # 0 is pandas' size()
         raise refusal(f"the numbers in {place} may be counts or measurements", *choices)
     run = len(values) > 3 and all(b == a + 1 for a, b in pairwise(values))
-    least = 10 if title.isalpha() and len(title) > 1 else 100  # a word of no known meaning may name a measurement
-    large = len(values) > 2 and min(values) >= least and values != sorted(values, reverse=True)
+    # Under a word of no known meaning, numbers of much the same size may be measurements.
+    narrow = len(title) > 1 and title.isalpha() and max(values, default=0) < 3 * min(values, default=0)
+    large = len(values) > 2 and min(values) >= (10 if narrow else 100) and values != sorted(values, reverse=True)
     if run or large or any(re.match(r"0\d", cell) for cell in count.cells):
         raise refusal(f"the numbers in {place} look like ids, codes or measurements, and not like counts", *choices)
 
@@ -75,7 +77,10 @@ def _are_clusters(values: list[int]) -> bool:
     if len(times) == len(values) or len(times.keys() - {0}) < last or last < 2:
         return False
     flat = times[last] > 2 and 4 * times[last] > times[1]
-    return 0 in times or (len(values) >= 10 and (flat or (last > 4 and len(values) >= 2 * last)))
+    in_order = list(times) == sorted(times) and values != sorted(values)  # numbered as they first appear
+    if 0 in times:
+        return in_order or len(values) > 6
+    return (in_order and last > 3) or (len(values) >= 10 and (flat or (last > 4 and len(values) >= 2 * last)))
 
 
 def _alternates(values: list[int]) -> bool:
@@ -102,16 +107,17 @@ def _question_names(plan: Plan, names: Column, count: Column) -> None:
 def question_spaced_labels(plan: Plan, labels: Column) -> None:
     """Names share a first word (Poa) or a second (tit), but seldom both, as a few sites with their species do."""
     table, cells = plan.table, labels.cells[len(labels.cells) // 10 + 1 :]  # clear of titles
-    if table.width > 1 or table.header or plan.options.layout or not all(" " in cell for cell in cells):
+    if table.width > 1 or labels.role is Role.SPECIES or plan.options.layout or not all(" " in cell for cell in cells):
         return
     pairs = {tuple(cell.split(None, 1)) for cell in cells}
     sites, species = {site for site, _ in pairs}, {name for _, name in pairs}
     shared = 0 < 2 * len(sites) <= len(pairs) >= 1.25 * len(species) and kind_of_names(cells) is not Role.SPECIES
     if shared or kind_of_names(list(sites)) is Role.SITE:
-        split = {"separator": "space", "site_column": 1, "species_column": 2, "layout": "labels"}
+        words = list(range(2, 2 + max(len(name.split()) for name in species)))
+        split = {"separator": "space", "site_column": 1, "species_column": words, "layout": "labels"}
         choices = ((f"it is so below line {row.line}", split | {"header_line": row.line}) for row in table.head[:2])
         reason = "each line may be a site and a species, parted by a space"
-        whole = ("it is so from the first line", split | {"header_line": 0})
+        whole = ("it is so", split | {"header_line": table.head[0].line - 1 if table.header else 0})
         raise refusal(reason, whole, *choices, *table.grid.other_splits(), Layout.LABELS)
 
 
@@ -160,7 +166,7 @@ def _titled_as_metadata(columns: list[Column], are_species: bool) -> set[Column]
     stems = {each: re.sub(r"\d+|(?<=[ _])[A-Z]$", "0", each.title) for each in columns}
     series = Counter(() if are_species else stems.values())  # Day 1, Day 2 and Area A, Area B are sites
     found = {each for each in columns if is_measure(each.title) and series[stems[each]] < 2}
-    found -= {each for each in found if each.title == "Long" and not are_species}  # species have no longitude
+    found = {each for each in found if are_species or is_measure(_LONG.sub("", each.title))}
     letters = {each.title.casefold() for each in columns if len(each.title) == 1}
     if len(columns) <= len(letters) + 1:
         return found
@@ -186,6 +192,14 @@ def _unlike_the_rest(columns: list[Column], are_species: bool) -> set[Column]:
     odd |= {each for each in flags if each.title.isalpha() and 2 * sum(each.values) > len(each.values) > 3}
     large = {each for each in columns if len(each.values) > 2 and min(each.values) >= 10}
     return (odd - (rare - flags)) | numbered | (large if 2 * len(rare) >= len(columns) else set())
+
+
+def question_unused(plan: Plan, columns: Columns, counts: list[Column]) -> None:
+    """Beside the sites Night and Open, the columns Day and Cover are sites too, if they have rare species."""
+    if not plan.counts and all(each.role is Role.UNKNOWN for each in counts):
+        beside = [c for c in columns.notes + columns.derived if c.index in (counts[0].index - 1, counts[-1].index + 1)]
+        whole = [each for each in beside if each.title.isalpha() and len(each.values) == len(each.cells)]
+        plan.question((c.title for c in whole if min(c.values) <= 1 < max(c.values)), "the column {} may be a site")
 
 
 def question_levels(plan: Plan, columns: Columns, names: Column) -> None:

@@ -197,10 +197,11 @@ class Rows:
         kinds = [vocabulary.kind_of_name(row.cells[column]) is vocabulary.Role.SPECIES for row in self._first]
         if kinds == [False, True, True, True] and 2 * self._sum(first) == total:
             found.append((first, "is the sum of the rows below"))
+        # Small numbers add up by chance, above all if they are few or rise.
+        telling = named and self._size > 4 and self._sum(first) > min(map(self._sum, edges))
         for below, row in enumerate(reversed(self._last) if named or not plan.options.layout else ()):
             total -= self._sum(row)
-            # Small numbers add up by chance, above all if they are few.
-            if self._size - below > 3 and self._sum(row) == total >= (8 if named and self._size - below > 4 else 100):
+            if self._size - below > 3 and self._sum(row) == total >= (8 if telling else 100):
                 found.append((row, "is the sum of the rows above"))
         name, counts = first.cells[column], plan.numbers
         units = plan.species and vocabulary.SAMPLING_UNITS.fullmatch(name) and not (plan.keeps(name) or self.are_words)

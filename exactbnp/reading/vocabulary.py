@@ -32,7 +32,8 @@ _SPECIES = _set(
 _SITE = _set("site sites sample samples plot plots station quadrat transect location locality group library assemblage")
 _COUNT = _set(
     "count counts abundance abundances abund individuals reads frequency frequencies freq n number num occurrences "
-    "times captures copies multiplicity anzahl aantal antal cantidad"
+    "times captures copies multiplicity qty quantity tally anzahl individuen aantal antal cantidad "
+    "individuos effectif"
 )
 _DERIVED = _set(
     "percent percentage pct proportion prop relative rel fraction share cumulative cum cumsum mean average density "
@@ -75,10 +76,10 @@ _MEASURES = _set(
     "occupied occupancy plots quadrats sites samples docfreq df range input filtered denoised merged nonchim mapped "
     "assigned added est estimated unique uniq duplicate forward reverse accession record voucher serial phone ring "
     "turbidity nitrate phosphate chlorophyll flow velocity wind speed pressure light shade soil nets traps observers "
-    "gps deg degrees angle home features diam ground litter season habitat hour guild tolerance dafor domin blanquet"
+    "gps deg degrees angle home features diam litter season habitat hour guild tolerance dafor domin blanquet"
 ).union(_NOTE, _DERIVED, _TOTAL, _ROW_NAME)
 # These are also at home in names, such as Long Meadow, North Slope and Ring Ouzel.
-_ALSO_IN_NAMES = _set("long ring key lane run round slope range end ground litter season habitat")
+_ALSO_IN_NAMES = _set("long ring key lane run round slope range end litter season habitat")
 # A name is questioned if it has one of these words in it, or is one of the short names, or is of this pattern.
 _LUMPS = _set(
     "unassigned unclassified unidentified unidentifiable unknown unmapped undetermined unresolved unmatched "

@@ -299,7 +299,7 @@ def test_choosing_sites():
         ("Long Meadow", "Mill Pond"),
         ("long_wood", "bull_run"),
         ("Area A", "Area B"),
-        ("Long", "Long plot"),
+        ("long", "Long Rd"),
         ("Wet season", "Leaf litter"),
         ("Long Lane", "North Slope"),
     ],
@@ -314,6 +314,9 @@ def test_counts_that_only_resemble_what_is_in_doubt():
     assert read("species,count / x,70 / y,25 / z,5") == [70, 25, 5]
     assert read("gene,count / ERCC1,5 / ERCC2,2 / Spike rush,1") == [5, 2, 1]
     assert read("Blue tit / Coal tit / Blue tit / Great tit / Song thrush / Marsh tit") == [2, 1, 1, 1, 1]
+    assert read("3 / 0 / 1 / 1 / 2 / 0") == [3, 2, 1, 1]
+    assert read("species,pond / x,12 / y,45 / z,23") == [45, 23, 12]
+    assert read("species,count / a,1 / b,2 / c,3 / d,4 / e,10") == [10, 4, 3, 2, 1]
     assert read("Wren,0 / Jay,1 / Tit,1 / Rook,2") == [2, 1, 1]
 
 
