@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, filterfalse, islice
+from itertools import filterfalse, islice
 
 from exactbnp.errors import InputError
 from exactbnp.reading import vocabulary
@@ -89,9 +89,8 @@ class Rows:
     def _chosen(self, block: Block) -> Block:
         plan = self.plan
         for column in plan.names if plan.options.fill_down else ():
-            names = [self._above.get(column, ""), *block.column(column)]
-            names = list(accumulate(names, lambda above, name: name or above))
-            block.cells[column :: block.stride], self._above[column] = names[1:], names[-1]
+            for i in range(column, len(block.cells), block.stride):
+                block.cells[i] = self._above[column] = block.cells[i] or self._above.get(column, "")
         for rule in plan.filters:
             block = block.without(rule.column, set(filterfalse(rule.passes, set(block.column(rule.column)))))
         if any(not (name.isdigit() and self.table.ignored_by(name)) for name in plan.options.ignore):
