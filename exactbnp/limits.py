@@ -1,6 +1,9 @@
 """Stated limits. Each is checked before the work starts, because GMP aborts when memory runs out."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from exactbnp.errors import LimitError
 
@@ -13,6 +16,8 @@ MAX_ENTRIES = 5_000_000
 MAX_SECONDS = 300
 MAX_SYMBOLIC_ORDER = 60
 MAX_SYMBOLIC_VALUES = 2_000
+
+_lower_limit: ContextVar[int | None] = ContextVar("lower_limit", default=None)
 
 USE_DIGITS = "ask for certified decimals with digits= (--digits on the command line)"
 
@@ -45,8 +50,18 @@ def check_total(bits: float, advice: str) -> None:
 
 def check_work(nanoseconds: float, advice: str = "ask for a smaller size") -> None:
     """Refuse a step whose cost, as counted by a fixed model and not by a clock, is past the limit."""
-    if nanoseconds > MAX_SECONDS * 1e9:
-        raise LimitError(f"this would take about {nanoseconds / 1e9:.1e} s, and the limit is {MAX_SECONDS} s; {advice}")
+    if nanoseconds > (seconds := _lower_limit.get() or MAX_SECONDS) * 1e9:
+        raise LimitError(f"this would take about {nanoseconds / 1e9:.1e} s, and the limit is {seconds} s; {advice}")
+
+
+@contextmanager
+def work_within(seconds: int | None) -> Iterator[None]:
+    """A lower limit on work, for a result that was not asked for and may be left out. None is the usual limit."""
+    token = _lower_limit.set(seconds)
+    try:
+        yield
+    finally:
+        _lower_limit.reset(token)
 
 
 def check_symbolic(order: int) -> None:

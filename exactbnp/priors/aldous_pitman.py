@@ -37,6 +37,8 @@ _HALF = mpq(1, 2)
 _FEW_DRAWS = 60
 # A simulation works out so many chances at a time.
 _RUN = 1024
+# Nanoseconds for one more probability of K.
+_PROBABILITY_COST = 8000
 
 
 @family("aldous-pitman", title="Aldous-Pitman", examples=[(1,), ("13/5",)], by_default=False)
@@ -146,7 +148,7 @@ def _sums(prior: AldousPitman, ar: Arithmetic, n: Size, j: Size, draws: Size) ->
 
 
 # V(n + 1, j + 1) / V(n, j) is c / (c + E t), which rises with j.
-new_species_bounds.register(AldousPitman, partial(NewSpeciesWindow, trend=1))
+new_species_bounds.register(AldousPitman, partial(NewSpeciesWindow, trend=1, cost=_PROBABILITY_COST))
 
 
 @mass_law.register(AldousPitman)

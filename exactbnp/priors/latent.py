@@ -209,7 +209,7 @@ def _sums(prior: LatentPrior, ar: Arithmetic, n: Size, j: Size, draws: Size) -> 
 @new_species_bounds.register(LatentPrior)
 def _law(prior: LatentPrior, ar: Balls, n: int, j: int, m: int) -> LawBounds:
     # At alpha = 0, more species make a larger theta more likely, and with it a new species.
-    return NewSpeciesWindow(prior, ar, n, j, m, trend=int(prior.alpha == 0))
+    return NewSpeciesWindow(prior, ar, n, j, m, trend=int(prior.alpha == 0), cost=piece_cost(_goal(ar.aim)) / 8)
 
 
 @mass_law.register(LatentPrior)

@@ -103,6 +103,14 @@ def test_the_sums_at_any_m_agree_with_the_whole_law(prior):
     assert post.coverage(draws - 1, digits=15).upper < 0.999 < post.coverage(draws, digits=15).lower
 
 
+def test_a_coverage_does_not_wait_for_a_wide_interval(cli):
+    prior = ["--prior", "stirling-gamma(2e6, 1, 1e7)"]
+    [row] = json.loads(cli("predict", "cottontail", *prior, "--coverage", "0.9999", "--format", "json").out)["rows"]
+    assert (row["lower"], float(row["coverage"])) == (None, pytest.approx(0.9999))
+    with pytest.raises(eb.LimitError, match="mean and variance"):
+        MFM(1, "geometric(1e-9)").given(eb.Sample.from_abundances([1] * 5)).new_species_interval(10**9)
+
+
 def test_a_fit_is_a_maximum():
     fit = eb.fit(COTTONTAIL, "mfm-geometric")
     g, p = fit.prior.g, fit.prior.p

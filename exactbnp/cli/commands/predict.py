@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import exactbnp as eb
+from exactbnp import limits
 from exactbnp.cli import options
 from exactbnp.cli.data import DataArgument, DataOptions, load
 from exactbnp.cli.posteriors import Models, Site, kinds, models
@@ -20,6 +21,9 @@ from exactbnp.progress import at_sizes
 if TYPE_CHECKING:
     from exactbnp.forecasting.predictor import Predictor
     from exactbnp.posterior.posterior import Posterior
+
+# The answer to --coverage is m, which should not wait long for an interval that nobody named.
+_SECONDS_BESIDE_A_COVERAGE = 4
 
 
 class Kind(StrEnum):
@@ -35,6 +39,7 @@ class Request:
     level: str
     interval: Kind | None
     digits: int | None
+    interval_seconds: int | None
 
     @property
     def kind(self) -> str:
@@ -68,7 +73,8 @@ def command(
       exactbnp predict naegleria_aerobic --coverage 0.8 --plot accumulation.png
       exactbnp predict tomato_flower --prior pitman-yor
     """
-    request = Request(level, interval, options.chosen_digits(exact, digits))
+    seconds = _SECONDS_BESIDE_A_COVERAGE if coverage is not None and m is None and interval is None else None
+    request = Request(level, interval, options.chosen_digits(exact, digits), seconds)
     asked = [] if m is None else options.whole_numbers(m, "m")
     found = models(load(data, reading), prior, {"--exact": exact, "--digits": digits is not None}, unfiltered)
     found.check_rows(len(found.sites) * len(asked))
@@ -110,7 +116,8 @@ def _emit(found: Models, rows: list[dict[str, Any]], remarks: list[str], request
         notes.append(f"lower, upper: the {request.kind} interval of probability {request.level} for the new species.")
         facts |= {"interval": request.kind, "level": request.level}
     if any(row.get("lower", 0) is None for row in rows):
-        notes.append("It is left out where its work would be past the limit.")
+        advice = " Name an --interval to allow it more." if request.interval_seconds else ""
+        notes.append(f"It is left out where its work would be past the limit.{advice}")
     if any("kind" in row for row in rows):
         notes.append("A row of kind fitted is not certified, since that would be past the limit on work.")
     found.emit(rows, notes + remarks, facts | {"remarks": remarks}, form)
@@ -170,7 +177,8 @@ def _posterior_row(posterior: "Posterior", fit: "Predictor | None", request: Req
         row["lower"], row["upper"] = ends.rounded()[1:]
     elif request.interval is not Kind.NONE:
         try:
-            row["lower"], row["upper"] = posterior.new_species_interval(m, request.level, request.kind)
+            with limits.work_within(request.interval_seconds):
+                row["lower"], row["upper"] = posterior.new_species_interval(m, request.level, request.kind)
         except LimitError as error:
             if request.interval is not None:
                 raise LimitError(f"the interval at m = {m:,}: {error}, or for --interval none") from error
