@@ -79,10 +79,6 @@ class Counts(dict[str, int]):
         except NotACountError:
             return None
 
-    def plain(self, text: str) -> str:
-        """A number with no marks for thousands, and with a decimal point."""
-        return self._without_groups(text).replace(",", ".").replace("\u2212", "-")
-
     def _parse(self, text: str) -> int:
         if not text:
             raise NotACountError(text, "is empty", ("an empty cell means that none was seen", {"blank_is_zero": True}))
@@ -92,7 +88,7 @@ class Counts(dict[str, int]):
             raise NotACountError(
                 text, "is a formula that was never calculated; recalculate the workbook and save it", lost=True
             )
-        plain = self.plain(text)
+        plain = self._without_groups(text).replace(",", ".").replace("\u2212", "-")
         if len(plain) > 100 or not _DECIMAL.fullmatch(plain):
             raise NotACountError(text, "is a percentage, not a count" if text.endswith("%") else "is not a count")
         value = Decimal(plain)

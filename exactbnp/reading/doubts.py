@@ -68,7 +68,7 @@ def _question_list(plan: Plan, count: Column) -> None:
 
 def _may_be_individuals(names: Column) -> bool:
     numbered = all(re.search(r"\d|^[ACGT]+$", cell) for cell in names.cells)
-    return numbered and not re.match("(?i)sp|tax|otu|asv|gene", names.title or names.cells[0])
+    return numbered and not any(re.match("(?i)sp|tax|otu|asv|gene", text) for text in (names.title, names.cells[0]))
 
 
 def _are_clusters(values: list[int]) -> bool:
@@ -93,9 +93,7 @@ def _question_names(plan: Plan, names: Column, count: Column) -> None:
     if all(map(_INDIVIDUAL.fullmatch, cells)) and count.role is not Role.COUNT:
         raise refusal("the rows may be individuals, with codes of species", Layout.LABELS, Layout.SPECIES_COUNTS)
     if names.role is not Role.SPECIES and (kind_of_names(cells) is Role.SITE or all(map(_DATE.fullmatch, cells))):
-        raise refusal(
-            "the rows seem to be sites or dates, so the numbers are not counts of species", Layout.SPECIES_COUNTS
-        )
+        raise refusal("the rows seem to be sites or dates, and not species", Layout.SPECIES_COUNTS)
     classes = all(re.fullmatch(r"(?i)[fQ]_?\d+|[-+<>=.\d \u2013\u2265]*((or )?more)?", cell) for cell in cells)
     if classes and re.fullmatch(r"\D{0,2}1", cells[0]) and not all(map(is_number, cells)):
         raise refusal("the names may be classes of frequencies; if so, list each as a number", Layout.SPECIES_COUNTS)
@@ -111,8 +109,8 @@ def question_spaced_labels(plan: Plan, labels: Column) -> None:
         return
     pairs = {tuple(cell.split(None, 1)) for cell in cells}
     sites, species = {site for site, _ in pairs}, {name for _, name in pairs}
-    shared = 0 < 2 * len(sites) <= len(pairs) >= 1.25 * len(species) and kind_of_names(cells) is not Role.SPECIES
-    if shared or kind_of_names(list(sites)) is Role.SITE:
+    shared = len(pairs) >= max(2 * len(sites), 1.25 * len(species), 1)
+    if (shared and kind_of_names(cells) is not Role.SPECIES) or kind_of_names(list(sites)) is Role.SITE:
         words = list(range(2, 2 + max(len(name.split()) for name in species)))
         split = {"separator": "space", "site_column": 1, "species_column": words, "layout": "labels"}
         choices = ((f"it is so below line {row.line}", split | {"header_line": row.line}) for row in table.head[:2])

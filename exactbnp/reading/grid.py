@@ -112,7 +112,7 @@ def read_grid(source: Source, separator: str | None = None) -> Grid:
 def _pieces(source: Source) -> Iterator[tuple[int, str]]:
     """The text, cut only where no quote is open."""
     first, lines, quotes, run = 1, 0, 0, []
-    for piece in source.pieces():
+    for piece in source.pieces(MAX_LINE_BYTES + 1):
         _check_lines(source.name, piece, lines := lines + piece.count("\n"))
         run.append(piece if piece.isascii() else unicodedata.normalize("NFC", piece.removeprefix("\ufeff")))
         quotes += piece.count('"') if '"' in piece else 0

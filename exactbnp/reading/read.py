@@ -273,8 +273,9 @@ def _read(grid: Grid, options: Options, names: tuple[str, ...], pool: bool) -> R
     doubts.question_samples(plan, list(sites.values()))
     by_site, sites = ONLY not in sites, _chosen(sites, names)
     pool = pool or bool(format and format.pooled and not names)
-    empty = [name for name, each in sites.items() if not any(i and c for i, c in each.items())]
-    if len(empty) == len(sites) or (empty and names and not pool):
+    tables = {name: each for name, each in sites.items() if any(i and c for i, c in each.items())}
+    empty = [name for name in sites if name not in tables]
+    if not tables or (empty and names and not pool):
         raise InputError(f"there are no individuals{f' at {listed(empty)}' if by_site else ''}")
     if not by_site:
         tables, what = {PurePath(grid.name.partition("::")[0].removesuffix(".gz")).stem: sites[ONLY]}, ""
@@ -282,7 +283,6 @@ def _read(grid: Grid, options: Options, names: tuple[str, ...], pool: bool) -> R
         (pooled,) = (tally(plan, sites)[0] if len(sites) > 1 else sites).values()
         tables, what, empty = {"pooled": pooled}, f"{len(sites):,} sites pooled, ", []
     else:
-        tables = {name: each for name, each in sites.items() if any(i and c for i, c in each.items())}
         what = f"site {next(iter(tables))}, " if len(tables) == 1 else f"{len(tables):,} sites, "
     samples = {name: Sample.from_frequencies(each) for name, each in tables.items()}
     alerts = [f"Left out for having no individuals: {listed(empty)}."] if empty else []

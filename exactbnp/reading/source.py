@@ -42,12 +42,12 @@ class Source:
     def lines(self) -> Iterator[str]:
         return (line for piece in self.pieces() for line in io.StringIO(piece))
 
-    def pieces(self) -> Iterator[str]:
-        """The text in runs of whole lines."""
+    def pieces(self, longest: int = -1) -> Iterator[str]:
+        """The text in runs of whole lines. A line past `longest` characters may be cut, to spare memory."""
         try:
             file = io.TextIOWrapper(io.BytesIO(self.data), encoding=self.encoding or "utf-8-sig")
             last = ""
-            while piece := file.read(max(PIECE_SIZE, 32 * len(last))) + (last := file.readline()):
+            while piece := file.read(max(PIECE_SIZE, 32 * len(last))) + (last := file.readline(longest)):
                 if "\0" in piece:
                     raise UnicodeError
                 yield piece
