@@ -40,6 +40,10 @@ class MeaningOfV:
     values: dict[str, Expr] = field(default_factory=dict)
     examples: tuple[SomePrior, ...] = ()
     admits: Callable[[Mapping[str, Value]], bool] = lambda point: True
+    discount: Expr = field(default_factory=lambda: ex.Symbol("alpha"))
+    # None for every Gibbs prior. Where it has symbols, `given` has a formula for each parameter of its family.
+    prior: "Prior | None" = None
+    given: Mapping[str, Expr] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -132,8 +136,9 @@ def _of_prior(
     given = {name: read(parameters[name]) for name in family.parameters} if family and prior.symbolic else {}
     admits = partial(_is_in_family, family, given)
     if formula:
-        return MeaningOfV(formula, values, admits=admits)
-    return MeaningOfV(_by_recursion(ex.Symbol(alpha)), values, () if prior.symbolic else (_own_values(prior),), admits)
+        return MeaningOfV(formula, values, (), admits, read(prior.alpha), prior, given)
+    examples = () if prior.symbolic else (_own_values(prior),)
+    return MeaningOfV(_by_recursion(ex.Symbol(alpha)), values, examples, admits, ex.Symbol(alpha), prior, given)
 
 
 def meaning_of_v(prior: object, written: Collection[str], read: Callable[[object], Expr]) -> MeaningOfV:
@@ -142,10 +147,10 @@ def meaning_of_v(prior: object, written: Collection[str], read: Callable[[object
         names = [EVERY_PRIOR, *(family.name for family in all_families())]
         if known_name(prior, names, "prior", {f.make.__name__: f.name for f in all_families()}) == EVERY_PRIOR:
             alpha = next((word for word in _ALPHA if word in written), "alpha")
-            return MeaningOfV(_by_recursion(ex.Symbol(alpha)), {}, ANY_GIBBS_PRIOR)
+            return MeaningOfV(_by_recursion(ex.Symbol(alpha)), {}, ANY_GIBBS_PRIOR, discount=ex.Symbol(alpha))
     if isinstance(prior, ImpliedPrior):
-        meaning = _of_prior(prior.prior, declared_by(type(prior.prior)), (), read)
-        return replace(meaning, declaration=_by_recursion(read(prior.prior.alpha)), values={})
+        meaning, discount = _of_prior(prior.prior, declared_by(type(prior.prior)), (), read), read(prior.prior.alpha)
+        return replace(meaning, declaration=_by_recursion(discount), values={}, discount=discount)
     if isinstance(prior, str | type):
         import sympy
 

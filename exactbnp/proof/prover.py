@@ -10,9 +10,10 @@ from exactbnp.arithmetic.convert import rational
 from exactbnp.errors import InputError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import DEFAULT_SECONDS, OutOfTime, Stuck, tick, time_limit
-from exactbnp.proof.kernel.checker import VERSION, check_beside, digest
+from exactbnp.proof.kernel.checker import PROCESS_VERSION, VERSION, check_beside, digest
 from exactbnp.proof.kernel.claim import Claim, Verdict
 from exactbnp.proof.kernel.parser import parse_relations
+from exactbnp.proof.kernel.process import ProcessClaim
 from exactbnp.proof.kernel.rules import Step
 from exactbnp.proof.refutation.counterexample import Point, corner
 from exactbnp.proof.refutation.evaluation import MAX_LENGTH, MAX_ROW
@@ -225,6 +226,8 @@ def _unless_false_elsewhere(proved: Verdict, statement: Statement) -> Verdict:
 
 def by_proof(claim: Claim, seconds: float, search: Search | None = None) -> Verdict:
     """Proved or undecided, with no look at the claim's own values."""
+    if isinstance(claim, ProcessClaim):
+        return _from_the_prediction_rule(claim, seconds)
     reason, goal, search = "", claim.goal(), search or Search()
     # A hypothesis m != 7 puts a factor before the claim, which may hold without it.
     unguarded: list[Route] = [partial(by_last_factor, search=search)]
@@ -244,15 +247,29 @@ def by_proof(claim: Claim, seconds: float, search: Search | None = None) -> Verd
     return Verdict("undecided", claim, reason=reason)
 
 
-def certificate(claim: Claim, proof: Step, search: Search) -> Step:
+def _from_the_prediction_rule(claim: ProcessClaim, seconds: float) -> Verdict:
+    from exactbnp.proof.search.process.proving import proofs
+
+    search = Search()
+    try:
+        found = proofs(claim, search)
+    except (Stuck, Abandoned) as failure:
+        return Verdict("undecided", claim, reason=str(failure))
+    except RecursionError:
+        return Verdict("undecided", claim, reason="the search went too deep")
+    return check_beside(claim, certificate(claim, found.pop("proof"), search, **found), seconds)
+
+
+def certificate(claim: Claim, proof: Step, search: Search, **of_the_process: object) -> Step:
     content = {
-        "version": VERSION,
+        "version": PROCESS_VERSION if of_the_process else VERSION,
         "lhs": claim.lhs,
         "rhs": claim.rhs,
         "integers": list(claim.integers),
         "hypotheses": list(claim.hypotheses),
         "sequences": list(map(declaration_record, claim.sequences)),
-        **search.library.used_by(proof),
+        **search.library.used_by(proof | of_the_process),
+        **of_the_process,
         "proof": proof,
     }
     return content | {"sha256": digest(content)}

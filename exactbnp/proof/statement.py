@@ -13,12 +13,14 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import describe, is_sympy, one_or_more, rational
 from exactbnp.errors import InputError
+from exactbnp.proof import process_statement
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.names import NAME, is_name
 from exactbnp.proof.kernel.parser import parse, parse_relations
+from exactbnp.proof.kernel.process import NOTATION, without_operators
 from exactbnp.proof.kernel.sequences import BUILT_IN
 from exactbnp.proof.meaning_of_v import ImpliedPrior, MeaningOfV, meaning_of_v
 from exactbnp.proof.notation import declarations, in_plain_language
@@ -204,6 +206,9 @@ def state(
     assumed += [f"{name} = {show(value)}" for name, value in meaning.values.items()] if meaning else []
     declared += declarations(equations, BUILT_IN | {each.name: each for each in declared})
     known = BUILT_IN | {each.name: each for each in declared}
+    if is_of_process := process_statement.is_meant(sides, known, has_prior=meaning is not None):
+        known, always_counts = NOTATION | known, True
+        names += [name for name in process_statement.integers(sides) if name not in names]
 
     def plain(sides: list[str]) -> list[str]:
         return [in_plain_language(side, known, names, always_counts) for side in sides]
@@ -212,6 +217,7 @@ def state(
     symbols = reader.symbols if reader else {}
     if integers is None or symbols:
         both = ex.add(parse(left, known=known), parse(right, known=known))
+        both = without_operators(both) if is_of_process else both
         counting = sorted(counting_names(both, True, known) - INFINITY - set(names))
         # A sympy symbol that was declared a nonnegative integer need not be listed again.
         counts = {name for name, symbol in symbols.items() if symbol.is_integer and symbol.is_nonnegative}
@@ -223,7 +229,8 @@ def state(
     for name, sign in reader.signs().items() if reader else ():
         if not (name in names and sign == ">= 0"):
             assumed.append(f"{name} {sign}")
-    claim = Claim(left, right, tuple(names), tuple(dict.fromkeys(assumed)), tuple(declared))
+    stated = (left, right, tuple(names), tuple(dict.fromkeys(assumed)), tuple(declared))
+    claim = process_statement.claim(stated, meaning) if is_of_process and meaning else Claim(*stated)
     for text in claim.hypotheses:
         _refuse_negative_range(text, claim)
     if claim.region.is_empty:
@@ -233,7 +240,7 @@ def state(
         left, right = plain([texts.formula(lhs), texts.formula(rhs)])
         claim = replace(claim, lhs=left, rhs=right)
     # The limit of a sum counts, whatever its symbol says.
-    limits = [ex.add(node.lower, node.upper) for node in ex.walk(claim.difference) if isinstance(node, ex.Ranged)]
+    limits = [ex.add(node.lower, node.upper) for side in claim.sides for node in ex.walk(side) if isinstance(node, ex.Ranged)]
     inferred = [name for name in inferred if name in symbols and name not in ex.free_names(ex.add(*limits))]
     narrowed = (n for n in inferred if symbols[n].is_real and not (symbols[n].is_integer and symbols[n].is_nonnegative))
     return Statement(claim, symbols, tuple(narrowed), meaning)

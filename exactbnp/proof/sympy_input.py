@@ -64,6 +64,12 @@ def _definition(expr: Any) -> Any:
     return None
 
 
+def _comparisons(events: Iterable[Any]) -> list[Any]:
+    """Those that must all hold. Empty if any part is something else."""
+    parts = [part for event in events for part in (event.args if isinstance(event, sympy.And) else [event])]
+    return parts if all(isinstance(part, sympy.Rel) for part in parts) else []
+
+
 def _spelled(name: str) -> str:
     """A name that the parser reads, and that looks like the given one: theta_star for theta^*."""
     for mark, word in (("*", "_star"), ("'", "_prime")):
@@ -140,6 +146,9 @@ class SympyReader:
         if isinstance(expr, sympy.Sum | sympy.Product) and all(len(limit) == 3 for limit in expr.limits):
             kind = ex.Sum if isinstance(expr, sympy.Sum) else ex.Product
             return self._ranged(kind, expr.function, list(expr.limits), bound, depth + 1)
+        if isinstance(expr, AppliedUndef) and expr.name == "Pr" and (event := _comparisons(expr.args)):
+            sides = ([self._read(side, bound, depth + 1) for side in each.args] for each in event)
+            return ex.call("Pr", *(ex.call(each.rel_op, *pair) for each, pair in zip(event, sides, strict=True)))
         head, args = _NAMES.get(type(expr)), expr.args
         # A user's own function or indexed name, such as T(n, k) or c[i], means what that name does in text.
         if isinstance(expr, AppliedUndef | sympy.Indexed):

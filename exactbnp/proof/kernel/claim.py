@@ -144,7 +144,12 @@ class Claim:
 
     @property
     def conditions(self) -> tuple[str, ...]:
-        """All that a proof assumes: the integers, the hypotheses, the meaning of each function, and no pole."""
+        """All that a proof assumes: the `assumptions`, and no pole."""
+        return tuple(dict.fromkeys([*self.assumptions, *poles(self.difference, self.goal())]))
+
+    @property
+    def assumptions(self) -> list[str]:
+        """The integers, the hypotheses, and the meaning of each function."""
         names = ", ".join(self.integers)
         lines = (
             [f"{names} are integers >= 0" if len(self.integers) > 1 else f"{names} is an integer >= 0"] if names else []
@@ -154,7 +159,7 @@ class Claim:
             " ".join((self.lhs, self.rhs, *(case for declared in self.sequences for case in declared.cases)))
         )
         lines += [declared.meaning for name, declared in BUILT_IN.items() if declared.meaning and name in used]
-        return tuple(dict.fromkeys([*lines, *poles(self.difference, self.goal())]))
+        return lines
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Claim, (self.lhs, self.rhs, self.integers, self.hypotheses, self.sequences)

@@ -111,4 +111,6 @@ def _text(expr: Expr) -> tuple[str, int]:
         return _product(expr.args if expr.head == "*" else (expr,))
     if expr.head == "^":
         return f"{_at_least(_ATOM, expr.args[0])}^{_at_least(_ATOM, expr.args[1])}", _POWER
+    if expr.head[0] in "<>=!":
+        return f" {expr.head} ".join(map(show, expr.args)), _SUM
     return f"{expr.head}({', '.join(map(show, expr.args))})", _ATOM

@@ -67,6 +67,12 @@ class Goal:
     def residue(self) -> Pieces:
         return residue(self.stretches, self.scope, self.equations)
 
+    def with_integers(self, names: Sequence[str]) -> "Goal":
+        """The same statement with further integers, each of which may be anything."""
+        require(len({*self.ring.names, *names}) == len(self.ring.names) + len(names), "an index hides a name")
+        ring = self.ring.relative((*self.ring.variables, *names), self.ring.parameters)
+        return self.about(self.expr, Region(ring).where(*self.region.forms_at(ring.symbols, ring)))
+
     def inside(self) -> "Goal":
         """The body of a sum or product, on a region that has its index among the integers."""
         assert isinstance(self.expr, ex.Ranged)

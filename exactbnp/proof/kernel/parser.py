@@ -49,7 +49,9 @@ _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE](?P<scale>[-+]?[0-9]+))?)|(?P<name>{NAME.pattern})"
     r"|(?P<sign>\*\*|[<>=!]=|\S)"
 )
-_RELATIONS = ("<=", "<", ">=", ">", "==", "=", "!=")
+# Its arguments are comparisons, and so nodes whose heads are signs. Only a claim about the process knows it.
+CHANCE = Declaration("Pr(event)")
+COMPARISONS = ("<=", "<", ">=", ">", "==", "=", "!=")
 
 
 class Relation(NamedTuple):
@@ -129,7 +131,7 @@ class Reader:
 
     def relations(self) -> list[Relation]:
         left, relations = self.expression(), []
-        while sign := self.accept(*_RELATIONS):
+        while sign := self.accept(*COMPARISONS):
             right = self.expression()
             difference = ex.subtract(right, left) if "<" in sign else ex.subtract(left, right)
             relations.append(Relation(difference, "==" if sign == "=" else sign.replace("<", ">")))
@@ -211,6 +213,8 @@ class Reader:
                 f"unknown function '{name[:40]}' (known: Sum, {', '.join([*PRIMITIVES, 'Product', *self.known])})",
                 start,
             )
+        if self.known.get(name) is CHANCE:
+            return self.event()
         args = [self.expression()]
         while self.accept(","):
             args.append(self.expression())
@@ -222,6 +226,18 @@ class Reader:
             self.fail(f"{name} takes {len(defaults)} arguments, not {len(args)},", start)
         self.defaults.update(filter(is_name, missing))
         return ex.call(name, *args, *(ex.Symbol(f"#{word}") if is_name(word) else parse(word) for word in missing))
+
+    def event(self) -> Expr:
+        """Pr(K = l, L <= s) is the chance that all of the comparisons hold."""
+        comparisons = list[Expr]()
+        while not comparisons or self.accept(",", "and"):
+            left, before = self.expression(), len(comparisons)
+            while sign := self.accept(*COMPARISONS):
+                comparisons.append(ex.call(sign, left, left := self.expression()))
+            if len(comparisons) == before:
+                self.fail("Pr takes a comparison, as in Pr(K = l),")
+        self.expect(")")
+        return ex.call("Pr", *comparisons)
 
     def ranged(self, kind: type[ex.Ranged]) -> Expr:
         """Sum(body, (index, lower, upper), ...), the innermost range first, as in sympy."""

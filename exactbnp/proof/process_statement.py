@@ -1,0 +1,62 @@
+"""When a claim is about the process, and what it then takes for granted. The claim prints all of it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from exactbnp.errors import InputError
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import Stuck
+from exactbnp.proof.kernel.formula_text import show
+from exactbnp.proof.kernel.means import OF_ONE_SIZE, OPERATORS
+from exactbnp.proof.kernel.names import NAME
+from exactbnp.proof.kernel.parser import Known
+from exactbnp.proof.kernel.process import ProcessClaim
+from exactbnp.proof.kernel.sequences import Declaration
+from exactbnp.proof.meaning_of_v import MeaningOfV
+
+Stated = tuple[str, str, tuple[str, ...], tuple[str, ...], tuple[Declaration, ...]]
+
+
+def _called(sides: Sequence[str]) -> set[str]:
+    return set(re.findall(rf"({NAME.pattern})\s*[(\[]", " ".join(sides)))
+
+
+def is_meant(sides: Sequence[str], known: Known, has_prior: bool) -> bool:
+    """It has E or its kin; or under a prior it has counts c(i), and names the n or j that they add up to."""
+    if operators := _called(sides).intersection(OPERATORS).difference(known):
+        if not has_prior:
+            raise InputError(f'{min(operators)}( ) needs a prior: "gibbs" for every Gibbs prior, or a family by name')
+        return True
+    return has_prior and "c" in _called(sides) and not {"n", "j"}.isdisjoint(NAME.findall(" ".join(sides)))
+
+
+def integers(sides: Sequence[str]) -> list[str]:
+    return ["m", "n", "j"] if _called(sides).intersection(OPERATORS) else ["n", "j"]
+
+
+def _supports(claim: ProcessClaim) -> Iterator[tuple[ex.Expr, int]]:
+    """Each index of a statistic that no sum moves, with its least value: no species is seen 0 times."""
+    for node in ex.walk(ex.call("+", *claim.sides)):
+        if isinstance(node, ex.Call) and node.head in (*OF_ONE_SIZE, "PowerSum"):
+            least = 0 if node.head in OF_ONE_SIZE and OF_ONE_SIZE[node.head].power else 1
+            index = node.args[0]
+            if isinstance(index, ex.Number) and (index.value < least or index.value.denominator > 1):
+                raise InputError(f"the index of {show(node)} must be a whole number from {least}")
+            if ex.free_names(index).isdisjoint(claim.indices_as_written):
+                yield index, least
+
+
+def claim(stated: Stated, meaning: MeaningOfV) -> ProcessClaim:
+    """For any sample; or before any data, if the hypotheses say that n = 0."""
+    found = ProcessClaim(*stated, show(meaning.discount))
+    is_before_data = found.region.implies(-found.region.ring.symbols["n"])
+    implied = ["j = 0", "m >= 1"] if is_before_data and "m" in found.integers else ["1 <= j <= n"]
+    written = {"".join(text.split()) for text in found.hypotheses}
+    found = replace(found, hypotheses=(*found.hypotheses, *(t for t in implied if t.replace(" ", "") not in written)))
+    for index, least in _supports(found):
+        with suppress(Stuck):
+            if not found.region.implies(found.plain_goal().scope.integer(index) - least):
+                found = replace(found, hypotheses=(*found.hypotheses, f"{show(index)} >= {least}"))
+    return found
