@@ -23,8 +23,8 @@ import sympy
 from benchmarks.harness import heading, row, seconds, timed
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.parser import parse
-from exactbnp.proof.prover import prove
 from exactbnp.proof.sympy_output import to_sympy
+from exactbnp.theorems.prove import prove
 
 PEER_SECONDS = 10
 ANSWERS = {"true": True, "proved": True, "false": False, "refuted": False}

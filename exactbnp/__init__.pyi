@@ -67,10 +67,8 @@ from .priors.pitman_yor import PitmanYor as PitmanYor
 from .priors.pitman_yor import SymmetricDirichlet as SymmetricDirichlet
 from .priors.stirling_gamma import StirlingGamma as StirlingGamma
 from .proof.derivation.derive import Derivation as Derivation
-from .proof.derivation.derive import derive as derive
 from .proof.kernel.checker import check as check
 from .proof.kernel.claim import Verdict as Verdict
-from .proof.prover import prove as prove
 from .proof.sympy_sequences import Eulerian as Eulerian
 from .proof.sympy_sequences import HsuShiue as HsuShiue
 from .proof.sympy_sequences import Stirling2 as Stirling2
@@ -86,3 +84,5 @@ from .tables.grading import grade as grade
 from .tables.grid import reference_table as reference_table
 from .tables.stored import read_table as read_table
 from .tables.table import ReferenceTable as ReferenceTable
+from .theorems.derive import derive as derive
+from .theorems.prove import prove as prove

@@ -22,6 +22,7 @@ LAYERS = [
     {"priors"},
     {"oracle"},
     {"quantities"},
+    {"theorems"},
     {"fitting", "tables", "note"},
     {"population", "auditing"},
     {"plots"},

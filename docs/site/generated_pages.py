@@ -19,7 +19,7 @@ TOPICS = {
     "Fitting": ["fitting"],
     "Population size": ["population", "study"],
     "Stirling numbers": ["combinatorics", "conventions"],
-    "Proofs and audits": ["proof", "auditing", "note", "book"],
+    "Proofs and audits": ["proof", "theorems", "auditing", "note", "book"],
     "Reference tables": ["quantities", "tables"],
     "Numbers, reports and errors": ["arithmetic", "output", "errors"],
     "Figures": ["plots"],

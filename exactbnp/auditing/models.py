@@ -8,16 +8,13 @@ from functools import cached_property
 from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import describe
-from exactbnp.arithmetic.protocol import Scalar
 from exactbnp.arithmetic.real import Real
 from exactbnp.auditing.points import Point, inside
 from exactbnp.errors import InputError
 from exactbnp.families import DEFAULT_FAMILY, Family, Parameter, Range, all_families, default_families, family_named
-from exactbnp.oracle.cases import default_priors
+from exactbnp.oracle.cases import default_priors, some_gibbs_prior
 from exactbnp.priors.base import DISCOUNT_ALIASES, Prior
 from exactbnp.priors.gibbs import Gibbs
-from exactbnp.priors.mixture import Mixture
-from exactbnp.priors.pitman_yor import PitmanYor, SymmetricDirichlet
 from exactbnp.priors.text import read_prior
 from exactbnp.quantities.declaration import Needs, Quantity
 from exactbnp.quantities.stirling import STIRLING_PARAMETERS, StirlingParameters
@@ -26,14 +23,7 @@ Model = Prior | StirlingParameters
 Priors = str | type[Prior] | Prior | Iterable[Prior] | None
 
 
-def _some_gibbs_prior(alpha: Scalar) -> Prior:
-    """One that no closed form of a family fits."""
-    if alpha < 0:
-        return Mixture([(mpq(1, 3), SymmetricDirichlet(alpha, species)) for species in (3, 17, 100_003)])
-    return Mixture([(mpq(1, 3), PitmanYor(alpha, 1)), (mpq(2, 3), PitmanYor(alpha, mpq(29, 3)))])
-
-
-ALL_GIBBS = Family("gibbs", "Gibbs", _some_gibbs_prior, {"alpha": Parameter("", Range(high=1), DISCOUNT_ALIASES)})
+ALL_GIBBS = Family("gibbs", "Gibbs", some_gibbs_prior, {"alpha": Parameter("", Range(high=1), DISCOUNT_ALIASES)})
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,10 @@ from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import OutOfTime, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
 from exactbnp.proof.kernel.formula_text import show, without_defaults
-from exactbnp.proof.prover import in_seconds, prove
+from exactbnp.proof.prover import in_seconds
 from exactbnp.proof.refutation.evaluation import NotExact, Undefined
 from exactbnp.proof.statement import Formula, Statement, Texts, state, with_own_v
+from exactbnp.theorems.prove import prove
 
 if TYPE_CHECKING:
     from exactbnp.priors.base import Prior

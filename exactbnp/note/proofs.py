@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from exactbnp.proof.kernel.claim import Verdict
-from exactbnp.proof.prover import prove
+from exactbnp.theorems.prove import prove
 
 # Left side, right side, the integers, and the hypotheses.
 Identity = tuple[str, str, str, tuple[str, ...]]

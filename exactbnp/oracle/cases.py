@@ -9,6 +9,7 @@ from itertools import islice
 from gmpy2 import double_fac, fac, mpq
 
 from exactbnp.arithmetic.certify import certify
+from exactbnp.arithmetic.protocol import Scalar
 from exactbnp.arithmetic.real import Real
 from exactbnp.errors import InputError, NotRationalError
 from exactbnp.families import default_families
@@ -18,7 +19,7 @@ from exactbnp.posterior.posterior import Posterior
 from exactbnp.priors.base import Prior
 from exactbnp.priors.gibbs import Gibbs
 from exactbnp.priors.mixture import Mixture
-from exactbnp.priors.pitman_yor import SymmetricDirichlet
+from exactbnp.priors.pitman_yor import PitmanYor, SymmetricDirichlet
 from exactbnp.sample import Sample
 
 STAND_IN_DIGITS = 30
@@ -115,16 +116,25 @@ def rational_prior(prior: Prior, individuals: int) -> Prior:
     return from_last_row(prior.alpha, [enclosure.lower for enclosure in row])
 
 
+def partitions(n: int, parts: int, largest: int | None = None) -> Iterator[tuple[int, ...]]:
+    """The ways to write n as so many sizes, none above `largest`."""
+    if n == parts == 0:
+        yield ()
+    for first in range(min(n - parts + 1, largest or n), -(-n // parts) - 1, -1) if 0 < parts <= n else ():
+        yield from ((first, *rest) for rest in partitions(n - first, parts - 1, first))
+
+
 def small_samples(most: int) -> list[Sample]:
     """Every sample of 1..most individuals."""
+    sizes = (sorted((p for j in range(1, n + 1) for p in partitions(n, j)), reverse=True) for n in range(1, most + 1))
+    return [Sample.from_frequencies(Counter(parts)) for of_one_n in sizes for parts in of_one_n]
 
-    def partitions(n: int, largest: int) -> Iterator[tuple[int, ...]]:
-        if n == 0:
-            yield ()
-        for part in range(min(n, largest), 0, -1):
-            yield from ((part, *rest) for rest in partitions(n - part, part))
 
-    return [Sample.from_frequencies(Counter(parts)) for n in range(1, most + 1) for parts in partitions(n, n)]
+def some_gibbs_prior(alpha: Scalar) -> Prior:
+    """One that no closed form of a family fits."""
+    if alpha < 0:
+        return Mixture([(mpq(1, 3), SymmetricDirichlet(alpha, species)) for species in (3, 17, 100_003)])
+    return Mixture([(mpq(1, 3), PitmanYor(alpha, 1)), (mpq(2, 3), PitmanYor(alpha, mpq(29, 3)))])
 
 
 def cases(priors: Sequence[Prior], samples: Sequence[Sample], ms: Sequence[int]) -> list[Case]:

@@ -22,7 +22,7 @@ class Urn:
 
     def new(self, n: int, j: int) -> mpq:
         """The probability that the next draw is a new species."""
-        return self.V(n + 1, j + 1) / self.V(n, j)
+        return self.V(n + 1, j + 1) / self.V(n, j) if n else mpq(1)
 
     def old(self, n: int, j: int, frequency: int) -> mpq:
         """The probability that the next draw is one given species of this frequency."""

@@ -40,13 +40,15 @@ def far_break(alpha: Scalar, V: Callable[[Size, Size], Scalar]) -> tuple[int, in
     """An (n, j) from the prover, which also looks far out. A V that it cannot read is taken as given."""
     import sympy
 
-    from exactbnp.proof.prover import prove
+    from exactbnp.proof.kernel.budget import OutOfTime, Stuck, time_limit
+    from exactbnp.proof.prover import decide, screen
+    from exactbnp.proof.statement import state
 
     n, j = sympy.symbols("row_ column_", integer=True, positive=True)
-    with suppress(InputError):
+    with suppress(InputError, OutOfTime, Stuck), time_limit(_SECONDS_TO_REFUTE):
         here, old, new = (to_sympy(V(*point)) for point in ((n, j), (n + 1, j), (n + 1, j + 1)))
         if not _is_abstract(here):
-            verdict = prove(here, (n - j * to_sympy(alpha)) * old + new, [n, j], [j <= n], seconds=_SECONDS_TO_REFUTE)
-            if verdict.counterexample is not None:
-                return verdict.counterexample[n.name], verdict.counterexample[j.name]
+            recursion = state(here, (n - j * to_sympy(alpha)) * old + new, [n, j], [j <= n])
+            if not screen(recursion) and (point := decide(recursion, _SECONDS_TO_REFUTE).counterexample):
+                return point[n.name], point[j.name]
     return None

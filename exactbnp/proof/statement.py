@@ -59,19 +59,22 @@ class Statement:
 
         return allows(self.symbols[name], Fraction(int(value.numerator), int(value.denominator)))
 
+    def admits(self, point: Mapping[str, mpq]) -> bool:
+        """Whether it meets the assumptions on the symbols, and gives a prior of the kind that was named."""
+        return all(starmap(self._allows, point.items())) and (self.prior is None or self.prior.admits(point))
+
+    @property
+    def whole_parameters(self) -> list[str]:
+        return [n for n in self.claim.parameters if not (self._allows(n, mpq(1, 2)) or self._allows(n, mpq(-1, 2)))]
+
     @cached_property
     def refuter(self) -> Refuter:
-        """One whose counterexamples meet the assumptions on the symbols, and are priors of the kind that was named."""
-
-        def admits(point: Mapping[str, mpq]) -> bool:
-            return all(starmap(self._allows, point.items())) and (self.prior is None or self.prior.admits(point))
-
-        whole = [n for n in self.claim.parameters if not (self._allows(n, mpq(1, 2)) or self._allows(n, mpq(-1, 2)))]
         is_restricted = self.prior is not None and self.prior.declaration.cases[1:] != ()
-        return Refuter(self.claim, admits, whole, self.prior.examples if self.prior else None, is_restricted)
+        examples = self.prior.examples if self.prior else None
+        return Refuter(self.claim, self.admits, self.whole_parameters, examples, is_restricted)
 
 
-def _listed(values: Any) -> list[Any]:
+def listed(values: Any) -> list[Any]:
     if values is None:
         return []
     if isinstance(values, set | frozenset):
@@ -194,7 +197,7 @@ def state(
 
     With `always_counts`, c1, c_1 and c_n are counts even where nothing else in the formula suggests it.
     """
-    given_integers, given_hypotheses, equations = map(_listed, (integers, hypotheses, sequences))
+    given_integers, given_hypotheses, equations = map(listed, (integers, hypotheses, sequences))
     texts = _Texts([lhs, rhs, *given_integers, *given_hypotheses, *equations])
     sides = [texts.formula(lhs), texts.formula(rhs)]
     assumed = [text for value in given_hypotheses for text in texts.hypotheses(value)]
@@ -240,7 +243,9 @@ def state(
         left, right = plain([texts.formula(lhs), texts.formula(rhs)])
         claim = replace(claim, lhs=left, rhs=right)
     # The limit of a sum counts, whatever its symbol says.
-    limits = [ex.add(node.lower, node.upper) for side in claim.sides for node in ex.walk(side) if isinstance(node, ex.Ranged)]
+    limits = [
+        ex.add(node.lower, node.upper) for side in claim.sides for node in ex.walk(side) if isinstance(node, ex.Ranged)
+    ]
     inferred = [name for name in inferred if name in symbols and name not in ex.free_names(ex.add(*limits))]
     narrowed = (n for n in inferred if symbols[n].is_real and not (symbols[n].is_integer and symbols[n].is_nonnegative))
     return Statement(claim, symbols, tuple(narrowed), meaning)

@@ -29,8 +29,8 @@ def command(
       exactbnp derive "Sum(grf(theta+j*alpha,l,alpha)*S(m,l,alpha,n-j*alpha), (l,0,m))"
       exactbnp derive "Sum(binomial(m,l)^3, (l,0,m))" --format latex > steps.tex
     """
-    from exactbnp.proof.derivation.derive import derive
     from exactbnp.proof.derivation.steps import as_text
+    from exactbnp.theorems.derive import derive
 
     result = derive(formula, integers, assume or (), prior=prior, sequences=sequence or (), seconds=seconds)
     if result.status == "undecided":

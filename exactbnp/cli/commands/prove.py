@@ -29,7 +29,7 @@ def command(
       exactbnp prove "Sum(S(m,l,alpha,r)*grf(x,l,alpha), (l,0,m))" "rf(x+r,m)" --certificate proof.json
       exactbnp prove "Sum((-1)^l*binomial(m,l), (l,0,m))" 0 --assume "m >= 1"
     """
-    from exactbnp.proof.prover import prove
+    from exactbnp.theorems.prove import prove
 
     verdict = prove(lhs, rhs, integers, assume or (), prior=prior, sequences=sequence or (), seconds=seconds)
     claims.save(verdict.certificate, certificate)

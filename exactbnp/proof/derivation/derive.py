@@ -1,10 +1,10 @@
-"""`derive`: from a sum alone to its recurrence and closed form. Nothing is returned unless it is proved."""
+"""From a sum alone to its recurrence and closed form. Nothing is returned unless it is proved."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, SupportsFloat
+from typing import TYPE_CHECKING, Any, Literal
 
 import sympy
 
@@ -13,24 +13,22 @@ from exactbnp.proof.derivation.guesses import Guess, Guesser, with_product_forms
 from exactbnp.proof.derivation.steps import Step, Steps, as_latex, as_text
 from exactbnp.proof.derivation.steps_in_words import Explainer
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.budget import DEFAULT_SECONDS, OutOfTime, Stuck, time_limit
+from exactbnp.proof.kernel.budget import OutOfTime, Stuck, time_limit
 from exactbnp.proof.kernel.claim import Verdict
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show, without_defaults
 from exactbnp.proof.kernel.rational import Rational
 from exactbnp.proof.kernel.region import Region
 from exactbnp.proof.kernel.terms import normal
-from exactbnp.proof.prover import decide, in_seconds, screen
+from exactbnp.proof.prover import decide, screen
 from exactbnp.proof.search.chain import Abandoned
 from exactbnp.proof.search.closed_form import Recurrence
 from exactbnp.proof.search.regions import forms
 from exactbnp.proof.search.term_formulas import formula_of
 from exactbnp.proof.search.textbook_form import textbook_form
-from exactbnp.proof.statement import Formula, Statement, Texts, state, with_own_v
+from exactbnp.proof.statement import Statement
 from exactbnp.proof.sympy_output import checked_sympy, to_sympy
 
-if TYPE_CHECKING:
-    from exactbnp.priors.base import Prior
 
 _MAX_LATE_START = 3
 _SHARE_FOR_CLOSED_FORM = 0.6
@@ -86,54 +84,17 @@ class Derivation:
         return None if result is None else f"$\\displaystyle {as_latex(result)}$"
 
 
-def derive(
-    expr: Formula,
-    integers: "Texts | None" = None,
-    hypotheses: Texts = (),
-    *,
-    prior: "str | type[Prior] | Prior | None" = None,
-    sequences: Texts = (),
-    seconds: SupportsFloat = DEFAULT_SECONDS,
-) -> Derivation:
-    """Find and prove a recurrence for a sum, and its value in products and declared sequences if it has one.
-
-    Parameters
-    ----------
-    expr : text or a sympy expression
-        A sum, or a formula with sums in it.
-    integers, hypotheses, prior, sequences, seconds
-        As for `prove`.
-
-    Returns
-    -------
-    Derivation
-        The closed form or the recurrence, with its certificate, conditions and steps; or undecided, with a reason.
-
-    Raises
-    ------
-    InputError, LimitError
-        As for `prove`.
-
-    Examples
-    --------
-    >>> import exactbnp as eb
-    >>> eb.derive("Sum(binomial(m,l)^2, (l,0,m))").closed_form
-    binomial(2*m, m)
-    >>> eb.derive("Sum(binomial(n,k)*stirling2(k,m), (k,0,n))").closed_form
-    Stirling2(n + 1, m + 1)
-    """
-    limit = in_seconds(seconds)
-    result = Derivation("undecided", Steps([]), reason=f"the search took more than {limit:g} s")
+def derived(statement: Statement, seconds: float) -> Derivation:
+    """The closed form and the recurrence of the statement's left side, as far as they are proved in time."""
+    result = Derivation("undecided", Steps([]), reason=f"the search took more than {seconds:g} s")
     try:
-        with time_limit(limit), suppress(OutOfTime):
-            (expr,), meant = with_own_v([expr], prior)
-            statement = state(expr, "0", integers, hypotheses, prior=meant, sequences=sequences)
+        with suppress(OutOfTime):
             if reason := screen(statement):
                 return replace(result, reason=reason)
-            work = _Deriver(statement, limit)
-            with suppress(OutOfTime), time_limit(limit * _SHARE_FOR_CLOSED_FORM):
+            work = _Deriver(statement, seconds)
+            with suppress(OutOfTime), time_limit(seconds * _SHARE_FOR_CLOSED_FORM):
                 result = work.closed_form() or result
-            with time_limit(limit if result.closed_form is None else _SECONDS_FOR_A_SECOND_RESULT):
+            with time_limit(seconds if result.closed_form is None else _SECONDS_FOR_A_SECOND_RESULT):
                 result = work.with_recurrence(result)
     except (Stuck, Abandoned, UndecidedError) as failure:
         return replace(result, reason=str(failure)) if result.status == "undecided" else result

@@ -108,7 +108,9 @@ def _summed(term: CountTerm, name: str, bounds: list[tuple[int, Expr]]) -> Itera
     require(all(abs(slope) <= 1 for slope, _ in bounds), "the limits of a sum over counts have a slope above 1")
     lows, highs = ([end for slope, end in bounds if slope == sign] for sign in (1, -1))
     require(bool(lows and highs), "a sum over counts has no end")
-    free = [ex.substitute(form, {name: _ONE}) for form, (slope, _) in zip(term.guards, bounds, strict=True) if not slope]
+    free = [
+        ex.substitute(form, {name: _ONE}) for form, (slope, _) in zip(term.guards, bounds, strict=True) if not slope
+    ]
     index = ex.fresh_name("u", ex.free_names(ex.call("+", term.weight, *term.guards)))
     for (a, low), (b, high) in product(enumerate(lows), enumerate(highs)):
         tick()
@@ -151,7 +153,9 @@ def _coefficients(goal: Goal, region: Region, terms: Sequence[CountTerm], kept: 
         tick()
         forms = list(map(goal.unsolved.integer, term.guards))
         try:
-            kept = [*kept, term.weight] if not region.where(*forms).is_empty and all(map(region.decide, forms)) else kept
+            kept = (
+                [*kept, term.weight] if not region.where(*forms).is_empty and all(map(region.decide, forms)) else kept
+            )
         except Unsettled as sign:
             for side in (-sign.form - 1, sign.form):
                 yield from _coefficients(goal, region.where(side), terms[place:], kept)

@@ -163,7 +163,9 @@ class Means:
         return self._mean(args[0]) if ex.is_call(node, "E") else None
 
     def _fresh(self, name: str) -> str:
-        name = next(f"{name}{number}" for number in range(1, len(self.taken) + 2) if f"{name}{number}" not in self.taken)
+        name = next(
+            f"{name}{number}" for number in range(1, len(self.taken) + 2) if f"{name}{number}" not in self.taken
+        )
         self.taken.add(name)
         return name
 

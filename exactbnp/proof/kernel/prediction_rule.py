@@ -85,4 +85,6 @@ def declaration_of(tags: Tags) -> Declaration:
     gains = [name for name in arguments_of(tags) if name[0] == "g"]
     worth = "*".join(["1", *(_worth(tag, place) for place, tag in enumerate(tags))])
     end = " and ".join(["m = 0", f"l = {sum(not tag.is_there for tag in tags)}", *(f"{g} = 0" for g in gains)])
-    return Declaration(show(paths(tags, {})), ("m", "l", *gains), (f"{step} if m >= 1", f"{worth} if {end}"), domain="m!")
+    return Declaration(
+        show(paths(tags, {})), ("m", "l", *gains), (f"{step} if m >= 1", f"{worth} if {end}"), domain="m!"
+    )

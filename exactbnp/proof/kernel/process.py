@@ -46,11 +46,18 @@ class ProcessClaim(Claim):
 
     def __post_init__(self) -> None:
         if clash := NOTATION.keys() & self.theory.functions.keys():
-            raise InputError(f"{min(clash)} has a meaning in a claim about the process, so no sequence can have that name")
+            raise InputError(
+                f"{min(clash)} has a meaning in a claim about the process, so no sequence can have that name"
+            )
         super().__post_init__()
         both = ex.call("+", *self.sides)
         if has_indexed_statistic(ex.rewrite(both, lambda node: ex.number(0) if ex.is_call(node, *OPERATORS) else None)):
             raise InputError("a statistic such as M(1) is random, so it must stand inside E, Var, Cov or Pr")
+        if bare := {"Shannon", *OF_ONE_SIZE, "PowerSum"} & {*self.integers, *self.parameters, *self.indices}:
+            raise InputError(
+                f"{min(bare)} cannot be a plain name in a claim about the process; a proof takes the statistics K, L, R, "
+                "M(k), Old(k), New(k), D(k) and PowerSum(q)"
+            )
         if taken := set(self.indices_as_written) & {"n", "j", *PLAIN, *ex.free_names(self._of_the_prior)}:
             raise InputError(f"{min(taken)} has a meaning in a claim about the process, so no sum can run over it")
 

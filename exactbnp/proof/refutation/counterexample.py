@@ -194,7 +194,7 @@ class Refuter:
 
     def far(self, largest: int) -> Iterator[Point]:
         """Points just past the constants in the claim, where a factor such as binomial(l, 40) wakes up."""
-        numbers = {abs(int(n.value)) for n in ex.walk(self.claim.difference) if isinstance(n, ex.Number)}
+        numbers = {abs(int(n.value)) for n in ex.walk(ex.call("+", *self.claim.sides)) if isinstance(n, ex.Number)}
         for size in sorted(n for n in numbers if 3 < n <= largest)[-3:]:
             yield tuple(least + size + 1 for least in self.start)
             for place in range(len(self.start)):
@@ -216,7 +216,8 @@ class Refuter:
                 if (found := self.compare(smaller)) is not None:
                     point, verdict = smaller, found
                     break
-            for place in range(len(point)):
+            # Twice, since one integer may be held up by a later one, as n is by j <= n.
+            for place in [*range(len(point))] * 2:
                 for value in range(self.start[place], point[place]):
                     smaller = (*point[:place], value, *point[place + 1 :])
                     if (found := self.compare(smaller)) is not None:

@@ -36,7 +36,9 @@ def with_points_picked(search: "Search", chain: Chain) -> Chain:
                 if not seems_true(here.about(ex.subtract(total, value))):
                     value = ex.multiply(*map(is_nonnegative, within), value)
                 side = partial(_by_cutting, search=search, point=point, within=within)
-                return with_points_picked(search, chain.then({"rule": "rewrite", "path": path, "to": show(value)}, side))
+                return with_points_picked(
+                    search, chain.then({"rule": "rewrite", "path": path, "to": show(value)}, side)
+                )
     return chain
 
 

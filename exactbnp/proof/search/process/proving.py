@@ -3,7 +3,8 @@
 from functools import partial
 
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.counts import apply_to_sample
+from exactbnp.proof.kernel.counts import apply_to_sample, terms_of, zero_terms
+from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.parser import parse
 from exactbnp.proof.kernel.process import ProcessClaim
@@ -20,12 +21,30 @@ from exactbnp.proof.search.strategy import Search
 def proofs(claim: ProcessClaim, search: Search) -> Step:
     """The fields of the certificate that hold proofs, and the discount. Raises Stuck if it finds none."""
     goal = claim.goal()
+    proof = _by_summing(goal, _summing(claim, goal, search))
+    rule = list(map(search.prove_or_widen, claim.goals_of_the_rule(goal)))
+    return {"discount": claim.discount, "rule": rule, "proof": proof}
+
+
+def written_with_stirling_numbers(claim: ProcessClaim) -> Expr:
+    """lhs - rhs with no `paths` left in it, as a suggestion."""
+    goal = claim.goal()
+    summing = _summing(claim, goal, Search())
+    return with_points_picked(summing.search, summing.of_paths(Chain(goal))).goal.expr
+
+
+def part_free_of_counts(claim: ProcessClaim) -> Expr:
+    """What lhs - rhs is if the counts drop out, as a suggestion."""
+    goal = claim.goal()
+    terms = [*terms_of(goal), *(term for record in totals(Search(), goal) for term in zero_terms(goal, record))]
+    return ex.add(*(term.weight for term in terms if not term.sizes))
+
+
+def _summing(claim: ProcessClaim, goal: Goal, search: Search) -> Summing:
     v, alpha = (
         ex.substitute(part, claim.pinned) for part in (parse("V(0, 0)", known=goal.theory.declarations), claim.alpha)
     )
-    proof = _by_summing(goal, Summing(search, RowSums(search, goal, v, alpha), claim.means.tags))
-    rule = list(map(search.prove_or_widen, claim.goals_of_the_rule(goal)))
-    return {"discount": claim.discount, "rule": rule, "proof": proof}
+    return Summing(search, RowSums(search, goal, v, alpha), claim.means.tags)
 
 
 def _by_summing(goal: Goal, summing: Summing) -> Step:
