@@ -12,7 +12,7 @@ from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.means import OF_ONE_SIZE, OPERATORS
 from exactbnp.proof.kernel.names import NAME
 from exactbnp.proof.kernel.parser import Known
-from exactbnp.proof.kernel.process import ProcessClaim
+from exactbnp.proof.kernel.process import ProcessClaim, without_operators
 from exactbnp.proof.kernel.sequences import Declaration
 from exactbnp.proof.meaning_of_v import MeaningOfV
 
@@ -34,6 +34,12 @@ def is_meant(sides: Sequence[str], known: Known, has_prior: bool) -> bool:
 
 def integers(sides: Sequence[str]) -> list[str]:
     return ["m", "n", "j"] if _called(sides).intersection(OPERATORS) else ["n", "j"]
+
+
+def compared_names(expr: ex.Expr) -> set[str]:
+    """Those that an event compares with a count, as l in Pr(K = l). They are whole numbers."""
+    events = (without_operators(node) for node in ex.walk(expr) if ex.is_call(node, "Pr"))
+    return set().union(*map(ex.free_names, events)) - ex.indices(expr)
 
 
 def _supports(claim: ProcessClaim) -> Iterator[tuple[ex.Expr, int]]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
 from exactbnp.arithmetic.convert import rational
 from exactbnp.proof.kernel import expression as ex
@@ -21,7 +20,6 @@ from exactbnp.proof.search.routes import by_last_factor, routes
 from exactbnp.proof.search.strategy import Search
 from exactbnp.proof.search.trees import counting_names
 from exactbnp.proof.statement import INFINITY, Statement
-
 
 _FIRST_POINTS = 10
 _FIRST_CONSTANTS = 100

@@ -220,8 +220,9 @@ def state(
     symbols = reader.symbols if reader else {}
     if integers is None or symbols:
         both = ex.add(parse(left, known=known), parse(right, known=known))
+        compared = process_statement.compared_names(both) if is_of_process else set()
         both = without_operators(both) if is_of_process else both
-        counting = sorted(counting_names(both, True, known) - INFINITY - set(names))
+        counting = sorted((counting_names(both, True, known) | compared) - INFINITY - set(names))
         # A sympy symbol that was declared a nonnegative integer need not be listed again.
         counts = {name for name, symbol in symbols.items() if symbol.is_integer and symbol.is_nonnegative}
         inferred = [name for name in counting if integers is None or name in counts]

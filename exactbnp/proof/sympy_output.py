@@ -14,6 +14,7 @@ from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import ordered, show, without_defaults
 from exactbnp.proof.kernel.goal import Goal
+from exactbnp.proof.kernel.parser import COMPARISONS
 from exactbnp.proof.kernel.sequences import Declaration
 from exactbnp.proof.kernel.theory import Theory
 from exactbnp.proof.prover import by_proof
@@ -83,6 +84,8 @@ class _Builder:
         if expr.head == "rgamma":
             return sympy.Pow(self.build(ex.call("gamma", *expr.args)), -1, evaluate=self.evaluate)
         args = [self.build(arg) for arg in _without_usual(expr)]
+        if expr.head in COMPARISONS:
+            return sympy.Rel(*args, "==" if expr.head == "=" else expr.head, evaluate=False)
         if expr.head not in HEADS:
             return sympy.Function(expr.head)(*args)
         if expr.head == "binomial" and not args[1].is_integer and self._may_be_negative_integer(expr.args[0], *args):

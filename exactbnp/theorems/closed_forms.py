@@ -51,7 +51,8 @@ def of_the_process(statement: Statement, equal_to: Callable[[sympy.Expr], Statem
 
 class _Suggestions:
     def __init__(self, statement: Statement, equal_to: Callable[[sympy.Expr], Statement], seconds: float) -> None:
-        assert isinstance(statement.claim, ProcessClaim) and statement.prior is not None
+        assert isinstance(statement.claim, ProcessClaim)
+        assert statement.prior is not None
         self.statement, self.claim, self.meaning = statement, statement.claim, statement.prior
         self.equal_to, self.seconds = equal_to, seconds
 

@@ -113,7 +113,7 @@ class _ByEnumeration(BallEvaluator):
         else:
             cases = [(p, _plain_counts(state), state) for state, p in _states(after).items()]
         total = mpq(0)
-        for p, counts, self._state in cases:  # noqa: B020
+        for p, counts, self._state in cases:
             total = self.apply("+", [total, self.apply("*", [p, self.value(statistic, {**point, **counts})])])
         return total
 
@@ -206,7 +206,8 @@ class _ProcessRefuter(Refuter):
 class _OfTheProcess(Statement):
     @cached_property
     def refuter(self) -> Refuter:
-        assert isinstance(self.claim, ProcessClaim) and self.prior is not None
+        assert isinstance(self.claim, ProcessClaim)
+        assert self.prior is not None
         return _ProcessRefuter(self.claim, self.prior, self)
 
 

@@ -1,120 +1,87 @@
 """The proof of a claim about the process, as steps to teach from. They restate the certificate's own lemmas."""
 
 from collections.abc import Iterator
+from copy import copy
 
 import sympy
 
 from exactbnp.proof.derivation.steps import Step, Steps
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
-from exactbnp.proof.kernel.formula_text import show, without_defaults
+from exactbnp.proof.kernel.formula_text import without_defaults
 from exactbnp.proof.kernel.parser import parse
-from exactbnp.proof.kernel.prediction_rule import Tag, Tags, first_draws, paths
+from exactbnp.proof.kernel.prediction_rule import Tag, Tags, first_draws, name_of, paths
 from exactbnp.proof.kernel.process import ProcessClaim
 from exactbnp.proof.search.process.path_weights import closed_form
 from exactbnp.proof.statement import Statement
 from exactbnp.proof.sympy_output import to_sympy
 
+_RULE = (
+    "By the prediction rule, the next draw joins a given species of size {} with chance {}, and is new with chance {}. "
+    "Along a path of draws all {} cancel but the first and the last. What is left is a weight: {} for each draw that "
+    "joins a species, and 1 for each that is new."
+)
+_IN_THE_RULE = ("i", "(i - alpha)*V(n + 1, j)/V(n, j)", "V(n + 1, j + 1)/V(n, j)", "V", "i - alpha")
+
 
 def _described(tag: Tag, place: int) -> str:
     which = f"a species of weight w{place}" if tag.is_there else "a species still to be found"
     gain = f" that gains exactly g{place} draws" if tag.has_gain else ""
-    worth = [
-        f"its {what}" + f" to the power {power}" * (power > 1)
-        for what, power in (("share", tag.power), ("size", tag.size_power))
-        if power
-    ]
-    return f"{which}{gain}" + (f", weighted by {' and '.join(worth)}" if worth else "")
+    powers = {"share": tag.power, "size": tag.size_power}
+    worth = [f"its {what}" if p == 1 else f"its {what} to the power {p}" for what, p in powers.items() if p]
+    return f"{which}{gain}, weighted by {' and '.join(worth)}" if worth else f"{which}{gain}"
 
 
 class _Teacher:
     def __init__(self, statement: Statement) -> None:
         assert isinstance(statement.claim, ProcessClaim)
-        self.statement, self.claim = statement, statement.claim
-        self.written_out = self.claim.means.written_out(self.claim.sides[0])
-        used = dict.fromkeys(node.head for node in ex.walk(self.written_out) if isinstance(node, ex.Call))
-        self.tags = [self.claim.means.tags[name] for name in used if name in self.claim.means.tags]
-        # Those that only a recurrence calls come last.
-        self.names = {
-            name: f"W{place}"
-            for place, name in enumerate(
-                dict.fromkeys([*(paths(t, {}).head for t in self.tags), *self.claim.means.tags]), 1
-            )
-        }
+        self.symbols, self.claim = statement.symbols, statement.claim
+        # The means are written out afresh, so that only those of the left side count.
+        means = copy(self.claim).means
+        self.written_out = means.written_out(self.claim.sides[0])
+        self.tags = list(means.tags.values())
+        self.names = {name_of(tags): f"W{place}" for place, tags in enumerate(self.tags, 1)}
 
     def math(self, expr: Expr) -> sympy.Expr:
+        """With short names for the weights of paths, and without their argument alpha."""
+
         def short(node: Expr) -> Expr | None:
             if not (isinstance(node, ex.Call) and node.head in self.names):
                 return None
             return ex.call(self.names[node.head], *node.args[:3], *node.args[4:])
 
-        return to_sympy(
-            ex.rewrite(without_defaults(expr, self.claim.theory.declarations), short), self.statement.symbols
-        )
+        return to_sympy(ex.rewrite(without_defaults(expr, self.claim.theory.declarations), short), self.symbols)
 
-    def text(self, formula: str) -> sympy.Expr:
-        return self.math(ex.substitute(parse(formula), {"alpha": self.claim.alpha}))
+    def with_discount(self, expr: Expr | str) -> sympy.Expr:
+        return self.math(ex.substitute(parse(expr) if isinstance(expr, str) else expr, {"alpha": self.claim.alpha}))
 
     def steps(self, formula: sympy.Expr) -> Iterator[Step]:
-        source = self._source()
+        source = self.math(self.claim.sides[0])
         if self.tags:
-            yield Step(
-                "By the prediction rule, the next draw joins a given species of size {} with chance {}, and is new with "
-                "chance {}. Along a path of draws all {} cancel but the first and the last. What is left is a weight: {} "
-                "for each draw that joins a species, and 1 for each that is new.",
-                tuple(
-                    map(
-                        self.text, ("i", "(i - alpha)*V(n + 1, j)/V(n, j)", "V(n + 1, j + 1)/V(n, j)", "V", "i - alpha")
-                    )
-                ),
-            )
-        for tags in self.tags:
-            yield from self._of_tags(tags)
-        if self.tags:
+            yield Step(_RULE, tuple(map(self.with_discount, _IN_THE_RULE)))
+            for tags in self.tags:
+                yield from self._of_tags(tags)
             sentence = "Choose the species to follow in every way, and add up over the number of species at the end:"
             yield Step(sentence, equal=(source, self.math(self.written_out)))
-            sums = (
-                "Equation (5) closes the sums over Stirling numbers. "
-                if not formula.has(self.text("S(m, l, alpha)").func)
-                else ""
-            )
-        else:
-            sums = ""
-        sentence = f"{sums}The counts add up to {{}}, and the sizes to {{}}. The checker confirms, for every sample:"
-        yield Step(sentence, (self.text("j"), self.text("n")), (source, formula))
-
-    def _source(self) -> sympy.Expr:
-        def comparison(node: Expr) -> Expr | None:
-            is_event = isinstance(node, ex.Call) and node.head[0] in "<>=!"
-            return ex.Symbol(show(node)) if is_event else None
-
-        events = {show(node): node for node in ex.walk(self.claim.sides[0]) if comparison(node)}
-        relations = {
-            sympy.Symbol(text): sympy.Rel(
-                *map(self.math, node.args), "==" if node.head == "=" else node.head, evaluate=False
-            )
-            for text, node in events.items()
-            if isinstance(node, ex.Call)
-        }
-        return self.math(ex.rewrite(self.claim.sides[0], comparison)).xreplace(relations)
+        yield Step(
+            "Put in the weights, close the sums that can be closed, and use that the counts add up to {} and the sizes "
+            "to {}. The checker confirms, for every sample:",
+            (self.with_discount("j"), self.with_discount("n")),
+            (source, formula),
+        )
 
     def _of_tags(self, tags: Tags) -> Iterator[Step]:
-        def in_the_claim(expr: Expr) -> sympy.Expr:
-            return self.math(ex.substitute(expr, {"alpha": self.claim.alpha}))
-
-        weights = in_the_claim(paths(tags, {}))
-        after = (
-            ex.multiply(parse(draw.weight), paths(draw.tags, {name: parse(x) for name, x in draw.moved.items()}))
-            for draw in first_draws(tags)
-        )
-        followed = "; and ".join(map(_described, tags, range(len(tags)))) or "no species"
+        weights, (r, m, l) = self.with_discount(paths(tags, {})), map(self.with_discount, "rml")
+        after = (ex.multiply(parse(draw.weight), draw.paths) for draw in first_draws(tags))
+        followed = "; and ".join(map(_described, tags, range(len(tags))))
+        others = f"Follow {followed}. The other species have" if tags else "The species have"
         yield Step(
-            f"Follow {followed}. The other species have weight {{}} between them. Let {{}} be the weight of all paths of "
-            "{} draws that find {} new species. By what the first draw does,",
-            (sympy.Symbol("r"), weights, sympy.Symbol("m"), sympy.Symbol("l")),
-            (weights, in_the_claim(ex.add(*after))),
+            others + " weight {} between them. Let {} be the weight of all paths of {} draws that find {} new species. "
+            "By what the first draw does,",
+            (r, weights, m, l),
+            (weights, self.with_discount(ex.add(*after))),
         )
-        yield Step("By induction on {},", (sympy.Symbol("m"),), (weights, in_the_claim(closed_form(tags))))
+        yield Step("By induction on {},", (m,), (weights, self.with_discount(closed_form(tags))))
 
 
 def steps_of(statement: Statement, formula: sympy.Expr) -> Steps:

@@ -97,7 +97,7 @@ def test_forged_proofs_are_rejected(lhs, rhs, proof, reason):
 
 def test_a_vacuous_claim_and_a_later_version_are_rejected():
     assert "no point" in eb.check(forged("1", "0", ZERO, ["m < 0"])).reason
-    assert "versions 1 to 2 only" in eb.check(sealed(STORED[0] | {"version": 3})).reason
+    assert "versions 1 to 3 only" in eb.check(sealed(STORED[0] | {"version": 4})).reason
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import sympy
 
@@ -28,7 +28,6 @@ from exactbnp.proof.search.term_formulas import formula_of
 from exactbnp.proof.search.textbook_form import textbook_form
 from exactbnp.proof.statement import Statement
 from exactbnp.proof.sympy_output import checked_sympy, to_sympy
-
 
 _MAX_LATE_START = 3
 _SHARE_FOR_CLOSED_FORM = 0.6

@@ -18,7 +18,7 @@ from exactbnp.proof.kernel.sequences import Declaration
 VERSION, PROCESS_VERSION = 2, 3
 MAX_PROOF_DEPTH = 150
 _FIELDS = {"lhs": str, "rhs": str, "integers": list, "hypotheses": list, "proof": dict, "sha256": str, "version": int}
-_ADDED_IN_VERSION_2 = {"sequences": list, "definitions": list, "lemmas": list}
+_ADDED_IN_VERSION_2: dict[str, type] = {"sequences": list, "definitions": list, "lemmas": list}
 _ADDED = {1: {}, 2: _ADDED_IN_VERSION_2, 3: _ADDED_IN_VERSION_2 | {"discount": str, "rule": list}}
 
 

@@ -3,7 +3,7 @@
 The rule knows two facts: the c(i) add up to j, and the i c(i) to n. So c(i) is 0 unless 1 <= i <= n - j + 1.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, pairwise, permutations, product
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ class CountTerm(NamedTuple):
     guards: tuple[Expr, ...] = ()
     running: tuple[str, ...] = ()
 
-    def substituted(self, values: dict[str, Expr]) -> "CountTerm":
+    def substituted(self, values: Mapping[str, Expr]) -> "CountTerm":
         weight, sizes, guards = (
             tuple(ex.substitute(part, values) for part in parts) for parts in ([self.weight], self.sizes, self.guards)
         )

@@ -243,7 +243,7 @@ class Means:
             raise Stuck("a chance can be proved for an event in K and L only")
         k, t = ex.Symbol(self._fresh("k")), ex.Symbol(self._fresh("t"))
         if "L" in ex.free_names(statistic):
-            values = {"l": k, "r": _ZERO, "w0": self._weight_of_sample, "g0": ex.subtract(_M, t)}
+            values: dict[str, Expr] = {"l": k, "r": _ZERO, "w0": self._weight_of_sample, "g0": ex.subtract(_M, t)}
             weight = self._paths((Tag(is_there=True, has_gain=True),), values)
         else:
             weight = self._paths((), {"l": k, "r": self._weight_of_sample})

@@ -42,6 +42,11 @@ class Draw(NamedTuple):
     tags: Tags
     moved: dict[str, str]
 
+    @property
+    def paths(self) -> Expr:
+        """The weight of the paths that go on from it."""
+        return paths(self.tags, {name: parse(text) for name, text in self.moved.items()})
+
 
 def name_of(tags: Tags) -> str:
     return "_".join(["paths", *(f"{'no'[t.is_there]}{'ag'[t.has_gain]}{t.power}x{t.size_power}" for t in tags)])
@@ -79,9 +84,7 @@ def _worth(tag: Tag, place: int) -> str:
 
 def declaration_of(tags: Tags) -> Declaration:
     """`paths` for these tags. It is 0 where neither case applies."""
-    draws = list(first_draws(tags))
-    calls = (paths(after, {name: parse(text) for name, text in moved.items()}) for _, after, moved in draws)
-    step = " + ".join(f"{draw.weight}*{show(call)}" for draw, call in zip(draws, calls, strict=True))
+    step = " + ".join(f"{draw.weight}*{show(draw.paths)}" for draw in first_draws(tags))
     gains = [name for name in arguments_of(tags) if name[0] == "g"]
     worth = "*".join(["1", *(_worth(tag, place) for place, tag in enumerate(tags))])
     end = " and ".join(["m = 0", f"l = {sum(not tag.is_there for tag in tags)}", *(f"{g} = 0" for g in gains)])

@@ -55,8 +55,8 @@ class ProcessClaim(Claim):
             raise InputError("a statistic such as M(1) is random, so it must stand inside E, Var, Cov or Pr")
         if bare := {"Shannon", *OF_ONE_SIZE, "PowerSum"} & {*self.integers, *self.parameters, *self.indices}:
             raise InputError(
-                f"{min(bare)} cannot be a plain name in a claim about the process; a proof takes the statistics K, L, R, "
-                "M(k), Old(k), New(k), D(k) and PowerSum(q)"
+                f"{min(bare)} cannot be a plain name in a claim about the process; a proof takes the statistics "
+                "K, L, R, M(k), Old(k), New(k), D(k) and PowerSum(q)"
             )
         if taken := set(self.indices_as_written) & {"n", "j", *PLAIN, *ex.free_names(self._of_the_prior)}:
             raise InputError(f"{min(taken)} has a meaning in a claim about the process, so no sum can run over it")
@@ -100,8 +100,7 @@ class ProcessClaim(Claim):
 
     @cached_property
     def means(self) -> Means:
-        taken = {*self.integers, *self.parameters, *self.indices_as_written}
-        return Means(self.theory, self.alpha, self.has_sample, taken)
+        return Means(self.theory, self.alpha, self.has_sample, {*self.integers, *self.parameters, *self.indices})
 
     @cached_property
     def difference(self) -> Expr:
