@@ -61,9 +61,8 @@ def sample_of(source: Predictor | Posterior) -> Sample:
     return checked_sample(source.sample)
 
 
-def fitted_curve(source: Predictor, at: Callable[[int], Estimate], xs: list[int]) -> tuple[list[float], Ends]:
+def fitted_curve(source: Predictor, found: list[Estimate]) -> tuple[list[float], Ends]:
     """The values and their intervals. Intervals that exclude nothing would only hide the curves."""
-    found = at_sizes(at, xs, "points")
     return [each.estimate for each in found], [] if source.filtered else [each.interval for each in found]
 
 
@@ -81,7 +80,7 @@ def band_level(level: Any) -> float:
 
 def _discovery(source: Predictor | Posterior, ms: list[int], k: int, level: Any) -> tuple[Sequence[Any], Ends]:
     if isinstance(source, Predictor):
-        values, ends = fitted_curve(source, lambda m: source.discovery(m, k, band_level(level)), ms)
+        values, ends = fitted_curve(source, at_sizes(lambda m: source.discovery(m, k, band_level(level)), ms, "points"))
         return values, [] if level is None else ends
     ends = (
         [] if level is None or k else _certified_band(lambda m: source.discovery_interval(m, level, digits=DIGITS), ms)
@@ -233,7 +232,8 @@ def accumulation_curve(
     sample = sample_of(posterior)
     inside, ms = _within(sample.n)[:-1], sorted({0, *_grid(m, sample.n)})
     if isinstance(posterior, Predictor):
-        new, ends = fitted_curve(posterior, lambda m: posterior.new_species(m, band_level(level)), ms)
+        found = at_sizes(lambda m: posterior.new_species(m, band_level(level)), ms, "points")
+        new, ends = fitted_curve(posterior, found)
     else:
         new = at_sizes(lambda m: float(posterior.expected_new_species(m, digits=DIGITS)), ms, "points")
         ends = [] if level is None else _certified_band(lambda m: posterior.new_species_interval(m, level), ms)

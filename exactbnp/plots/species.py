@@ -81,7 +81,7 @@ def discovery_profile(
     m = count(m, "m")
     wanted = _chosen_ks(posterior, m, ks, 0)
     if isinstance(posterior, Predictor):
-        values, ends = fitted_curve(posterior, lambda k: posterior.discovery(m, k, band_level(level)), wanted)
+        values, ends = fitted_curve(posterior, posterior.discoveries(m, wanted, band_level(level)))
     else:
         values, ends = floats(posterior.discoveries(m, wanted, digits=DIGITS)), []
     ax = axes(ax)
