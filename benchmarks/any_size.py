@@ -6,12 +6,14 @@ The table should be a large one. With another checkout of exactbnp, its interval
 import subprocess
 import sys
 import time
+from pathlib import Path
 from random import Random
 
 from gmpy2 import mpq
 
 import exactbnp as eb
 from benchmarks.harness import command_time, forget, heading, peak_mib, row, seconds, timed
+from exactbnp.families import default_families
 
 ONE = eb.Sample.from_abundances([1])
 CASES = [("naegleria_aerobic", 0.67, 46.3), ("cottontail", 0.9, 1), ("tomato_flower", 0.612, 741)]
@@ -63,7 +65,7 @@ def any_posterior(random, mixed):
     return (eb.Mixture([("0.3", prior()), ("0.7", prior())]) if mixed else prior()).given(sample)
 
 
-def sweep(count=400):
+def sweep(count=250):
     def size(random):
         return random.choice([10**12, int(10 ** random.uniform(2, 12))])
 
@@ -118,20 +120,28 @@ def whole_law(*case):
     return len(list(posterior(*case).new_species_law(10**5, digits=15)))
 
 
-def long_lists(large):
-    heading("Long lists", "time", "peak MiB")
+def long_lists():
+    heading("Long lists", "time (target 2 s)", "peak MiB")
     for case in [*CASES, ("no data", 0.25, 1), ("no data", 0.95, 1)]:
-        took = timed(lambda: whole_law(*case), most=2, budget=5)[0]
+        took = timed(lambda: whole_law(*case), most=1)[0]
         row(f"The law of K at m = 10^5, 15 digits, {case}", seconds(took), f"{peak_mib(whole_law, *case):.0f}")
-    flags = "--alpha 0.45 --theta 200 -m 1e6 -k 0..1000"
-    row(
-        f"`exactbnp discover {large.rpartition('/')[2]} {flags}`",
-        seconds(command_time("discover", large, *flags.split())),
-        "",
-    )
+
+
+def commands(large):
+    heading(f"Commands on {Path(large).name}", "time", "target")
+
+    def run(command, flags, target):
+        row(f"`{command} {flags}`", seconds(command_time(command, large, *flags.split(), most=1)), target)
+
+    for prior in ("", " --prior pitman-yor", " --alpha 0.45 --theta 200", " --prior ngg --alpha 0.45 --beta 200"):
+        run("discover", f"-m 1e6 -k 0..1000{prior}", "2 s")
+    for family in default_families():
+        run("predict", f"--coverage 0.999 --prior {family.name}", "5 s")
+    run("predict", "-m 800000..1000000..1000 --alpha 0.45 --theta 200 --interval hpd", "no refusal")
 
 
 if __name__ == "__main__":
     intervals(sys.argv[2] if len(sys.argv) > 2 else None)
     sweep()
-    long_lists(sys.argv[1])
+    long_lists()
+    commands(sys.argv[1])

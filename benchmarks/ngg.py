@@ -67,7 +67,7 @@ def alone():
         "V(1000, 2), NGG(1e-12, 1)": lambda: coefficient(eb.NGG(1e-12, 1), 1000, 2),
         "V(950, 50), NGG(0.2, 0.5), 300 digits": lambda: eb.NGG(0.2, 0.5).V(950, 50, digits=300),
         "Naegleria aerobic, every k at m = 1000": lambda: posterior.discovery_profile(1000, digits=15),
-        "Naegleria aerobic, interval at m = 1000": lambda: posterior.new_species_interval(1000),
+        "Naegleria aerobic, interval at m = 10^6 (target 10 s)": lambda: posterior.new_species_interval(10**6),
         "Naegleria aerobic, 100,000 simulated draws": lambda: posterior.simulate(100_000, seed=1),
     }.items():
         row(name, seconds(timed(function)[0]))
