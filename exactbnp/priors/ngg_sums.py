@@ -26,6 +26,8 @@ class SumsOnALine(DirectSums):
         if isinstance(l, Index) or self.draws == 0:
             return super().weight(l)
         integrals, f = self._integrals(self.goal), self._of_coefficient(self.n + self.draws, self.j + l)
+        # A line serves no j below its own, so rounding j down lets falling l share one.
+        f = f._replace(j=max(self.j, 1 << (int(f.j).bit_length() - 1)))
         with precision(integrals.usual.bits):
             return to_ball(self.alpha) ** l * integrals.of(f) / integrals.own
 
