@@ -128,15 +128,6 @@ class LawBounds(ABC):
 _ZERO = Span(arb(0), arb(0))
 
 
-class LogConcave(LawBounds):
-    """A law whose ratios P(K = l + 1) / P(K = l) never rise."""
-
-    unimodal = True
-
-    def _ratios(self, low: int, high: int) -> Span | None:
-        return Span(self.ratio(high - 1).lower(), self.ratio(low).upper())
-
-
 class Window(LawBounds):
     """The probabilities of first, first + 1, ... What they leave of 1 may lie anywhere else."""
 

@@ -27,7 +27,7 @@ class GnedinLaw(LawBounds):
     @cached_property
     def _scaled(self) -> tuple[LongSum, arb]:
         """The terms over the first, and the first."""
-        return self._terms.long_sum(self._sums.goal), self._sums.first_term(self.last, self._terms.r, 0)
+        return self._terms.long_sum(self._sums.goal, self.last), self._sums.first_term(self.last, self._terms.r, 0)
 
     def guess(self) -> tuple[int, int]:
         peak, spread = self._terms.peak(), 1
@@ -43,7 +43,9 @@ class GnedinLaw(LawBounds):
     def _at_most(self, l: int) -> arb:
         with precision(self._sums.bits):
             terms, first = self._scaled
-            return first * terms.up_to(l)
+            total = terms.up_to(l)
+            # A far tail is lost in the error of the whole, so it is a sum of its own.
+            return first * (total if total > 0 else self._terms.long_sum(self._sums.goal, l).total())
 
     def _ratios(self, low: int, high: int) -> Span:
         # Each ratio is 1 plus a quadratic over a denominator, one factor of which rises while the other falls.

@@ -64,13 +64,14 @@ class Terms:
             low, high = (l + 1, high) if start + l * slope + l * (l - 1) // 2 * bend > 0 else (low, l)
         return low
 
-    def long_sum(self, goal: int) -> LongSum:
+    def long_sum(self, goal: int, last: int) -> LongSum:
+        """The terms up to `last`."""
         centre, square = to_ball(self.species - self.gamma / 2), to_ball(self.gamma * self.gamma / 4 - self.zeta)
         roots = [acb(centre, (-square).sqrt())] if square < 0 else [centre - square.sqrt(), centre + square.sqrt()]
         gammas = [Gamma(root, 1, 1) for root in roots] + [Gamma(to_ball(self.spare), -1, 1)]
         gammas += [Gamma(arb(1), 1, -1), Gamma(arb(self.r), 1, -1), Gamma(arb(self.d + 1), -1, -1)]
         in_integers = is_fraction(self.gamma, self.zeta) and max(self._whole_ratio(0)).bit_length() < 8 * goal
-        return LongSum(gammas, self.d, self.peak(), goal, self._whole_ratio if in_integers else None)
+        return LongSum(gammas, last, min(self.peak(), last), goal, self._whole_ratio if in_integers else None)
 
 
 class GnedinSums(DirectSums):
@@ -105,7 +106,7 @@ class GnedinSums(DirectSums):
             return ways * self._in_a_run(d, r, first)
 
     def _alone(self, d: int, r: int, first: int) -> arb:
-        return self.first_term(d, r, first) * (self.terms(d, r, first).long_sum(self.goal).total() if d else 1)
+        return self.first_term(d, r, first) * (self.terms(d, r, first).long_sum(self.goal, d).total() if d else 1)
 
     @cached_property
     def _runs(self) -> dict[tuple[int, int], dict[int, arb]]:

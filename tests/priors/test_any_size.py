@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import exactbnp as eb
 from exactbnp.arithmetic.ball import Balls
+from exactbnp.arithmetic.convert import to_ball
 from exactbnp.arithmetic.rows import Index
 from exactbnp.arithmetic.working_precision import precision
 from exactbnp.formulas import count_laws
@@ -243,6 +244,15 @@ def test_a_search_finds_the_intervals_of_the_listed_law(prior, sample, monkeypat
     searched = intervals()
     monkeypatch.setattr(counts, "_SHORT_LAW", 1000)
     assert str(searched) == str(intervals())
+
+
+@pytest.mark.parametrize("l", [0, 1, 40, 9000])
+def test_a_far_tail_of_gnedins_law(l):
+    posterior, m = eb.Gnedin("3/10").given(eb.Sample.from_frequencies({3: 100_000})), 10**12
+    total = sum(p.lower for p in posterior.new_species_law(m, digits=25)[max(0, l - 200) : l + 1])
+    with precision(120):
+        tail = new_species_bounds(posterior.prior, Balls(120), 300_000, 100_000, m).at_most(l)
+        assert abs(tail / to_ball(total) - 1) < 1e-24
 
 
 def test_an_ngg_interval_at_a_million_against_the_closed_stirling_numbers():
