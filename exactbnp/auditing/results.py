@@ -92,12 +92,39 @@ class _Outcome(ShownAsReport):
         return Report([], list(map(abridge, self._lines())))
 
     def as_dict(self) -> dict[str, Any]:
-        """Everything, in a form that `json.dumps` takes."""
+        """Everything, in a form that `json.dumps` takes.
+
+        Returns
+        -------
+        dict
+            The status, conditions, certificates, repairs, discrepancy and notes, and the failing case if there is one.
+            Exact values and formulas are text.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> found = eb.repair("Sum(l, (l, 1, m))", "binomial(m, 2)").as_dict()
+        >>> found["status"], found["counterexample"], found["discrepancy"]
+        ('refuted', {'m': '1'}, '-m')
+        """
         repairs = [asdict(repair) for repair in self.repairs]
         return self._findings() | {"repairs": repairs, "discrepancy": self._discrepancy_text, "notes": self.notes}
 
     def report(self) -> Report:
-        """One row without the certificates, which can be written in any format. JSON has all of `as_dict` too."""
+        """The result as a table, which can be written in any format.
+
+        Returns
+        -------
+        Report
+            One row, without the certificates. Its JSON has all of `as_dict` too.
+
+        Examples
+        --------
+        >>> import exactbnp as eb
+        >>> (row,) = eb.repair("Sum(l, (l, 1, m))", "binomial(m, 2)").report().rows
+        >>> row["status"], row["counterexample"]
+        ('refuted', 'm = 1')
+        """
         row = self.as_dict() | {"repairs": tuple(repair.description for repair in self.repairs)}
         del row["certificates"]
         for name, value in row.items():
