@@ -128,6 +128,16 @@ def test_the_rules_alone_prove_no_pitfall(case):
     assert by_proof(Claim(case[1], case[2], ("m",)), 1).status == "undecided"
 
 
+def test_a_sum_of_partial_sums_needs_no_sign_inside_them():
+    term = "t*grf(t + 1, t, t)"
+    assert eb.prove(f"Sum(Sum({term}, (t,0,l)), (l,0,m))", f"Sum((m + 1 - t)*{term}, (t,0,m))")
+
+
+def test_a_late_counterexample_is_found_on_the_line_of_a_hypothesis():
+    verdict = eb.prove("Sum(binomial(m,l), (l,0,m))", "2^m + binomial(m, 90)", "k m", "m = 2*k", seconds=60)
+    assert verdict.counterexample == {"k": 45, "m": 90}
+
+
 def test_generic_is_not_all():
     verdict = eb.prove("Sum(l*grf(x,l,h)*S(m,l,h,r), (l,0,m))/rf(x+r,m)", "x/h*(rf(x+r+h,m)/rf(x+r,m) - 1)", ["m"])
     assert {"h != 0", "rf(r + x, m) != 0"} <= set(verdict.conditions)

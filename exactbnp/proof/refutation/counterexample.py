@@ -200,6 +200,10 @@ class Refuter:
             for place in range(len(self.start)):
                 for extra in (0, 1):
                     yield tuple(x + (size + extra if i == place else extra) for i, x in enumerate(self.start))
+            # A hypothesis such as m = 2 k may leave none of those.
+            region = self.claim.region
+            names = self.claim.integers if len(region.rows) > len(self.start) else ()
+            yield from sorted((corner(self.claim, region.where(region.ring.symbols[n] - size)) for n in names), key=sum)
 
     def search(self, points: Iterable[Point]) -> Verdict | None:
         """The smallest counterexample found from the first of `points` that is one."""

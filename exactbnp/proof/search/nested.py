@@ -11,14 +11,11 @@ from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.region import Unsettled
-from exactbnp.proof.kernel.terms import Term
-from exactbnp.proof.search import double_sums, shifts
-from exactbnp.proof.search.chain import Chain
+from exactbnp.proof.search import double_sums
+from exactbnp.proof.search.chain import Abandoned, Chain
 from exactbnp.proof.search.inner_sums import closed, taken_out, with_recurrences
 from exactbnp.proof.search.regions import forms, slope_in
-from exactbnp.proof.search.relations import induction
-from exactbnp.proof.search.reshaping import restated
-from exactbnp.proof.search.term_formulas import text_of
+from exactbnp.proof.search.term_formulas import formula_of, text_of
 from exactbnp.proof.search.trees import Path, at_path, is_free_standing, split_off, sum_at, sum_paths
 from exactbnp.proof.search.unfolding import unfolded
 
@@ -95,21 +92,6 @@ class _Nest:
             if swapped and (simpler := closed(self.search, swapped, self.body_path)):
                 yield simpler
 
-    def differenced(self) -> Iterator[Chain]:
-        """If an integer moves only its upper limit, the goal less its predecessor has one term of the outer sum."""
-        goal, fixed = self.goal, ex.free_names(ex.replaced(self.outer, [2], self.outer.lower))
-        names = sorted(ex.free_names(self.outer.upper).intersection(goal.ring.variables) - fixed)
-        for name in names if is_free_standing(goal.expr, self.outer_path) else ():
-            less = [(Term(goal.ring.constant(-1)), shifts.moved(goal.ring, **{name: -1}))]
-            if (chain := induction(goal, less)) and chain.steps[0]["rule"] == "induct":
-                expr, heads = chain.goal.expr, []
-                for path in [path for path in reversed(sum_paths(expr)) if _around(expr, path) is not None]:
-                    inner = taken_out(chain.goal.part(path))
-                    chain = inner.named(self.search, chain, path, "no equations")
-                    heads.append(inner.call(self.search, "no equations").head)
-                if short := restated(chain.goal):
-                    yield unfolded(chain.followed_by(short), heads)
-
     def telescoped(self) -> Iterator[Chain]:
         yield from double_sums.named(self.search, self._directly_nested(), self.outer_path)
 
@@ -132,12 +114,13 @@ def _swap(chain: Chain, path: Path) -> Chain | None:
     return None
 
 
-def _quietly(chains: Iterator[Chain]) -> Iterator[Chain]:
+def _quietly(chains: Iterator[Chain], goal: Goal) -> Iterator[Chain]:
     """A way that fails halfway leaves the others open."""
     try:
         yield from chains
-    except Unsettled:
-        raise
+    except Unsettled as sign:
+        if sign.form.names <= set(goal.ring.variables):
+            raise
     except Stuck:
         return
 
@@ -155,9 +138,22 @@ def _in_another_order(search: "Search", goal: Goal, path: Path) -> Iterator[Chai
         yield from nest.telescoped()
 
 
-def _by_differences(search: "Search", goal: Goal, path: Path) -> Iterator[Chain]:
-    if (outer_path := _around(goal.expr, path)) is not None:
-        yield from _Nest(search, goal, outer_path, path).differenced()
+def _by_the_rest(search: "Search", goal: Goal, path: Path) -> Iterator[Chain]:
+    """If a goal gives an outer sum up to n + c for every n, then the rest of the goal is its antidifference."""
+    if (outer_path := _around(goal.expr, path)) is None or not is_free_standing(goal.expr, outer_path):
+        return
+    outer, (times, plus) = sum_at(goal.expr, outer_path), split_off(goal.expr, outer_path)
+    for name in sorted(ex.free_names(outer.upper) - ex.free_names(ex.add(outer.body, outer.lower))):
+        if name not in (gap := goal.unsolved.integer(ex.subtract(outer.upper, ex.Symbol(name)))).names:
+            earlier = {name: ex.add(ex.Symbol(outer.index), formula_of(-gap - 1))}
+            term = show(ex.substitute(ex.divide(ex.negate(plus), times), earlier))
+            with suppress(Abandoned):
+                step = {"rule": "collapse", "path": outer_path, "antidifference": term}
+                yield Chain(goal).then(step, search.prove_or_widen)
+
+
+def _closed(search: "Search", goal: Goal, path: Path) -> Iterator[Chain]:
+    yield from filter(None, [closed(search, Chain(goal), path)])
 
 
 def untangled(search: "Search", goal: Goal) -> Iterator[Chain]:
@@ -166,13 +162,15 @@ def untangled(search: "Search", goal: Goal) -> Iterator[Chain]:
         yield unfolded(Chain(goal), ["bell"])
         return
     for path in [path for path in sum_paths(goal.expr) if not is_free_standing(goal.expr, path)][:1]:
-        if chain := closed(search, Chain(goal), path):
-            yield chain
+        yield from _quietly(_closed(search, goal, path), goal)
         inner = taken_out(goal.part(path))
-        ways = [_in_another_order(search, goal, path), with_recurrences(search, Chain(goal), path, inner)]
-        ways.insert(0, _by_differences(search, goal, path))
+        ways = [
+            _by_the_rest(search, goal, path),
+            _in_another_order(search, goal, path),
+            with_recurrences(search, Chain(goal), path, inner),
+        ]
         for way in reversed(ways) if inner.is_indefinite else ways:
-            yield from _quietly(way)
+            yield from _quietly(way, goal)
 
 
 def with_a_sum_closed(search: "Search", goal: Goal) -> Iterator[Chain]:
