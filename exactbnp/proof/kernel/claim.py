@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from exactbnp.errors import InputError, LimitError
 from exactbnp.proof.kernel import expression as ex
@@ -160,6 +160,12 @@ class Claim:
         )
         lines += [declared.meaning for name, declared in BUILT_IN.items() if declared.meaning and name in used]
         return lines
+
+    def __copy__(self) -> Self:
+        """Without what has been worked out, and without being read and checked again."""
+        bare = object.__new__(type(self))
+        bare.__dict__.update({field.name: getattr(self, field.name) for field in fields(self)})
+        return bare
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Claim, (self.lhs, self.rhs, self.integers, self.hypotheses, self.sequences)

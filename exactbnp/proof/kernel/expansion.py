@@ -119,9 +119,9 @@ class Scope:
 
     def rational(self, expr: Expr) -> Rational:
         if isinstance(expr, Symbol):
-            if expr.name not in self.values:
+            if (value := self.values.get(expr.name)) is None:
                 raise Stuck(f"the name {expr.name[:40]} is not in the claim")
-            return self.values[expr.name]
+            return value
         if isinstance(expr, Number):
             return self.region.ring.number(expr.value.numerator, expr.value.denominator)
         if isinstance(expr, Call) and expr.head in ("+", "*"):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
 from flint import fmpz
@@ -17,6 +18,7 @@ from exactbnp.proof.kernel.sequences import BUILT_IN, Declaration
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 50
 MAX_DIGITS = 1000
+_LONGEST_REMEMBERED = 2000
 
 # Name -> number of arguments, for the functions that are not declared by others.
 PRIMITIVES = {
@@ -62,7 +64,13 @@ class Relation(NamedTuple):
 
 
 def parse(text: str, max_characters: int = MAX_CHARACTERS, known: Known = BUILT_IN) -> Expr:
-    reader = Reader(text, max_characters, known)
+    read = _parsed if len(text) <= _LONGEST_REMEMBERED else _parsed.__wrapped__
+    return read(text, max_characters, tuple(known.items()))
+
+
+@lru_cache(maxsize=64)  # the search, the checker and the verdict each read the same texts
+def _parsed(text: str, max_characters: int, known: tuple[tuple[str, Declaration], ...]) -> Expr:
+    reader = Reader(text, max_characters, dict(known))
     expr = reader.expression()
     reader.finish()
     return reader.with_defaults(expr)

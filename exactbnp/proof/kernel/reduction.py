@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from exactbnp.proof.kernel.budget import Stuck, require, tick
+from exactbnp.proof.kernel.rational import remembered
 from exactbnp.proof.kernel.terms import MAX_TERMS, Factor, Pieces, Term, combine, normal
 from exactbnp.proof.kernel.theory import Equation
 
@@ -32,10 +33,12 @@ class Reducer:
         factors = (factor for term in terms for factor in term.factors if factor.kind in self.scope.theory.functions)
         return list(dict.fromkeys(Factor(kind, args) for kind, args, exponent in factors if exponent > 0))
 
+    @remembered
     def equations(self, name: str) -> list[Equation]:
         function = self.scope.theory.functions[name]
         return [*(lemma for lemma in self.lemmas if lemma.function == name), *function.cases, *function.facts]
 
+    @remembered
     def stepped(self, name: str) -> set[int]:
         """The places of the arguments whose values modulo Z are one family: integers, and what a recurrence moves."""
         moved = (place for equation in self.equations(name) for place in equation.moved)

@@ -10,10 +10,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cmp_to_key
 from itertools import pairwise
+from math import prod
 from typing import NamedTuple
 
 from exactbnp.proof.kernel.budget import require, tick
-from exactbnp.proof.kernel.rational import INDEX, Rational, Ring
+from exactbnp.proof.kernel.rational import INDEX, Rational, Ring, remembered
 from exactbnp.proof.kernel.region import Region, Unsettled, holds, integer_form
 
 MAX_WRITTEN_OUT = 100
@@ -104,12 +105,15 @@ def separated(factors: tuple[Factor, ...], ring: Ring) -> tuple[Counter[Rational
     return rationals, tuple(Factor(*key, exponent) for key, exponent in counts.items() if exponent)
 
 
+@remembered
+def _normal_product(ring: Ring, factors: tuple[Factor, ...]) -> Term:
+    rationals, factors = separated(factors, ring)
+    powers = (value**exponent for value, exponent in rationals.items() if exponent)
+    return Term(prod(powers, start=ring.constant(1)), factors)
+
+
 def normal(term: Term) -> Term:
-    rationals, factors = separated(term.factors, term.coefficient.ring)
-    product = term.coefficient**0
-    for value, exponent in rationals.items():
-        if exponent:
-            product *= value**exponent
+    product, factors = _normal_product(term.coefficient.ring, term.factors)
     return Term(term.coefficient * product, factors)
 
 

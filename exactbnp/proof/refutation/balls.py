@@ -69,7 +69,7 @@ class BallEvaluator(Evaluator):
 
     def apply(self, head: str, args: list[Value]) -> Value:
         try:
-            if head in self.given or not any(isinstance(arg, arb) for arg in args):
+            if arb not in map(type, args) or head in self.given:
                 return super().apply(head, args)
         except NotExact:
             if head not in _FUNCTIONS:

@@ -4,10 +4,10 @@ The remainders of a sum that telescopes then cancel outright, with no equation t
 """
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from exactbnp.proof.kernel.budget import tick
-from exactbnp.proof.kernel.rational import INDEX, Rational
+from exactbnp.proof.kernel.rational import INDEX, Rational, remembered
 from exactbnp.proof.kernel.reduction import Atom
 from exactbnp.proof.kernel.terms import Factor, Term, combine, normal
 from exactbnp.proof.search.atoms import Interior, Triangle, moves
@@ -31,7 +31,7 @@ class Anchor(NamedTuple):
     def level(self) -> int:
         assert self.atom is not None
         assert self.triangle is not None
-        return self.triangle.level(arg.offset for arg in self.atom.args)
+        return self.triangle.level([arg.offset for arg in self.atom.args])
 
 
 def _placed(kind: str, argument: Rational) -> tuple[tuple[object, ...], int]:
@@ -48,8 +48,13 @@ def _order(anchor: Anchor) -> tuple[bool, str]:
 
 
 def anchor_of(term: Term, reducer: Interior) -> Anchor | None:
+    return _anchor(reducer, term.factors) or None
+
+
+@remembered
+def _anchor(reducer: Interior, factors: tuple[Factor, ...]) -> Anchor | Literal[False]:
     rigid, triangles = [], []
-    for factor in filter(moves, term.factors):
+    for factor in filter(moves, factors):
         arguments = list(reducer.rigid_arguments(factor))
         rigid += [Anchor(*_placed(factor.kind, x)) for x in arguments if INDEX not in slope(x).names]
         if (
@@ -62,7 +67,7 @@ def anchor_of(term: Term, reducer: Interior) -> Anchor | None:
             triangles.append(
                 Anchor(family, position, atom, found) if isinstance(found, Triangle) else Anchor(family, position)
             )
-    return min(rigid or triangles, key=lambda anchor: (_order(anchor), anchor.position), default=None)
+    return min(rigid or triangles, key=lambda anchor: (_order(anchor), anchor.position), default=False)
 
 
 def _raised(term: Term, anchor: Anchor, reducer: Interior) -> list[Term] | None:

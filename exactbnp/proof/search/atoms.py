@@ -6,7 +6,7 @@ arguments, which can bring all its entries onto one line; along that line it is 
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
@@ -46,8 +46,8 @@ class Triangle(NamedTuple):
     offsets: list[tuple[int, ...]]
     weights: dict[int, int]
 
-    def level(self, offsets: Iterable[int]) -> int:
-        return sum(self.weights.get(place, 0) * offset for place, offset in enumerate(offsets))
+    def level(self, offsets: Sequence[int]) -> int:
+        return sum(weight * offsets[place] for place, weight in self.weights.items())
 
 
 class Interior(Reducer):
