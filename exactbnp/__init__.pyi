@@ -86,3 +86,5 @@ from .tables.stored import read_table as read_table
 from .tables.table import ReferenceTable as ReferenceTable
 from .theorems.derive import derive as derive
 from .theorems.prove import prove as prove
+from .theorems.verdicts import Verdicts as Verdicts
+from .theorems.verdicts import prove_file as prove_file

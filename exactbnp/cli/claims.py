@@ -1,6 +1,6 @@
-"""What the commands prove, derive and check share."""
+"""What the commands prove, derive, check and verify share."""
 
-import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +11,7 @@ from exactbnp.output.report import Format, Report
 
 if TYPE_CHECKING:
     from exactbnp.proof.kernel.claim import Verdict
+    from exactbnp.theorems.verdicts import Verdicts
 
 IntegersOption = Annotated[
     list[str] | None,
@@ -35,34 +36,37 @@ SequenceOption = Annotated[
     ),
 ]
 CertificateOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Save the certificate of a proof here.")]
+CertificatesOption = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Save the certificate of each proved claim here, as NAME.json.")
+]
+DetailOption = Annotated[bool, typer.Option("--detail", help="Print each statement, with all its conditions.")]
 SecondsOption = Annotated[float, typer.Option(help="The time limit.")]
 
 
 def save(certificate: dict[str, Any] | None, path: Path | None) -> None:
     if path is not None and certificate is not None:
-        from exactbnp.output.atomic import replacing
+        from exactbnp.output.proofs import save_certificate
 
-        with replacing(path) as draft:
-            draft.write_text(json.dumps(certificate, indent=1) + "\n", encoding="utf-8")
+        save_certificate(certificate, path)
+
+
+def save_all(verdicts: "Verdicts", folder: Path | None) -> None:
+    if folder is not None:
+        saved = set(verdicts.save_certificates(folder))
+        for claim, _ in verdicts.pairs():
+            if (path := folder / claim.file_name) not in saved and path.exists():
+                print(f"exactbnp: {path} is an earlier file: {claim.name!r} is not proved now", file=sys.stderr)
 
 
 def emit_verdict(verdict: "Verdict", form: Format) -> None:
     if form is Format.TABLE:
         print(verdict)
         return
-    claim, point = verdict.claim, verdict.counterexample
-    facts = {
-        "status": verdict.status,
-        "lhs": claim and claim.lhs,
-        "rhs": claim and claim.rhs,
-        "conditions": verdict.conditions,
-        "counterexample": point and {name: str(value) for name, value in point.items()},
-        "lhs_value": verdict.lhs_value,
-        "rhs_value": verdict.rhs_value,
-        "reason": verdict.reason,
-    }
+    from exactbnp.output.proofs import facts_of
+
+    facts = facts_of(verdict)
     row = facts | {
         "conditions": "; ".join(verdict.conditions),
-        "counterexample": ", ".join(f"{name} = {value}" for name, value in (point or {}).items()),
+        "counterexample": ", ".join(f"{name} = {value}" for name, value in (verdict.counterexample or {}).items()),
     }
     options.emit(Report([row], facts=facts | {"certificate": verdict.certificate}), form)
