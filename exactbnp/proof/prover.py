@@ -169,7 +169,7 @@ def _from_the_prediction_rule(claim: ProcessClaim, seconds: float) -> Verdict:
 
     search = Search()
     try:
-        found = proofs(claim, search)
+        found = proofs(claim, search, seconds)
     except (Stuck, Abandoned) as failure:
         return Verdict("undecided", claim, reason=str(failure))
     except RecursionError:

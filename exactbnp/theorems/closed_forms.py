@@ -25,7 +25,11 @@ from exactbnp.proof.kernel.means import OPERATORS
 from exactbnp.proof.kernel.process import ProcessClaim
 from exactbnp.proof.prover import decide
 from exactbnp.proof.search.chain import Abandoned
-from exactbnp.proof.search.process.proving import part_free_of_counts, written_with_stirling_numbers
+from exactbnp.proof.search.process.proving import (
+    part_free_of_counts,
+    with_whole_rows_summed,
+    written_with_stirling_numbers,
+)
 from exactbnp.proof.statement import Statement
 from exactbnp.proof.sympy_output import to_sympy
 from exactbnp.sample import SymbolicSample
@@ -71,10 +75,19 @@ class _Suggestions:
         if not ex.is_call(written, *OPERATORS):
             with suppress(Stuck, Abandoned):
                 yield from filter(lambda x: x is not None, [self._closed(part_free_of_counts(self._claim_of(formula)))])
-        if self._has_formula and formula.has(sympy.Sum):
-            closed = formula.replace(self._is_plain_sum, self._closed_or_kept)
-            yield from [closed] if closed != formula else []
+        if formula.has(sympy.Sum) and (shorter := self._with_sums_closed(formula)) != formula:
+            yield shorter
         yield formula
+
+    def _with_sums_closed(self, formula: sympy.Expr) -> sympy.Expr:
+        """Those that run over all paths. A family may close others, which is tried only where there is one."""
+        sums = formula.atoms(sympy.Sum)
+        if self._has_formula and len(sums) == 1 and not formula.has(sympy.Function("c")):
+            closed = self._closed(self._claim_of(formula).sides[0])
+            return formula if closed is None else closed
+        claim = self._claim_of(formula)
+        summed = with_whole_rows_summed(claim)
+        return formula if summed == claim.goal().expr else self._in_sympy(summed)
 
     def _in_sympy(self, expr: Expr) -> sympy.Expr:
         pinned = ex.substitute(expr, self.claim.pinned)
@@ -109,6 +122,8 @@ class _Suggestions:
             {} if self.claim.has_sample else {"n": 0, "j": 0}
         )
         with suppress(InputError, UndecidedError):
+            if not (self.claim.has_sample or self._has_formula):
+                raise UndecidedError("the library starts from one individual, which doubles each sum")
             first, last = operator.args[0], operator.args[-1]
             if operator.head != "Pr":
                 x, y = (draws.read(show(part), known) for part in (first, last))
@@ -122,18 +137,6 @@ class _Suggestions:
 
     def _indices_in(self, operator: Expr) -> list[str]:
         return sorted(ex.free_names(operator).intersection(self.claim.indices))
-
-    def _is_plain_sum(self, part: sympy.Expr) -> bool:
-        names = {symbol.name for symbol in part.free_symbols}
-        return (
-            isinstance(part, sympy.Sum)
-            and not part.has(sympy.Function("c"))
-            and names <= set(self.claim.region.ring.names)
-        )
-
-    def _closed_or_kept(self, total: sympy.Expr) -> sympy.Expr:
-        closed = self._closed(self._claim_of(total).sides[0])
-        return total if closed is None else closed
 
     def _closed(self, expr: Expr) -> sympy.Expr | None:
         """Without sums, and right at every point."""

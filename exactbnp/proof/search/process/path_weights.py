@@ -68,8 +68,8 @@ def parts_of(tags: Tags) -> list[Part]:
     """They add up to `paths`, in the names of its arguments."""
     parts = []
     for ways in product(*map(_ways, tags, range(len(tags)))):
-        row = parse(" - ".join(["m", *(way.draws for way in ways if way.draws != "0")]))
-        orders = [] if row == ex.Symbol("m") else [parse(f"m!*rgamma({show(row)} + 1)")]
+        draws = [way.draws for way in ways if way.draws != "0"]
+        row, orders = parse(" - ".join(["m", *draws])), [parse(f"ff(m, {' + '.join(draws)})")] if draws else []
         factor = ex.multiply(*orders, *(parse(way.weight) for way in ways))
         r = ex.add(ex.Symbol("r"), *(parse(way.shift) for way in ways))
         parts.append(Part(factor, row, sum(way.is_new for way in ways), sum(way.is_picked for way in ways), r))

@@ -1,59 +1,81 @@
 """The proof of a claim about the process: sum over the paths, and then compare the coefficients of the counts."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import OutOfTime, Stuck, tick, time_limit
 from exactbnp.proof.kernel.counts import apply_to_sample, terms_of, zero_terms
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.parser import parse
+from exactbnp.proof.kernel.prediction_rule import Tags
 from exactbnp.proof.kernel.process import ProcessClaim
 from exactbnp.proof.kernel.region import Unsettled
 from exactbnp.proof.kernel.rules import Step
-from exactbnp.proof.search.chain import Chain
+from exactbnp.proof.search.chain import Abandoned, Chain
 from exactbnp.proof.search.process.points import with_points_picked
 from exactbnp.proof.search.process.row_sums import RowSums
-from exactbnp.proof.search.process.summing import Summing
+from exactbnp.proof.search.process.summing import with_paths_summed
 from exactbnp.proof.search.process.totals import totals
+from exactbnp.proof.search.process.written_sums import has_row_sums, with_rows_named, with_rows_summed
+from exactbnp.proof.search.routes import routes
 from exactbnp.proof.search.strategy import Search
 
+_SHARE_FOR_NAMES = 0.6
 
-def proofs(claim: ProcessClaim, search: Search) -> Step:
+
+def proofs(claim: ProcessClaim, search: Search, seconds: float) -> Step:
     """The fields of the certificate that hold proofs, and the discount. Raises Stuck if it finds none."""
     goal = claim.goal()
-    proof = _by_summing(goal, _summing(claim, goal, search))
     rule = list(map(search.prove_or_widen, claim.goals_of_the_rule(goal)))
-    return {"discount": claim.discount, "rule": rule, "proof": proof}
+    return {"discount": claim.discount, "rule": rule, "proof": _proof(claim, goal, search, seconds)}
+
+
+def _proof(claim: ProcessClaim, goal: Goal, search: Search, seconds: float) -> Step:
+    """Names serve where the user wrote such sums too. Otherwise the search has to see what is in them."""
+    rows, tags = _rows(claim, goal, search), claim.means.tags
+    if rows.theta is not None:
+        return _by_summing(goal, rows, tags)
+    has_formula = len(goal.theory.functions["V"].cases) > 1
+    if not has_formula or has_row_sums(ex.call("+", *claim.sides)):
+        with suppress(Stuck, Abandoned, OutOfTime), time_limit(seconds * _SHARE_FOR_NAMES):
+            return _by_summing(goal, rows, tags, names_written_sums=True)
+    tick()
+    return _by_summing(goal, _rows(claim, goal, search, writes_out=True), tags)
 
 
 def written_with_stirling_numbers(claim: ProcessClaim) -> Expr:
-    """lhs - rhs with no `paths` left in it, as a suggestion."""
-    goal = claim.goal()
-    summing = _summing(claim, goal, Search())
-    return with_points_picked(summing.search, summing.of_paths(Chain(goal))).goal.expr
+    """A suggestion: lhs - rhs with no `paths` left in it."""
+    rows = _rows(claim, claim.goal(), Search(), writes_out=True)
+    return with_points_picked(rows.search, with_paths_summed(rows, Chain(rows.goal), claim.means.tags)).goal.expr
+
+
+def with_whole_rows_summed(claim: ProcessClaim) -> Expr:
+    """A suggestion: lhs - rhs with the value of each sum of V times S that has one."""
+    return with_rows_summed(_rows(claim, goal := claim.goal(), Search()), goal)
 
 
 def part_free_of_counts(claim: ProcessClaim) -> Expr:
-    """What lhs - rhs is if the counts drop out, as a suggestion."""
+    """A suggestion: what lhs - rhs is if the counts drop out."""
     goal = claim.goal()
     terms = [*terms_of(goal), *(term for record in totals(Search(), goal) for term in zero_terms(goal, record))]
     return ex.add(*(term.weight for term in terms if not term.sizes))
 
 
-def _summing(claim: ProcessClaim, goal: Goal, search: Search) -> Summing:
-    v, alpha = (
-        ex.substitute(part, claim.pinned) for part in (parse("V(0, 0)", known=goal.theory.declarations), claim.alpha)
-    )
-    return Summing(search, RowSums(search, goal, v, alpha), claim.means.tags)
+def _rows(claim: ProcessClaim, goal: Goal, search: Search, writes_out: bool = False) -> RowSums:
+    v = parse("V(0, 0)", known=goal.theory.declarations)
+    return RowSums(search, goal, ex.substitute(v, claim.pinned), ex.substitute(claim.alpha, claim.pinned), writes_out)
 
 
-def _by_summing(goal: Goal, summing: Summing) -> Step:
+def _by_summing(goal: Goal, rows: RowSums, tags: Mapping[str, Tags], names_written_sums: bool = False) -> Step:
     try:
-        chain = Chain(goal) if summing.rows.theta is not None else summing.of_written_sums(Chain(goal))
-        chain = with_points_picked(summing.search, summing.of_paths(chain))
+        chain = with_rows_named(rows, Chain(goal)) if names_written_sums else Chain(goal)
+        chain = with_points_picked(rows.search, with_paths_summed(rows, chain, tags))
     except Unsettled as sign:
-        return summing.search.by_cases(goal, sign, partial(_by_summing, summing=summing))
-    return chain.closed_by(partial(_by_counts, search=summing.search))
+        return rows.search.by_cases(goal, sign, lambda case: _by_summing(case, rows, tags, names_written_sums))
+    return chain.closed_by(partial(_by_counts, search=rows.search))
 
 
 def _by_counts(goal: Goal, search: Search) -> Step:
@@ -62,4 +84,14 @@ def _by_counts(goal: Goal, search: Search) -> Step:
         coefficients = apply_to_sample(goal, step)
     except Unsettled as sign:
         return search.by_cases(goal, sign, partial(_by_counts, search=search))
-    return step | {"then": [search.prove_or_widen(coefficient) for coefficient, _ in coefficients]}
+    return step | {"then": [_by_any_route(coefficient, search) for coefficient, _ in coefficients]}
+
+
+def _by_any_route(goal: Goal, search: Search) -> Step:
+    """Most coefficients cancel as they stand."""
+    has_sums = any(isinstance(node, ex.Sum) for node in ex.walk(goal.expr))
+    *first, last = routes(goal, search) if has_sums else [search.prove_or_widen]
+    for route in first:
+        with suppress(Stuck, Abandoned):
+            return route(goal)
+    return last(goal)

@@ -1,5 +1,6 @@
 """Sums of V(N, s) against a row of Stirling numbers. Each gets a value, or else a name, and a lemma that says so."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from math import comb
@@ -12,6 +13,7 @@ from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.parser import parse
+from exactbnp.proof.kernel.region import Unsettled
 from exactbnp.proof.kernel.rules import Step
 from exactbnp.proof.kernel.sequences import Declaration
 from exactbnp.proof.search.chain import Chain, Route
@@ -39,15 +41,33 @@ class Value(NamedTuple):
 
     formula: Expr
     lemma: str
-    at: dict[str, str]
+    at: dict[str, Expr]
     bounds: list[Expr]
 
 
-class RowSums:
-    """Under one prior: `v` is a call of its V, and `alpha` its discount."""
+class Multiple(NamedTuple):
+    factor: Expr
+    row: RowSum
+    value: Value
 
-    def __init__(self, search: "Search", goal: Goal, v: Expr, alpha: Expr) -> None:
-        self.search, self.goal, self.v, self.alpha = search, goal, v, alpha
+
+def total_of(multiples: Sequence[Multiple]) -> Expr:
+    return ex.add(*(ex.multiply(each.factor, each.value.formula) for each in multiples))
+
+
+def cite(lemma: str, times: Expr, at: dict[str, Expr], over: Sequence[str] = ()) -> Step:
+    use = {"times": show(times), "at": {name: show(value) for name, value in at.items()}, "over": list(over)}
+    return {"rule": "cite", "lemma": lemma, "use": use}
+
+
+class RowSums:
+    """Under one prior: `v` is a call of its V, and `alpha` its discount.
+
+    A sum that has no value gets a name; or with `writes_out`, the form in which a paper prints it.
+    """
+
+    def __init__(self, search: "Search", goal: Goal, v: Expr, alpha: Expr, writes_out: bool = False) -> None:
+        self.search, self.goal, self.v, self.alpha, self.writes_out = search, goal, v, alpha, writes_out
         self._given = sorted(ex.free_names(ex.call("+", alpha, *ex.children(v)[2:])))
         self._names = {name: ex.fresh_name(name, set(self._given)) for name in ("d", "N", "J", "r", "s", "x")}
         self._functions: dict[tuple[int, bool], str] = {}
@@ -56,8 +76,10 @@ class RowSums:
         """From text in d, N, J, r, s, x and alpha, and in the V of two arguments."""
         names = {name: ex.Symbol(own) for name, own in self._names.items()}
         tree = ex.substitute(parse(text), names | {"alpha": self.alpha} | values)
-        given = ex.children(self.v)[2:]
-        return ex.rewrite(tree, lambda x: ex.call("V", *ex.children(x), *given) if ex.is_call(x, "V") else None)
+        return ex.rewrite(tree, lambda node: self.v_at(*ex.children(node)) if ex.is_call(node, "V") else None)
+
+    def v_at(self, n: Expr, j: Expr) -> Expr:
+        return ex.call("V", n, j, *ex.children(self.v)[2:])
 
     def _total(self, picked: int, r: str = "r") -> Expr:
         row = stirling_factor(parse("d"), parse("s - J"), picked, parse("alpha"), parse(r))
@@ -108,9 +130,9 @@ class RowSums:
         sides = ex.Sum(self._formula(summand), self._names["s"], *ends), self._connection(picked)
         name = self.search.library.lemma(lemma, show(sides[0]), show(sides[1]), [self._names["d"]], [self._names["d"]])
         scale, x = self._scale_and_x(picked)
-        use = {"times": show(ex.negate(scale)), "at": {self._names["x"]: show(x)}, "over": []}
-        chain = Chain(lemma).then({"rule": "reindex", "path": [0], "sign": 1, "plus": self._names["J"]})
-        return chain.then({"rule": "cite", "lemma": name, "use": use}).closed_by(self.search.prove)
+        return (
+            self._shifted(lemma).then(cite(name, ex.negate(scale), {self._names["x"]: x})).closed_by(self.search.prove)
+        )
 
     def _named(self, picked: int, is_closed: bool) -> Expr:
         """A call of a function that the certificate defines."""
@@ -123,6 +145,17 @@ class RowSums:
             self.search.library.definitions[name] = declaration_record(declaration)
             self._functions[picked, is_closed] = name
         return ex.call(self._functions[picked, is_closed], *map(ex.Symbol, (*own, *self._given)))
+
+    def _from_column_0(self, picked: int) -> Expr:
+        row = stirling_factor(parse("d"), parse("s"), picked, parse("alpha"), parse("r"))
+        return ex.Sum(self._formula(f"V(N, J + s)*{show(row)}"), self._names["s"], ex.number(0), self._formula("d"))
+
+    def _by_shifting(self, lemma: Goal) -> Step:
+        return self._shifted(lemma).closed_by(self.search.prove)
+
+    def _shifted(self, lemma: Goal) -> Chain:
+        """With the column of S for the index of the lemma's first sum."""
+        return Chain(lemma).then({"rule": "reindex", "path": [0], "sign": 1, "plus": self._names["J"]})
 
     def _by_unfolding(self, lemma: Goal, name: str) -> Step:
         return unfolded(Chain(lemma), [name]).closed_by(self.search.prove)
@@ -141,6 +174,12 @@ class RowSums:
         elif not picked and not here.scope.rational(gap):
             # Here the sum runs over all ways to go on from N - d individuals in J species.
             r, value, bounds = "N - d - J*alpha", self._formula("V(N - d, J)"), ["d", "J - 1", "N - J - d"]
+        elif self.writes_out:
+            value, bounds, route = (
+                self._from_column_0(picked),
+                ["d", "J", f"J + {picked} - 1", "N - J - d"],
+                self._by_shifting,
+            )
         else:
             value, bounds = self._named(picked, is_closed=False), ["N"]
             assert isinstance(value, ex.Call)
@@ -149,5 +188,19 @@ class RowSums:
         lhs = show(self._total(picked, r))
         lemma = self.search.library.lemma(self.goal, lhs, show(value), integers, list(map(show, forms)), route)
         at = dict(zip(integers, total[:3], strict=True)) | ({self._names["r"]: total.r} if r == "r" else {})
-        texts = {name: show(x) for name, x in at.items()}
-        return Value(ex.substitute(value, at), lemma, texts, [ex.substitute(form, at) for form in forms])
+        return Value(ex.substitute(value, at), lemma, at, [ex.substitute(form, at) for form in forms])
+
+    def by_citing(self, side: Goal, first: list[Step], multiples: Sequence[Multiple], needed: list[Expr]) -> Step:
+        """After the `first` steps, each lemma is cited where its bounds hold and so do the `needed` ones."""
+        try:
+            steps = [
+                cite(value.lemma, ex.negate(factor), value.at)
+                for factor, _, value in multiples
+                if all(side.region.decide(side.unsolved.integer(bound)) for bound in (*needed, *value.bounds))
+            ]
+        except Unsettled as sign:
+            return self.search.by_cases(side, sign, lambda case: self.by_citing(case, first, multiples, needed))
+        chain = Chain(side)
+        for step in (*first, *steps):
+            chain = chain.then(step)
+        return chain.closed_by(self.search.prove)
