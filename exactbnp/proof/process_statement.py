@@ -1,6 +1,7 @@
 """When a claim is about the process, and what it then takes for granted. The claim prints all of it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -54,11 +55,20 @@ def _supports(claim: ProcessClaim) -> Iterator[tuple[ex.Expr, int]]:
                 yield index, least
 
 
+def _most_species(meaning: MeaningOfV) -> list[str]:
+    """A prior with finitely many species gives no sample with more."""
+    prior, many = meaning.prior, 10**12
+    if prior is None or prior.symbolic or prior.admits(many, many):
+        return []
+    return [f"j <= {bisect_left(range(1, many), True, key=lambda j: not prior.admits(j, j))}"]
+
+
 def claim(stated: Stated, meaning: MeaningOfV) -> ProcessClaim:
     """For any sample; or before any data, if the hypotheses say that n = 0."""
     found = ProcessClaim(*stated, show(meaning.discount))
     is_before_data = found.region.implies(-found.region.ring.symbols["n"])
     implied = ["j = 0", "m >= 1"] if is_before_data and "m" in found.integers else ["1 <= j <= n"]
+    implied += [] if is_before_data else _most_species(meaning)
     written = {"".join(text.split()) for text in found.hypotheses}
     found = replace(found, hypotheses=(*found.hypotheses, *(t for t in implied if t.replace(" ", "") not in written)))
     for index, least in _supports(found):

@@ -187,7 +187,8 @@ def _unlike_the_rest(columns: list[Column], are_species: bool) -> set[Column]:
     # A sample has species that are rare or absent, and others that are not; a measurement or a flag has only one kind.
     rare = {each for each in columns if min(each.values, default=0) <= 1}
     flags = {each for each in rare if set(each.values) == {0, 1} and not re.search("(?i)blank|control|neg", each.title)}
-    odd |= {each for each in flags if each.title.isalpha() and 2 * sum(each.values) > len(each.values) > 4}
+    few = 3 if len(columns) > 2 else 4  # one of two sites may well have nothing but a few singletons
+    odd |= {each for each in flags if each.title.isalpha() and 2 * sum(each.values) > len(each.values) > few}
     large = {each for each in columns if len(each.values) > 2 and min(each.values) >= 10}
     return (odd - (rare - flags)) | numbered | (large if 2 * len(rare) >= len(columns) else set())
 

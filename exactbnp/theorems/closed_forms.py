@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
 import sympy
 
-from exactbnp.arithmetic.sympy_functions import GibbsV
+from exactbnp.arithmetic import convert
+from exactbnp.arithmetic.protocol import Result
+from exactbnp.arithmetic.symbolic import SYMBOLIC
+from exactbnp.arithmetic.sympy_functions import GibbsV, StirlingS
 from exactbnp.errors import InputError, UndecidedError
 from exactbnp.families import declared_by
 from exactbnp.posterior.counts import Count
@@ -19,9 +21,10 @@ from exactbnp.proof.derivation.steps import Steps
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck
 from exactbnp.proof.kernel.claim import Claim
+from exactbnp.proof.kernel.counts import has_counts
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show, without_defaults
-from exactbnp.proof.kernel.means import OPERATORS
+from exactbnp.proof.kernel.means import OPERATORS, PLAIN
 from exactbnp.proof.kernel.process import ProcessClaim
 from exactbnp.proof.prover import decide
 from exactbnp.proof.search.chain import Abandoned
@@ -61,33 +64,83 @@ class _Suggestions:
         self.equal_to, self.seconds = equal_to, seconds
 
     def formulas(self) -> Iterator[sympy.Expr]:
-        """The shortest first."""
+        """The shortest first. A family's own formula may be undefined at an edge, where that in V is not."""
+        any_prior = Gibbs(self._in_sympy(self.meaning.discount), GibbsV)
+        for prior in (self._family_member, any_prior) if self._has_formula else (any_prior,):
+            formula = self._under(prior)
+            with suppress(Stuck, Abandoned):
+                if (shorter := self._shorter(formula)) is not None:
+                    yield shorter
+            yield formula
+
+    @property
+    def _has_formula(self) -> bool:
+        return len(self.meaning.declaration.cases) > 1
+
+    @property
+    def _family_member(self) -> Prior:
+        """With the values that the hypotheses give to its parameters."""
+        prior, family = self.meaning.prior, declared_by(type(self.meaning.prior))
+        assert prior is not None
+        given = {name: self._in_sympy(value) for name, value in self.meaning.given.items()}
+        return family.make(**given) if family and given else prior
+
+    def _under(self, prior: Prior) -> sympy.Expr:
+        """The input, with a formula for each mean and chance."""
         written, values = self.claim.sides[0], dict[sympy.Symbol, sympy.Expr]()
 
         def named(node: Expr) -> Expr | None:
             if not (isinstance(node, ex.Call) and node.head in OPERATORS):
                 return None
-            name = ex.fresh_name(f"mean{len(values)}", ex.free_names(written))
-            values[sympy.Symbol(name)] = self._value(node).xreplace(values)
+            name, value = ex.fresh_name(f"mean{len(values)}", ex.free_names(written)), self._by_library(node, prior)
+            value = self._by_paths(node, prior) if value is None else convert.to_sympy(value)
+            values[sympy.Symbol(name)] = value.xreplace(values)
             return ex.Symbol(name)
 
-        formula = self._in_sympy(ex.rewrite(written, named)).xreplace(values)
-        if not ex.is_call(written, *OPERATORS):
-            with suppress(Stuck, Abandoned):
-                yield from filter(lambda x: x is not None, [self._closed(part_free_of_counts(self._claim_of(formula)))])
-        if formula.has(sympy.Sum) and (shorter := self._with_sums_closed(formula)) != formula:
-            yield shorter
-        yield formula
+        return self._in_sympy(ex.rewrite(written, named)).xreplace(values)
 
-    def _with_sums_closed(self, formula: sympy.Expr) -> sympy.Expr:
-        """Those that run over all paths. A family may close others, which is tried only where there is one."""
-        sums = formula.atoms(sympy.Sum)
-        if self._has_formula and len(sums) == 1 and not formula.has(sympy.Function("c")):
-            closed = self._closed(self._claim_of(formula).sides[0])
-            return formula if closed is None else closed
-        claim = self._claim_of(formula)
-        summed = with_whole_rows_summed(claim)
-        return formula if summed == claim.goal().expr else self._in_sympy(summed)
+    def _by_library(self, operator: ex.Call, prior: Prior) -> Result | None:
+        claim, first, last = self.claim, operator.args[0], operator.args[-1]
+        known = {name: self._in_sympy(ex.Symbol(name)) for name in {*claim.integers, *claim.parameters} - PLAIN.keys()}
+        if claim.has_sample:
+            draws = Draws(prior, SymbolicSample(known["n"], known["j"]), known["m"])
+        elif isinstance(prior, Gibbs):
+            return None  # it would start from one individual, which doubles each sum
+        else:
+            draws, known = Draws.before_data(prior, known["m"]), known | {"n": 0, "j": 0}
+        with suppress(InputError, UndecidedError):
+            if operator.head != "Pr":
+                x, y = (draws.read(show(part), known) for part in (first, last))
+                return draws.expect(x, None) if operator.head == "E" else draws.covariance(x, y, None)
+            if first == last and ex.is_call(first, "=", "==") and ex.children(first)[0] == ex.Symbol("K"):
+                count = Count.of(draws, draws.read("K", known))
+                return count.probabilities([self._in_sympy(ex.children(first)[1])], None)[0]
+        return None
+
+    def _by_paths(self, operator: ex.Call, prior: Prior) -> sympy.Expr:
+        """As the proof will have it."""
+        indices = sorted(ex.free_names(operator).intersection(self.claim.indices))
+        alone = replace(self.claim, lhs=show(operator), integers=(*self.claim.integers, *indices))
+        formula, n, j = written_with_stirling_numbers(alone), ex.Symbol("n"), ex.Symbol("j")
+        if not alone.has_sample:
+            formula, n, j = ex.substitute(formula, dict.fromkeys("nj", ex.number(0))), ex.number(1), ex.number(1)
+        if isinstance(prior, Gibbs):
+            return self._in_sympy(formula)
+        # Each V is taken over that of the sample, which then cancels.
+        size, species = self._in_sympy(n), self._in_sympy(j)
+        return self._in_sympy(formula).replace(
+            GibbsV, lambda a, b: prior.ratio(SYMBOLIC, size, species, a - size, b - species)
+        )
+
+    def _shorter(self, formula: sympy.Expr) -> sympy.Expr | None:
+        claim, sums = self._claim_of(formula), formula.atoms(sympy.Sum)
+        if not ex.is_call(self.claim.sides[0], *OPERATORS):
+            return self._closed(part_free_of_counts(claim))
+        is_at_an_edge = any(number.args[1].is_number for number in formula.atoms(StirlingS))
+        if is_at_an_edge or (self._has_formula and len(sums) == 1 and not has_counts(claim.sides[0])):
+            return self._closed(claim.sides[0])
+        summed = with_whole_rows_summed(claim) if sums else None
+        return None if summed is None else self._in_sympy(summed)
 
     def _in_sympy(self, expr: Expr) -> sympy.Expr:
         pinned = ex.substitute(expr, self.claim.pinned)
@@ -98,59 +151,10 @@ class _Suggestions:
         assert isinstance(claim, ProcessClaim)
         return replace(claim, lhs=claim.rhs, rhs="0")
 
-    @property
-    def _has_formula(self) -> bool:
-        return len(self.meaning.declaration.cases) > 1
-
-    @cached_property
-    def _prior(self) -> Prior:
-        prior, family = self.meaning.prior, declared_by(type(self.meaning.prior))
-        if prior is None or not self._has_formula:
-            return Gibbs(self._in_sympy(self.meaning.discount), GibbsV)
-        if family is None or not self.meaning.given:
-            return prior
-        return family.make(**{name: self._in_sympy(value) for name, value in self.meaning.given.items()})
-
-    def _value(self, operator: ex.Call) -> sympy.Expr:
-        """The library's formula; or for what is no polynomial, the sum against the law of K and L."""
-        names = {name: self._in_sympy(ex.Symbol(name)) for name in (*self.claim.integers, *self.claim.parameters)}
-        n, j, m = names["n"], names["j"], names["m"]
-        draws = (
-            Draws(self._prior, SymbolicSample(n, j), m) if self.claim.has_sample else Draws.before_data(self._prior, m)
-        )
-        known = {name: x for name, x in names.items() if name not in "KLR"} | (
-            {} if self.claim.has_sample else {"n": 0, "j": 0}
-        )
-        with suppress(InputError, UndecidedError):
-            if not (self.claim.has_sample or self._has_formula):
-                raise UndecidedError("the library starts from one individual, which doubles each sum")
-            first, last = operator.args[0], operator.args[-1]
-            if operator.head != "Pr":
-                x, y = (draws.read(show(part), known) for part in (first, last))
-                return draws.expect(x, None) if operator.head == "E" else draws.covariance(x, y, None)
-            if first == last and ex.is_call(first, "=", "==") and ex.children(first)[0] == ex.Symbol("K"):
-                count = Count.of(draws, draws.read("K", known))
-                return count.probabilities([self._in_sympy(ex.children(first)[1])], None)[0]
-        alone = replace(self.claim, lhs=show(operator), integers=(*self.claim.integers, *self._indices_in(operator)))
-        by_law = self._in_sympy(written_with_stirling_numbers(alone))
-        return by_law.replace(GibbsV, self._prior.V) if self._has_formula else by_law
-
-    def _indices_in(self, operator: Expr) -> list[str]:
-        return sorted(ex.free_names(operator).intersection(self.claim.indices))
-
     def _closed(self, expr: Expr) -> sympy.Expr | None:
         """Without sums, and right at every point."""
-        claim = self.claim
-        plain = Claim(
-            show(without_defaults(expr, claim.theory.declarations)),
-            "0",
-            claim.integers,
-            claim.hypotheses,
-            claim.sequences,
-        )
-        found = closed_form_of(replace(self.statement, claim=plain), self.seconds * _SHARE_FOR_ONE_SUM)
-        return (
-            None
-            if found is None or found.closed_form is None or found.closed_form.has(sympy.Piecewise)
-            else found.closed_form
-        )
+        claim, text = self.claim, show(without_defaults(expr, self.claim.theory.declarations))
+        plain = replace(self.statement, claim=Claim(text, "0", claim.integers, claim.hypotheses, claim.sequences))
+        found = closed_form_of(plain, self.seconds * _SHARE_FOR_ONE_SUM)
+        value = None if found is None else found.closed_form
+        return None if value is None or value.has(sympy.Piecewise) else value

@@ -121,8 +121,17 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
 _Compiled = Callable[["Evaluator", tuple[Value, ...]], Value]
 
 
-def _joined(combine: Callable[[Value, Value], Value], first: _Compiled, second: _Compiled) -> _Compiled:
-    return lambda evaluator, args: combine(first(evaluator, args), second(evaluator, args))
+def _joined(head: str, first: _Compiled, second: _Compiled) -> _Compiled:
+    combine = operator.add if head == "+" else operator.mul
+
+    def value(evaluator: "Evaluator", args: tuple[Value, ...]) -> Value:
+        a, b = first(evaluator, args), second(evaluator, args)
+        try:
+            return combine(a, b)
+        except TypeError:  # a fraction meets a ball
+            return evaluator.apply(head, [a, b])
+
+    return value
 
 
 def _compiled(expr: Expr, names: tuple[str, ...]) -> _Compiled:
@@ -138,7 +147,7 @@ def _compiled(expr: Expr, names: tuple[str, ...]) -> _Compiled:
     assert isinstance(expr, Call)
     head, parts = expr.head, [_compiled(arg, names) for arg in expr.args]
     if head in ("+", "*"):
-        return reduce(partial(_joined, operator.add if head == "+" else operator.mul), parts)
+        return reduce(partial(_joined, head), parts)
     return lambda evaluator, args: evaluator.apply(head, [part(evaluator, args) for part in parts])
 
 

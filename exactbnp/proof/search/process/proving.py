@@ -52,9 +52,11 @@ def written_with_stirling_numbers(claim: ProcessClaim) -> Expr:
     return with_points_picked(rows.search, with_paths_summed(rows, Chain(rows.goal), claim.means.tags)).goal.expr
 
 
-def with_whole_rows_summed(claim: ProcessClaim) -> Expr:
-    """A suggestion: lhs - rhs with the value of each sum of V times S that has one."""
-    return with_rows_summed(_rows(claim, goal := claim.goal(), Search()), goal)
+def with_whole_rows_summed(claim: ProcessClaim) -> Expr | None:
+    """A suggestion: lhs - rhs with the value of each sum of V times S that has one. None if none has."""
+    goal = claim.goal()
+    summed = with_rows_summed(_rows(claim, goal, Search()), goal)
+    return None if summed == goal.expr else summed
 
 
 def part_free_of_counts(claim: ProcessClaim) -> Expr:
