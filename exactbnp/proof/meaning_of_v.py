@@ -53,7 +53,7 @@ class ImpliedPrior:
     prior: "Prior"
 
 
-def _by_recursion(alpha: Expr) -> Declaration:
+def by_recursion(alpha: Expr) -> Declaration:
     names = sorted(ex.free_names(alpha))
     n, j = (ex.fresh_name(name, set(names)) for name in "nj")
     arguments = ", ".join([n, j, *(f"{name}={name}" for name in names)])
@@ -138,7 +138,7 @@ def _of_prior(
     if formula:
         return MeaningOfV(formula, values, (), admits, read(prior.alpha), prior, given)
     examples = () if prior.symbolic else (_own_values(prior),)
-    return MeaningOfV(_by_recursion(ex.Symbol(alpha)), values, examples, admits, ex.Symbol(alpha), prior, given)
+    return MeaningOfV(by_recursion(ex.Symbol(alpha)), values, examples, admits, ex.Symbol(alpha), prior, given)
 
 
 def meaning_of_v(prior: object, written: Collection[str], read: Callable[[object], Expr]) -> MeaningOfV:
@@ -147,10 +147,10 @@ def meaning_of_v(prior: object, written: Collection[str], read: Callable[[object
         names = [EVERY_PRIOR, *(family.name for family in all_families())]
         if known_name(prior, names, "prior", {f.make.__name__: f.name for f in all_families()}) == EVERY_PRIOR:
             alpha = next((word for word in _ALPHA if word in written), "alpha")
-            return MeaningOfV(_by_recursion(ex.Symbol(alpha)), {}, ANY_GIBBS_PRIOR, discount=ex.Symbol(alpha))
+            return MeaningOfV(by_recursion(ex.Symbol(alpha)), {}, ANY_GIBBS_PRIOR, discount=ex.Symbol(alpha))
     if isinstance(prior, ImpliedPrior):
         meaning, discount = _of_prior(prior.prior, declared_by(type(prior.prior)), (), read), read(prior.prior.alpha)
-        return replace(meaning, declaration=_by_recursion(discount), values={}, discount=discount)
+        return replace(meaning, declaration=by_recursion(discount), values={}, discount=discount)
     if isinstance(prior, str | type):
         import sympy
 

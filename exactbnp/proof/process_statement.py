@@ -7,15 +7,16 @@ from contextlib import suppress
 from dataclasses import replace
 
 from exactbnp.errors import InputError
+from exactbnp.families import declared_by
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.means import OF_ONE_SIZE, OPERATORS
 from exactbnp.proof.kernel.names import NAME
-from exactbnp.proof.kernel.parser import Known
+from exactbnp.proof.kernel.parser import Known, parse_case
 from exactbnp.proof.kernel.process import ProcessClaim, without_operators
-from exactbnp.proof.kernel.sequences import Declaration
-from exactbnp.proof.meaning_of_v import MeaningOfV
+from exactbnp.proof.kernel.sequences import BUILT_IN, Declaration
+from exactbnp.proof.meaning_of_v import MeaningOfV, by_recursion
 
 Stated = tuple[str, str, tuple[str, ...], tuple[str, ...], tuple[Declaration, ...]]
 
@@ -31,6 +32,14 @@ def is_meant(sides: Sequence[str], known: Known, has_prior: bool) -> bool:
             raise InputError(f'{min(operators)}( ) needs a prior: "gibbs" for every Gibbs prior, or a family by name')
         return True
     return has_prior and "c" in _called(sides) and not {"n", "j"}.isdisjoint(NAME.findall(" ".join(sides)))
+
+
+def fit_to_divide_by(meaning: MeaningOfV, sides: Sequence[str]) -> MeaningOfV:
+    """A mean divides by V(n, j). The checker cannot divide by a mixture's sum, so only its recursion is used."""
+    value, _ = parse_case(meaning.declaration.cases[0], BUILT_IN)
+    if ex.is_call(value, "+") and _called(sides).intersection(OPERATORS):
+        return replace(meaning, declaration=by_recursion(meaning.discount))
+    return meaning
 
 
 def integers(sides: Sequence[str]) -> list[str]:
@@ -58,7 +67,7 @@ def _supports(claim: ProcessClaim) -> Iterator[tuple[ex.Expr, int]]:
 def _most_species(meaning: MeaningOfV) -> list[str]:
     """A prior with finitely many species gives no sample with more."""
     prior, many = meaning.prior, 10**12
-    if prior is None or prior.symbolic or prior.admits(many, many):
+    if prior is None or prior.symbolic or not declared_by(type(prior)) or prior.admits(many, many):
         return []
     return [f"j <= {bisect_left(range(1, many), True, key=lambda j: not prior.admits(j, j))}"]
 

@@ -205,6 +205,7 @@ def state(
     equations = list(map(texts.equation, equations))
     written = set(NAME.findall(" ".join((*sides, *assumed, *equations))))
     meaning = None if prior is None else meaning_of_v(prior, written, texts.of_prior)
+    meaning = meaning and process_statement.fit_to_divide_by(meaning, sides)
     declared = [meaning.declaration] if meaning else []
     assumed += [f"{name} = {show(value)}" for name, value in meaning.values.items()] if meaning else []
     declared += declarations(equations, BUILT_IN | {each.name: each for each in declared})

@@ -121,13 +121,13 @@ class _Suggestions:
         """As the proof will have it."""
         indices = sorted(ex.free_names(operator).intersection(self.claim.indices))
         alone = replace(self.claim, lhs=show(operator), integers=(*self.claim.integers, *indices))
-        formula, n, j = written_with_stirling_numbers(alone), ex.Symbol("n"), ex.Symbol("j")
+        formula = written_with_stirling_numbers(alone)
         if not alone.has_sample:
-            formula, n, j = ex.substitute(formula, dict.fromkeys("nj", ex.number(0))), ex.number(1), ex.number(1)
+            formula = ex.substitute(formula, dict.fromkeys("nj", ex.number(0)))
         if isinstance(prior, Gibbs):
             return self._in_sympy(formula)
         # Each V is taken over that of the sample, which then cancels.
-        size, species = self._in_sympy(n), self._in_sympy(j)
+        size, species = (self._in_sympy(ex.Symbol(name)) if alone.has_sample else 1 for name in "nj")
         return self._in_sympy(formula).replace(
             GibbsV, lambda a, b: prior.ratio(SYMBOLIC, size, species, a - size, b - species)
         )

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class _Way(NamedTuple):
-    """A tag takes `draws` and has this `weight` over their factorial. If it may take more, it adds `shift` to r."""
+    """A tag takes `draws` and has this `weight` for each choice of them. If it may take more, it adds `shift` to r."""
 
     weight: str
     draws: str = "0"
@@ -50,7 +50,7 @@ def _ways(tag: Tag, place: int) -> Iterator[_Way]:
     w, g, p, q = f"w{place}", f"g{place}", tag.power, tag.size_power
     if tag.has_gain:
         weight = f"rf({w}, {g} + {p})" if tag.is_there else f"rf(1 - alpha, {g} + {p - 1})"
-        yield _Way(f"{weight}*rgamma({g} + 1)", g, is_new=not tag.is_there)
+        yield _Way(weight, g, is_new=not tag.is_there)
     elif tag.is_there:
         # The size is w + alpha, and (w + alpha) rf(w, a) = rf(w, a + 1) + (alpha - a) rf(w, a).
         for more in range(q + 1):
@@ -59,7 +59,7 @@ def _ways(tag: Tag, place: int) -> Iterator[_Way]:
         # size^q counts the ways to pick q of its draws, of which k are different.
         for k in range(1 if q else 0, q + 1):
             onto = sum((-1) ** (k - i) * comb(k, i) * i**q for i in range(k + 1))
-            yield _Way(f"{onto}/{k}!*rf(1 - alpha, {k + p - 1})", str(k), f"{k + p} - alpha", is_new=True)
+            yield _Way(f"{onto}*rf(1 - alpha, {k + p - 1})", str(k), f"{k + p} - alpha", is_new=True)
     else:
         yield _Way("1", is_picked=True)
 
@@ -69,8 +69,12 @@ def parts_of(tags: Tags) -> list[Part]:
     parts = []
     for ways in product(*map(_ways, tags, range(len(tags)))):
         draws = [way.draws for way in ways if way.draws != "0"]
-        row, orders = parse(" - ".join(["m", *draws])), [parse(f"ff(m, {' + '.join(draws)})")] if draws else []
-        factor = ex.multiply(*orders, *(parse(way.weight) for way in ways))
+        row = parse(" - ".join(["m", *draws]))
+        if len(draws) == 1:
+            choices = [f"binomial(m, {draws[0]})"]
+        else:
+            choices = [f"ff(m, {' + '.join(draws)})", *(f"rgamma({each} + 1)" for each in draws)] if draws else []
+        factor = ex.multiply(*map(parse, (*choices, *(way.weight for way in ways))))
         r = ex.add(ex.Symbol("r"), *(parse(way.shift) for way in ways))
         parts.append(Part(factor, row, sum(way.is_new for way in ways), sum(way.is_picked for way in ways), r))
     return parts
