@@ -15,13 +15,20 @@ def execute(notebook, folder):
     return notebook
 
 
+def verdicts(notebook):
+    """The text around a cell relies on these, and the site shows the stored ones."""
+    results = [each for cell in notebook.cells for each in cell.get("outputs", []) if "data" in each]
+    return re.findall(r"^\W*(proved|refuted|undecided)", "\n".join(r.data["text/plain"] for r in results), re.MULTILINE)
+
+
 @each_notebook
 def test_a_notebook_runs_on_the_public_interface(path):
     notebook = nbformat.read(path, as_version=4)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert any(cell.outputs for cell in code), "store it with its outputs"
     assert not any(re.search(r"(from|import) exactbnp\.", cell.source) for cell in code)
-    execute(notebook, path.parent)
+    stored = verdicts(notebook)
+    assert verdicts(execute(notebook, path.parent)) == stored
 
 
 @each_notebook
