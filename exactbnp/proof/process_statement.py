@@ -56,7 +56,7 @@ def _supports(claim: ProcessClaim) -> Iterator[tuple[ex.Expr, int]]:
     """Each index of a statistic that no sum moves, with its least value: no species is seen 0 times."""
     for node in ex.walk(ex.call("+", *claim.sides)):
         if isinstance(node, ex.Call) and node.head in (*OF_ONE_SIZE, "PowerSum"):
-            least = 0 if node.head in OF_ONE_SIZE and OF_ONE_SIZE[node.head].power else 1
+            least = 0 if node.head in OF_ONE_SIZE and OF_ONE_SIZE[node.head].powers else 1
             index = node.args[0]
             if isinstance(index, ex.Number) and (index.value < least or index.value.denominator > 1):
                 raise InputError(f"the index of {show(node)} must be a whole number from {least}")

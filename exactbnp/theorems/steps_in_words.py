@@ -27,7 +27,7 @@ _IN_THE_RULE = ("i", "(i - alpha)*V(n + 1, j)/V(n, j)", "V(n + 1, j + 1)/V(n, j)
 def _described(tag: Tag, place: int) -> str:
     which = f"a species of weight w{place}" if tag.is_there else "a species still to be found"
     gain = f" that gains exactly g{place} draws" if tag.has_gain else ""
-    powers = {"share": tag.power, "size": tag.size_power}
+    powers = {"share": tag.has_share and f"p{place}", "size": tag.size_power}
     worth = [f"its {what}" if p == 1 else f"its {what} to the power {p}" for what, p in powers.items() if p]
     return f"{which}{gain}, weighted by {' and '.join(worth)}" if worth else f"{which}{gain}"
 

@@ -23,13 +23,13 @@ _ZERO, _ONE, _N, _J, _M = ex.number(0), ex.number(1), ex.Symbol("n"), ex.Symbol(
 
 
 class _Total(NamedTuple):
-    """The sum of share^power size^size_power over the species that meet the conditions, after the m draws."""
+    """After the draws, the sum over the species that meet the conditions of size^size_power times `powers` of share."""
 
     old: bool = True
     new: bool = True
     sizes: tuple[Expr, ...] = ()
     must_gain: bool = False
-    power: int = 0
+    powers: tuple[Expr, ...] = ()
     size_power: int = 0
 
 
@@ -43,9 +43,9 @@ OF_ONE_SIZE = {
     "M": _Total(),
     "Old": _Total(new=False),
     "New": _Total(old=False),
-    "D": _Total(power=1),
-    "OldMass": _Total(new=False, power=1),
-    "NewMass": _Total(old=False, power=1),
+    "D": _Total(powers=(_ONE,)),
+    "OldMass": _Total(new=False, powers=(_ONE,)),
+    "NewMass": _Total(old=False, powers=(_ONE,)),
 }
 OPERATORS = ("E", "Var", "Cov", "Pr")
 
@@ -70,9 +70,14 @@ def is_random(expr: Expr) -> bool:
     return not ex.free_names(expr).isdisjoint(PLAIN) or has_indexed_statistic(expr)
 
 
-def _small_number(expr: Expr, least: int) -> int:
-    if not (isinstance(expr, ex.Number) and expr.value in range(least, MAX_DEGREE + 1)):
-        raise _NoPolynomial(f"a power or order in a statistic must be a number from {least} to {MAX_DEGREE}")
+def _is_in(expr: Expr, *counts: str) -> bool:
+    """Whether it has no other statistics."""
+    return not has_indexed_statistic(expr) and ex.free_names(expr).intersection(PLAIN) <= set(counts)
+
+
+def _small_number(expr: Expr) -> int:
+    if not (isinstance(expr, ex.Number) and expr.value in range(1, MAX_DEGREE + 1)):
+        raise _NoPolynomial(f"a power or order in a statistic must be a number from 1 to {MAX_DEGREE}")
     return int(expr.value)
 
 
@@ -103,32 +108,34 @@ def _partitions(totals: Sequence[_Total]) -> Iterator[list[_Total]]:
         yield [a, *blocks]
         for place, b in enumerate(blocks):
             both = (a.old and b.old, a.new and b.new, a.sizes + b.sizes, a.must_gain or b.must_gain)
-            joint = _Total(*both, a.power + b.power, a.size_power + b.size_power)
+            joint = _Total(*both, a.powers + b.powers, a.size_power + b.size_power)
             yield [*blocks[:place], joint, *blocks[place + 1 :]]
 
 
 class _Role(NamedTuple):
-    """One way to tag a species: `factor` times the tag, with this gain."""
+    """One way to tag a species: `factor` times the tag, with this gain and this power of its share."""
 
     tag: Tag
     factor: Expr
-    gain: Expr | None
+    gain: Expr
+    power: Expr
 
 
 def _roles(total: _Total, is_old: bool, origin: Expr) -> list[_Role]:
     """For a species whose size is `origin` before the draws."""
+    has_share, power = bool(total.powers), ex.add(*total.powers)
     if not total.sizes:
-        roles = [_Role(Tag(is_old, False, total.power, total.size_power), _ONE, None)]
+        roles = [_Role(Tag(is_old, False, has_share, total.size_power), _ONE, _ZERO, power)]
         # Take off the case in which it is not drawn, unless it is worth nothing then.
-        if total.must_gain and (is_old or (total.power and not total.size_power)):
-            roles.append(_Role(Tag(is_old, True, total.power), ex.number(-1), _ZERO))
+        if total.must_gain and (is_old or (has_share and not total.size_power)):
+            roles.append(_Role(Tag(is_old, True, has_share), ex.number(-1), _ZERO, power))
         return roles
     size, *others = dict.fromkeys(total.sizes)
     if sum(isinstance(each, ex.Number) for each in (size, *others)) > 1:
         return []
     factors, gain = [_is_zero(ex.subtract(size, other)) for other in others], ex.subtract(size, origin)
     factors += [ex.subtract(_ONE, _is_zero(gain))] if total.must_gain else []
-    return [_Role(Tag(is_old, True, total.power), ex.multiply(*factors, *[size] * total.size_power), gain)]
+    return [_Role(Tag(is_old, True, has_share), ex.multiply(*factors, *[size] * total.size_power), gain, power)]
 
 
 def _over_different_species(body: Expr, sizes: Sequence[str]) -> Expr:
@@ -173,15 +180,27 @@ class Means:
         try:
             monomials = self._multiplied_out(statistic)
         except _NoPolynomial:
-            if has_indexed_statistic(statistic) or "R" in ex.free_names(statistic):
-                raise
-            return self._by_law(statistic)
+            if _is_in(statistic, "K", "L"):
+                return self._by_law(statistic)
+            raise
         terms = []
         for factor, totals, ranges in monomials:
-            terms.append(ex.multiply(factor, ex.add(*self._by_tags(totals))) if totals else factor)
+            if is_random(factor):
+                terms.append(ex.add(*self._by_tags(totals, factor)))
+            else:
+                terms.append(ex.multiply(factor, ex.add(*self._by_tags(totals, _ONE))) if totals else factor)
             for limits in ranges:
                 terms[-1] = ex.Sum(terms[-1], *limits)
         return ex.add(*terms)
+
+    def _factor(self, expr: Expr, whole: Expr) -> list[_Monomial]:
+        """Beside other statistics, any function of K may stay in the factor."""
+        try:
+            return self._multiplied_out(expr)
+        except _NoPolynomial:
+            if _is_in(expr, "K") and not _is_in(whole, "K", "L"):
+                return [_Monomial(expr)]
+            raise
 
     def _multiplied_out(self, expr: Expr) -> list[_Monomial]:
         args = ex.children(expr)
@@ -198,49 +217,55 @@ class Means:
         if ex.is_call(expr, "*"):
             return self._product(args)
         if ex.is_call(expr, "^", "rf", "ff", "binomial") and isinstance(expr, ex.Call):
-            order, step = _small_number(args[1], 1), {"^": 0, "rf": 1}.get(expr.head, -1)
+            order, step = _small_number(args[1]), {"^": 0, "rf": 1}.get(expr.head, -1)
             scale = ex.number(Fraction(1, factorial(order) if expr.head == "binomial" else 1))
             return self._product([scale, *(ex.add(args[0], ex.number(step * t)) for t in range(order))])
-        if ex.is_call(expr, "PowerSum"):
-            return [_Monomial(_ONE, (_Total(power=_small_number(args[0], 1)),))]
+        if ex.is_call(expr, "PowerSum") and not is_random(args[0]):
+            return [_Monomial(_ONE, (_Total(powers=args),))]
         if isinstance(expr, ex.Call) and expr.head in OF_ONE_SIZE and not is_random(args[0]):
             return [_Monomial(_ONE, (OF_ONE_SIZE[expr.head]._replace(sizes=args),))]
-        raise _NoPolynomial("the statistic is neither a polynomial in the counts and masses nor a function of K and L")
+        raise _NoPolynomial("only K and L may enter a statistic other than as a polynomial")
 
     def _product(self, factors: Sequence[Expr]) -> list[_Monomial]:
         found = [_Monomial(_ONE)]
-        for others in map(self._multiplied_out, factors):
+        for others in (self._factor(factor, ex.multiply(*factors)) for factor in factors):
             found = [_Monomial(ex.multiply(a[0], b[0]), a[1] + b[1], a[2] + b[2]) for a in found for b in others]
             if len(found) > MAX_TERMS or any(len(each.totals) > MAX_DEGREE for each in found):
                 raise _NoPolynomial(f"a statistic in a proof may have degree {MAX_DEGREE}, and {MAX_TERMS} terms")
         return found
 
-    def _by_tags(self, totals: Sequence[_Total]) -> Iterator[Expr]:
+    def _by_tags(self, totals: Sequence[_Total], of_k: Expr) -> Iterator[Expr]:
+        """The mean of their product, times a function of K."""
         for blocks in _partitions(totals):
             kinds = ([True] * (block.old and self.has_sample) + [False] * block.new for block in blocks)
             for are_old in product(*kinds):
                 sizes = [self._fresh("i") if is_old else "" for is_old in are_old]
                 origins = [ex.Symbol(size) if size else _ZERO for size in sizes]
                 choices = product(*map(_roles, blocks, are_old, origins))
-                if terms := [self._tagged(list(zip(roles, origins, strict=True))) for roles in choices]:
+                if terms := [self._tagged(list(zip(roles, origins, strict=True)), of_k) for roles in choices]:
                     yield _over_different_species(ex.add(*terms), [size for size in sizes if size])
 
-    def _tagged(self, species: list[tuple[_Role, Expr]]) -> Expr:
+    def _tagged(self, species: list[tuple[_Role, Expr]], of_k: Expr) -> Expr:
         """The sum over the number s of species at the end, when the further draws are made too."""
         species.sort(key=lambda each: each[0].tag)
         tags, s = tuple(role.tag for role, _ in species), self._fresh("s")
         values = {f"w{place}": ex.subtract(origin, self.alpha) for place, (_, origin) in enumerate(species)}
         tagged = (ex.negate(values[f"w{place}"]) for place, tag in enumerate(tags) if tag.is_there)
-        values |= {f"g{place}": role.gain for place, (role, _) in enumerate(species) if role.gain}
+        for place, (role, _) in enumerate(species):
+            values |= {f"g{place}": role.gain, f"p{place}": role.power}
         values |= {"l": ex.subtract(ex.Symbol(s), _J), "r": ex.add(self._weight_of_sample, *tagged)}
-        last = ex.add(_N, _M, ex.number(sum(tag.power for tag in tags)))
-        total = ex.Sum(ex.multiply(self._v(last, ex.Symbol(s)), self._paths(tags, values)), s, _ONE, last)
+        last = ex.add(_N, _M, *(role.power for role, _ in species))
+        require(of_k == _ONE or not any(tag.has_share for tag in tags), "beside a mass, K must enter as a polynomial")
+        term = ex.multiply(
+            ex.substitute(of_k, {"K": values["l"]}), self._v(last, ex.Symbol(s)), self._paths(tags, values)
+        )
+        # A function of K need have no value below K = 0.
+        total = ex.Sum(term, s, _J if self.has_sample and of_k != _ONE else _ONE, last)
         return self._given_the_sample(ex.multiply(*(role.factor for role, _ in species), total))
 
     def _by_law(self, statistic: Expr) -> Expr:
         """K = k on the paths that find k species, and L = t on those on which the sample gains m - t."""
-        if has_indexed_statistic(statistic) or "R" in ex.free_names(statistic):
-            raise Stuck("a chance can be proved for an event in K and L only")
+        require(_is_in(statistic, "K", "L"), "a chance can be proved for an event in K and L only")
         k, t = ex.Symbol(self._fresh("k")), ex.Symbol(self._fresh("t"))
         if "L" in ex.free_names(statistic):
             values: dict[str, Expr] = {"l": k, "r": _ZERO, "w0": self._weight_of_sample, "g0": ex.subtract(_M, t)}

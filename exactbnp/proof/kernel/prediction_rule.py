@@ -22,13 +22,13 @@ from exactbnp.proof.kernel.sequences import Declaration
 class Tag(NamedTuple):
     """A species that is there already and has a weight w, or any one that is still to be found.
 
-    With `has_gain` it counts only if exactly g more draws fall in it. It is worth its share of the population to the
-    `power`, which is the chance that so many further draws all fall in it, times its size to the `size_power`.
+    With `has_gain` it counts only if exactly g more draws fall in it. It is worth its size to the `size_power`. With
+    `has_share` that is times its share of the population to a power p >= 1: the chance that p further draws fall in it.
     """
 
     is_there: bool
     has_gain: bool
-    power: int = 0
+    has_share: bool = False
     size_power: int = 0
 
 
@@ -48,12 +48,16 @@ class Draw(NamedTuple):
         return paths(self.tags, {name: parse(text) for name, text in self.moved.items()})
 
 
+def _letters(tag: Tag) -> list[str]:
+    return [letter for letter, has in zip("wgp", (tag.is_there, tag.has_gain, tag.has_share), strict=True) if has]
+
+
 def name_of(tags: Tags) -> str:
-    return "_".join(["paths", *(f"{'no'[t.is_there]}{'ag'[t.has_gain]}{t.power}x{t.size_power}" for t in tags)])
+    return "_".join(["paths", *(f"{''.join(_letters(tag))}{tag.size_power}" for tag in tags)])
 
 
 def arguments_of(tags: Tags) -> list[str]:
-    own = (f"{letter}{place}" for place, tag in enumerate(tags) for letter, has in zip("wg", tag, strict=False) if has)
+    own = (f"{letter}{place}" for place, tag in enumerate(tags) for letter in _letters(tag))
     return ["m", "l", "r", "alpha", *own]
 
 
@@ -78,16 +82,15 @@ def first_draws(tags: Tags) -> Iterator[Draw]:
 def _worth(tag: Tag, place: int) -> str:
     """After the m draws. A species that was not found has a share, and the first of the further draws finds it."""
     if tag.is_there:
-        return f"rf(w{place}, {tag.power})*(w{place} + alpha)^{tag.size_power}"
-    return f"rf(1 - alpha, {tag.power - 1})" if tag.power and not tag.size_power else "0"
+        return f"rf(w{place}, {f'p{place}' if tag.has_share else 0})*(w{place} + alpha)^{tag.size_power}"
+    return f"rf(1 - alpha, p{place} - 1)" if tag.has_share and not tag.size_power else "0"
 
 
 def declaration_of(tags: Tags) -> Declaration:
     """`paths` for these tags. It is 0 where neither case applies."""
     step = " + ".join(f"{draw.weight}*{show(draw.paths)}" for draw in first_draws(tags))
-    gains = [name for name in arguments_of(tags) if name[0] == "g"]
+    gains, powers = ([name for name in arguments_of(tags) if name[0] == letter] for letter in "gp")
     worth = "*".join(["1", *(_worth(tag, place) for place, tag in enumerate(tags))])
     end = " and ".join(["m = 0", f"l = {sum(not tag.is_there for tag in tags)}", *(f"{g} = 0" for g in gains)])
-    return Declaration(
-        show(paths(tags, {})), ("m", "l", *gains), (f"{step} if m >= 1", f"{worth} if {end}"), domain="m!"
-    )
+    cases, domain = (f"{step} if m >= 1", f"{worth} if {end}"), "*".join(["m!", *(f"({p} - 1)!" for p in powers)])
+    return Declaration(show(paths(tags, {})), ("m", "l", *gains, *powers), cases, domain=domain)

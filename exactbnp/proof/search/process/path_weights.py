@@ -47,19 +47,19 @@ class Part(NamedTuple):
 
 
 def _ways(tag: Tag, place: int) -> Iterator[_Way]:
-    w, g, p, q = f"w{place}", f"g{place}", tag.power, tag.size_power
+    w, g, p, q = f"w{place}", f"g{place}", f"p{place}" if tag.has_share else "0", tag.size_power
     if tag.has_gain:
-        weight = f"rf({w}, {g} + {p})" if tag.is_there else f"rf(1 - alpha, {g} + {p - 1})"
+        weight = f"rf({w}, {g} + {p})" if tag.is_there else f"rf(1 - alpha, {g} + {p} - 1)"
         yield _Way(weight, g, is_new=not tag.is_there)
     elif tag.is_there:
         # The size is w + alpha, and (w + alpha) rf(w, a) = rf(w, a + 1) + (alpha - a) rf(w, a).
         for more in range(q + 1):
-            yield _Way(f"hsu_shiue({q}, {more}, 0, -1, alpha - {p})*rf({w}, {p + more})", shift=f"{w} + {p + more}")
-    elif p or q:
+            yield _Way(f"hsu_shiue({q}, {more}, 0, -1, alpha - {p})*rf({w}, {p} + {more})", shift=f"{w} + {p} + {more}")
+    elif tag.has_share or q:
         # size^q counts the ways to pick q of its draws, of which k are different.
         for k in range(1 if q else 0, q + 1):
             onto = sum((-1) ** (k - i) * comb(k, i) * i**q for i in range(k + 1))
-            yield _Way(f"{onto}*rf(1 - alpha, {k + p - 1})", str(k), f"{k + p} - alpha", is_new=True)
+            yield _Way(f"{onto}*rf(1 - alpha, {p} + {k - 1})", str(k), f"{p} + {k} - alpha", is_new=True)
     else:
         yield _Way("1", is_picked=True)
 
@@ -96,11 +96,12 @@ def closed_form(tags: Tags) -> Expr:
 def bounds(tags: Tags) -> list[str]:
     """What is nonnegative where the closed form holds. A species with no share must be drawn to count."""
     new = [(place, tag) for place, tag in enumerate(tags) if tag.has_gain and not tag.is_there]
-    return ["m", *(f"g{place}" if tag.power else f"g{place} - 1" for place, tag in new)]
+    powers = (f"{name} - 1" for name in arguments_of(tags) if name[0] == "p")
+    return ["m", *powers, *(f"g{place}" if tag.has_share else f"g{place} - 1" for place, tag in new)]
 
 
 def lemma(search: "Search", beside: Goal, tags: Tags) -> str:
-    integers = [name for name in arguments_of(tags) if name[0] in "mlg"]
+    integers = [name for name in arguments_of(tags) if name[0] in "mlgp"]
     route = partial(_by_the_first_draw, search=search, tags=tags)
     sides = show(paths(tags, {})), show(closed_form(tags))
     return search.library.lemma(beside, *sides, integers, bounds(tags), route)

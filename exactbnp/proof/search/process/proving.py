@@ -20,8 +20,9 @@ from exactbnp.proof.search.process.row_sums import RowSums
 from exactbnp.proof.search.process.summing import with_paths_summed
 from exactbnp.proof.search.process.totals import totals
 from exactbnp.proof.search.process.written_sums import has_row_sums, with_rows_named, with_rows_summed
+from exactbnp.proof.search.regions import bisect
 from exactbnp.proof.search.routes import routes
-from exactbnp.proof.search.strategy import Search
+from exactbnp.proof.search.strategy import THIN, Search
 
 _SHARE_FOR_NAMES = 0.6
 
@@ -73,8 +74,9 @@ def _rows(claim: ProcessClaim, goal: Goal, search: Search, writes_out: bool = Fa
 
 def _by_summing(goal: Goal, rows: RowSums, tags: Mapping[str, Tags], names_written_sums: bool = False) -> Step:
     try:
-        chain = with_rows_named(rows, Chain(goal)) if names_written_sums else Chain(goal)
-        chain = with_points_picked(rows.search, with_paths_summed(rows, chain, tags))
+        bisect(goal.region, THIN)
+        chain = with_points_picked(rows.search, with_paths_summed(rows, Chain(goal), tags))
+        chain = with_rows_named(rows, chain) if names_written_sums else chain
     except Unsettled as sign:
         return rows.search.by_cases(goal, sign, lambda case: _by_summing(case, rows, tags, names_written_sums))
     return chain.closed_by(partial(_by_counts, search=rows.search))
