@@ -59,6 +59,7 @@ class Library:
         integers: Sequence[str],
         forms: Sequence[str],
         route: Route | None = None,
+        is_a_guess: bool = True,
     ) -> str:
         """The name of a proved lemma, for the integers that make the forms nonnegative. Otherwise it raises Stuck."""
         statement = {"lhs": lhs, "rhs": rhs, "integers": list(integers), "forms": list(forms)}
@@ -66,7 +67,7 @@ class Library:
             require(key not in self.open and len(self.open) < _MAX_NESTING, "a lemma would rest on too many others")
             lemma, self.open = read_lemma(statement, beside), [*self.open, key]
             try:
-                require(seems_true(lemma.goal), "a guess was wrong")
+                require(not is_a_guess or seems_true(lemma.goal), "a guess was wrong")
                 proof = (route or self.route)(lemma.goal)
             except (Stuck, Abandoned):
                 self._tried[key] = None

@@ -104,7 +104,7 @@ def lemma(search: "Search", beside: Goal, tags: Tags) -> str:
     integers = [name for name in arguments_of(tags) if name[0] in "mlgp"]
     route = partial(_by_the_first_draw, search=search, tags=tags)
     sides = show(paths(tags, {})), show(closed_form(tags))
-    return search.library.lemma(beside, *sides, integers, bounds(tags), route)
+    return search.library.lemma(beside, *sides, integers, bounds(tags), route, is_a_guess=False)
 
 
 def _by_the_first_draw(goal: Goal, search: "Search", tags: Tags) -> Step:

@@ -186,7 +186,9 @@ class RowSums:
             route = partial(self._by_unfolding, name=value.head)
         integers, forms = [self._names[name] for name in ("d", "N", "J")], list(map(self._formula, bounds))
         lhs = show(self._total(picked, r))
-        lemma = self.search.library.lemma(self.goal, lhs, show(value), integers, list(map(show, forms)), route)
+        lemma = self.search.library.lemma(
+            self.goal, lhs, show(value), integers, list(map(show, forms)), route, is_a_guess=False
+        )
         at = dict(zip(integers, total[:3], strict=True)) | ({self._names["r"]: total.r} if r == "r" else {})
         return Value(ex.substitute(value, at), lemma, at, [ex.substitute(form, at) for form in forms])
 
