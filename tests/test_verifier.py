@@ -23,10 +23,19 @@ def default():
 def test_the_note_holds_apart_from_two_misprints(default):
     assert default.ok
     others = {f.name for f in default.findings if f.status not in ("checked", "proved")}
-    assert others == {"prop4-proof-printed", "prop6-proof-printed"}
+    assert others == {"prop4-proof-printed", "prop6-proof-printed", "proof:remark2"}
     assert all(f.cases > 100 for f in default.findings if f.status == "checked")
     assert all("proved for all" in f.outcome and f.cases is None for f in default.findings if f.status == "proved")
     assert sum(f.status == "proved" for f in default.findings) >= 8
+
+
+def test_the_summary_fits_a_screen(default):
+    lines = repr(default).splitlines()
+    assert len(lines) <= 21  # a terminal's table has three more
+    assert max(map(len, lines)) <= 98  # and is two columns wider
+    assert sum(line.endswith("proved for all") for line in lines) == 10
+    assert sum(line.endswith("misprint") for line in lines) == 2
+    assert f"checked on {sum(f.cases for f in default.findings if f.status == 'checked')} cases" in repr(default)
 
 
 def test_the_smallest_counterexamples(default):

@@ -1,18 +1,17 @@
 """Run the checks and the proofs, and report one finding for each claim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import StrEnum
+from itertools import starmap
 from typing import Any
 
 from exactbnp.arithmetic.certify import certify, nearly
 from exactbnp.arithmetic.convert import count, describe, one_or_more
 from exactbnp.errors import InputError, LimitError
 from exactbnp.note.displays import DISPLAYS, Comparisons, Display
+from exactbnp.note.findings import Finding, Status, Verification
 from exactbnp.oracle import cases
 from exactbnp.oracle.cases import Case
 from exactbnp.oracle.urn import chance_of_new
-from exactbnp.output.report import Report, abridge
 from exactbnp.priors.base import Prior
 from exactbnp.priors.gibbs import Gibbs
 from exactbnp.progress import busy
@@ -23,85 +22,53 @@ MAX_M = 40
 MAX_N = 5000
 
 
-class Status(StrEnum):
-    CHECKED = "checked"
-    PROVED = "proved"
-    MISPRINT = "misprint"
-    NO_CASES = "no cases"
-    FAILED = "FAILED"
-
-
-@dataclass(frozen=True)
-class Finding:
-    """`cases` counts exact comparisons; a proof has none. The counterexample is the smallest one."""
-
-    name: str
-    what: str
-    scope: str
-    status: Status
-    cases: int | None = None
-    failures: int | None = None
-    counterexample: dict[str, Any] | None = None
-    premises: tuple[str, ...] = ()
-
-    @property
-    def outcome(self) -> str:
-        if self.counterexample is not None:
-            example = ", ".join(f"{name} = {abridge(value)}" for name, value in self.counterexample.items())
-            label = "misprint: wrong" if self.status is Status.MISPRINT else "FAILED"
-            return f"{label} in {self.failures} of {self.cases} cases; smallest: {example}"
-        words = {
-            Status.CHECKED: f"checked on {self.cases} cases",
-            Status.PROVED: "proved for all" + (", given the premises" if self.premises else ""),
-            Status.NO_CASES: "no case in this range",
-            Status.FAILED: "FAILED: no proof was accepted",
-        }
-        return words[self.status]
-
-
-@dataclass(frozen=True, repr=False)
-class Verification:
-    findings: tuple[Finding, ...]
-    priors: tuple[str, ...]
-
-    @property
-    def ok(self) -> bool:
-        """Whether everything holds, apart from the two known misprints."""
-        return all(finding.status is not Status.FAILED for finding in self.findings)
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def __getitem__(self, name: str) -> Finding:
-        return {finding.name: finding for finding in self.findings}[name]
-
-    def report(self) -> Report:
-        premises = dict.fromkeys(premise for finding in self.findings for premise in finding.premises)
-        return Report(
-            [{"claim": f.what, "range": f.scope, "outcome": f.outcome} for f in self.findings],
-            [
-                "Checked: equal, in exact fractions, to an enumeration of the predictive process.",
-                f"Priors: {'; '.join(self.priors)}.",
-                *(f"Premise: {premise}" for premise in premises),
-                "Result: " + ("nothing failed." if self.ok else "FAILED."),
-            ],
-        )
-
-    def __repr__(self) -> str:
-        return "\n".join(f"{f.what} [{f.scope}]: {f.outcome}" for f in self.findings)
-
-    def _repr_html_(self) -> str:
-        return self.report()._repr_html_()
-
-
 @busy("verifying")
 def verify(
     prior: Prior | None = None, sample: Sample | None = None, m: Any = None, *, proofs: bool = True
 ) -> Verification:
-    """Compare every display of the note with an enumeration, and replay the proofs that cover all m and k.
+    """Prove the theorems of Cerquetti's note, and compare every display with an enumeration.
 
-    By default it takes priors of every family, every sample with n <= 5 and every m <= 5. Each argument
-    replaces that part of the range; m is a number or several.
+    The note corrects the discovery probability of Favaro, Lijoi and Prünster (2012). Each of its theorems is proved
+    from the prediction rule, for all n, m and k, as one certificate; the formula of 2012 is refuted. The displays,
+    with the steps of the proofs and the library's own formulas, are compared in exact fractions over a range.
+
+    Parameters
+    ----------
+    prior : Prior, optional
+        The one prior of that range. By default it has ten, from every family with rational coefficients.
+    sample : Sample, optional
+        Its one sample. By default it has every sample with n <= 5.
+    m : int or several, optional
+        Its numbers of further draws. By default they are 0 to 5.
+    proofs : bool
+        False leaves out the theorems, which do not depend on the other arguments.
+
+    Returns
+    -------
+    Verification
+        It prints as a summary. `ok` says whether nothing failed. `findings` has one entry for each theorem (proved or
+        refuted) and each display (checked on so many cases, or a known misprint), and `report()` lists them.
+        `theorems` is the `Verdicts` on the theorems, with their statements, conditions and certificates.
+
+    Raises
+    ------
+    InputError
+        If the prior has symbols, or does not allow the sample.
+    LimitError
+        If m is past 40, or n past 5,000.
+
+    Examples
+    --------
+    >>> import exactbnp as eb
+    >>> result = eb.verify(eb.Gnedin("1/2"), m=1)
+    >>> result.ok, result["eq4"].status.value
+    (True, 'checked')
+    >>> result.theorems["theorem1"]
+    proved: E(NewMass(k)) = rf(1 - alpha, k)*binomial(m, k)...
+      where 1 <= k <= m
+    ...
+    >>> print(result.theorems["remark2"].lhs_value, result.theorems["remark2"].rhs_value)
+    1/8 0
     """
     ms = _chosen_m(m)
     samples = cases.small_samples(DEFAULT_N) if sample is None else [checked_sample(sample)]
@@ -114,7 +81,12 @@ def verify(
     findings = [_check(display, every, sizes) for display in DISPLAYS]
     if prior is not None and not cases.is_rational(prior) and not isinstance(prior, Gibbs):
         findings.append(_check_irrational(prior, samples))
-    return Verification((*findings, *(_proofs() if proofs else ())), tuple(labels))
+    if not proofs:
+        return Verification(tuple(findings), tuple(labels))
+    from exactbnp.note.proofs import finding_of, prove_theorems  # it loads the prover
+
+    theorems = prove_theorems()
+    return Verification((*findings, *starmap(finding_of, theorems.pairs())), tuple(labels), theorems)
 
 
 def _chosen_m(m: Any) -> list[int]:
@@ -182,12 +154,3 @@ def _comparisons(display: Display, case: Case) -> Comparisons:
     except Exception as error:
         # The oracle has accepted this case, so a formula that cannot be evaluated here has failed.
         yield None, f"{type(error).__name__}: {error}", "a number"
-
-
-def _proofs() -> list[Finding]:
-    from exactbnp.note.proofs import note_proofs
-
-    return [
-        Finding(f"proof:{p.name}", p.what, p.scope, Status.PROVED if p.proved else Status.FAILED, premises=p.premises)
-        for p in note_proofs()
-    ]

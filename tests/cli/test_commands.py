@@ -97,9 +97,9 @@ def test_datasets(cli, as_json, tmp_path):
     assert (result["n"], result["j"]) == (142, 76)
 
 
-def test_verify_prints_one_line_for_each_claim(cli, as_json):
+def test_verify_in_detail_prints_one_line_for_each_claim(cli, as_json):
     arguments = "verify cottontail --alpha 0.3 --theta 20 -m 0..2 --no-proofs"
-    outcome, rows = cli(*arguments.split()), as_json(arguments)["rows"]
+    outcome, rows = cli(*arguments.split(), "--detail"), as_json(arguments)["rows"]
     assert outcome.status == 0
     for row in rows:
         assert any(row["what"] in line and row["outcome"] in line for line in outcome.out.splitlines())

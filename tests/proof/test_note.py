@@ -1,68 +1,88 @@
-"""The proofs of the note, and their premises against an enumeration of paths."""
+"""The note's theorems: each certificate is of the statement that is printed, and no altered statement is proved."""
 
-from collections import Counter
-from functools import cache
+import json
+from dataclasses import replace
 
-import proof_oracle as oracle
 import pytest
-from gmpy2 import mpq
 
 import exactbnp as eb
 from exactbnp.note import proofs
+from exactbnp.proof.kernel.checker import digest
+from exactbnp.proof.prover import by_proof
+from exactbnp.theorems.claims_file import read_claims
 
-CASES = [(mpq(1, 3), (1,)), (mpq(0), (2, 1)), (mpq(-1), (3, 1, 1)), (mpq(4, 5), (2, 2))]
-
-
-def test_every_result_is_proved_and_replays():
-    results = proofs.note_proofs()
-    assert {result.name for result in results if result.proved} == {
-        *("eq5", "theorem1", "eq6", "remark5-gibbs", "proposition4", "remark5", "proposition6", "matlab")
-    }
-    assert all(eb.check(verdict.certificate) for result in results for verdict in result.verdicts)
-
-
-def test_one_unproved_identity_leaves_a_result_unproved():
-    assert not proofs.NoteProof("", "", "", (), (eb.prove("1", "1"), eb.prove("1", "2"))).proved
-
-
-@cache
-def paths(alpha, sizes, m):
-    """Final sizes -> the weight, free of V, of the paths of m draws that lead there."""
-    if m == 0:
-        return {sizes: mpq(1)}
-    weights = Counter()
-    for state, weight in paths(alpha, sizes, m - 1).items():
-        weights[*state, 1] += weight
-        for place, size in enumerate(state):
-            weights[*state[:place], size + 1, *state[place + 1 :]] += weight * (size - alpha)
-    return weights
+CLAIMS = {claim.name: claim for claim in read_claims(proofs.THEOREMS).claims}
+SLIPS = {
+    "eq2": [("(k - alpha)", "(k + alpha)"), ("V(n + 1, j)", "V(n + 1, j + 1)")],
+    "theorem1": [("m - k + 1))", "m - k))"), ("n - j*alpha", "j*alpha - n"), ("NewMass", "D")],
+    "eq5": [("-gamma)", "gamma)"), ("(l, 0, n)", "(l, 1, n)")],
+    "eq6": [("- i + alpha", "- i"), ("(i, 1, k)", "(i, 1, k - 1)"), ("(l, 0,", "(l, 1,")],
+    "proposition4": [("k + 1 - i", "k - i"), ("rf(theta + n + 1, m)", "rf(theta + n, m)")],
+    "remark5-gibbs": [("j + m - k + 1", "j + m - k"), ("(l, 1, m - k)", "(l, 1, m - k + 1)")],
+    "remark5": [("m - k + 1, alpha", "m - k, alpha"), ("m - k + 1, alpha", "m - k + 1, 1")],
+    "u0": [("theta + alpha + n", "theta + n")],
+    "proposition6": [("(k, 1, n + m)", "(k, 1, m)"), ("(k, 1, n + m)", "(k, 0, n + m)")],
+    "matlab": [("theta + n + sigma", "theta + n - sigma"), ("OldMass", "NewMass")],
+}
 
 
-@pytest.mark.parametrize(("alpha", "sizes"), CASES)
-def test_the_premises_hold_for_enumerated_paths(alpha, sizes):
-    j, i, r = len(sizes), sizes[0], sum(sizes) - len(sizes) * alpha
+@pytest.fixture(scope="module")
+def theorems():
+    return proofs.prove_theorems()
 
-    def total(m, l, count):
-        return sum(weight * count(state) for state, weight in paths(alpha, sizes, m).items() if len(state) == j + l)
 
-    def a(m, k, l):
-        return total(m, l, lambda state: state[j:].count(k))
+@pytest.fixture
+def verify(cli, theorems, monkeypatch):
+    """The command, without proving everything again."""
+    monkeypatch.setattr(proofs, "prove_theorems", lambda: theorems)
+    return lambda *options: cli("verify", "--alpha", "1/2", "--theta", "1", "-m", "1", *options)
 
-    def b(m, t, l):
-        return total(m, l, lambda state: state[0] == i + t)
 
-    for m, k, l in ((m, k, l) for m in range(5) for k in range(6) for l in range(6)):
-        point = {"m": m, "k": k, "l": l, "i": i, "alpha": alpha, "r": r}
-        assert total(m, l, lambda state: 1) == oracle.stirling(m, l, alpha, r)
-        assert b(m, k, l) == oracle.value(proofs.old_weight("m", "k", "l"), point)
-        assert b(m + 1, k, l) == (
-            (r - i + alpha + m - k - l * alpha) * b(m, k, l) + (i + k - 1 - alpha) * b(m, k - 1, l) + b(m, k, l - 1)
-        )
-        if k:
-            assert a(m, k, l) == oracle.value(proofs.new_weight("m", "k", "l"), point)
-            assert a(m + 1, k, l) == (
-                (r + m - k - (l - 1) * alpha) * a(m, k, l)
-                + (k - 1 - alpha) * a(m, k - 1, l)
-                + a(m, k, l - 1)
-                + (k == 1) * oracle.stirling(m, l - 1, alpha, r)
-            )
+def test_each_saved_certificate_proves_what_is_printed(verify, cli, tmp_path):
+    outcome = verify("--detail", "--certificates", tmp_path)
+    assert outcome.status == 0
+    assert {file.stem for file in tmp_path.iterdir()} == set(SLIPS) == set(CLAIMS) - {"remark2"}
+    blocks = {block.partition(":")[0]: block for block in outcome.out.split("\n\n")}
+    for file in tmp_path.iterdir():
+        checked = cli("check", file)
+        assert checked.status == 0
+        assert checked.out.startswith(f"proved: {CLAIMS[file.stem].statement}\n")
+        assert all(line in blocks[file.stem] for line in checked.out.splitlines())
+        # Version 3 is a claim about the process; (5) alone is plain algebra.
+        assert json.loads(file.read_text())["version"] == (2 if file.stem == "eq5" else 3)
+
+
+def test_json_has_the_statements_and_the_counterexample_of_2012(verify):
+    rows = {row["name"]: row for row in json.loads(verify("--format", "json").out)["rows"]}
+    assert "1 <= k <= m" in rows["proof:theorem1"]["conditions"]
+    assert rows["proof:theorem1"]["statement"] in verify("--format", "csv", "--detail").out
+    # With one individual under PitmanYor(1/2, 1), a new species has probability 3/4 and then a repeat of it 1/6.
+    assert rows["proof:remark2"]["counterexample"].items() >= {"m": "1", "value": "0", "truth": "1/8"}.items()
+
+
+def test_certificates_need_proofs(verify, tmp_path):
+    assert verify("--no-proofs", "--certificates", tmp_path).status == 2
+
+
+@pytest.mark.parametrize(("name", "right", "wrong"), [(name, *slip) for name in SLIPS for slip in SLIPS[name]])
+def test_an_altered_statement_is_refuted_and_its_proof_fails(theorems, name, right, wrong):
+    claim = CLAIMS[name]
+    assert claim.statement.count(right) == 1
+    altered = replace(claim, lhs=claim.lhs.replace(right, wrong), rhs=claim.rhs.replace(right, wrong))
+    verdict = altered.decide(60.0)
+    assert (verdict.status, proofs.finding_of(altered, verdict).status) == ("refuted", "FAILED")
+    forged = {key: value for key, value in theorems[name].certificate.items() if key != "sha256"}
+    forged |= {"lhs": altered.lhs, "rhs": altered.rhs}
+    assert not eb.check(forged | {"sha256": digest(forged)})
+
+
+def test_the_search_alone_does_not_prove_the_formula_of_2012():
+    claim = replace(CLAIMS["theorem1"], rhs=CLAIMS["theorem1"].rhs.replace("m - k + 1))", "m - k))"))
+    assert by_proof(claim.stated().claim, 60.0).status == "undecided"
+
+
+def test_a_theorem_that_is_not_as_expected_fails_the_command(cli, monkeypatch, tmp_path):
+    (path := tmp_path / "t.toml").write_text('version = 1\n[[claim]]\nname = "a"\nstatement = "1 = 1"\nholds = false')
+    monkeypatch.setattr(proofs, "THEOREMS", path)
+    outcome = cli("verify", "--alpha", "1/2", "--theta", "1", "-m", "0")
+    assert (outcome.status, outcome.out.count("FAILED")) == (1, 2)
