@@ -21,6 +21,7 @@ from exactbnp.proof.search.strategy import Search
 from exactbnp.proof.search.trees import counting_names
 from exactbnp.proof.statement import INFINITY, Statement
 
+UNDEFINED = "the claim is undefined"
 _FIRST_POINTS = 10
 _FIRST_CONSTANTS = 100
 _NEAR_POINTS = 30
@@ -95,7 +96,7 @@ def _explained(reason: str, statement: Statement) -> str:
     calls = [node for node in ex.walk(claim.difference) if isinstance(node, ex.Call)]
     equations = [d for d, sign in claim.relations if sign == "==" and ex.free_names(d) - set(claim.integers)]
     if undefined := statement.refuter.undefined:
-        return f"the claim is undefined: {undefined}; a hypothesis can exclude such points"
+        return f"{UNDEFINED}: {undefined}; a hypothesis can exclude such points"
     if len(claim.pinned) < len(equations):
         return f"{reason}; only a short equation that is linear in a parameter is used, so substitute it"
     if any(sign == "!=" and ex.free_names(d).intersection(claim.integers) for d, sign in claim.relations):

@@ -1,5 +1,8 @@
 """`derive`, for sums and for statements about the process. Nothing is returned unless it is proved."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, SupportsFloat
 
@@ -9,7 +12,8 @@ from exactbnp.proof.derivation.steps import Steps
 from exactbnp.proof.kernel.budget import DEFAULT_SECONDS, OutOfTime, Stuck, time_limit
 from exactbnp.proof.kernel.process import ProcessClaim
 from exactbnp.proof.prover import in_seconds
-from exactbnp.proof.statement import Formula, Texts, listed, state, with_own_v
+from exactbnp.proof.statement import Formula, Statement, Texts, listed, state, with_own_v
+from exactbnp.theorems.own_or_family import readings
 
 if TYPE_CHECKING:
     from exactbnp.priors.base import Prior
@@ -59,16 +63,24 @@ def derive(
         None if integers is None else listed(integers),
         *map(listed, (hypotheses, sequences)),
     )
-    try:
-        with time_limit(limit):
-            (expr,), meant = with_own_v([expr], prior)
-            equal_to = partial(state, expr, integers=integers, hypotheses=hypotheses, prior=meant, sequences=sequences)
-            if not isinstance((statement := equal_to("0")).claim, ProcessClaim):
-                return derived(statement, limit)
-            from exactbnp.theorems.closed_forms import of_the_process  # it loads every prior
+    found = Derivation("undecided", Steps([]), reason=f"the search took more than {limit:g} s")
+    with time_limit(limit):
+        for meant, share, _ in readings(prior, limit):
+            try:
+                with suppress(OutOfTime), time_limit(share):
+                    (own,), meant_v = with_own_v([expr], meant)
+                    given = {"integers": integers, "hypotheses": hypotheses, "prior": meant_v, "sequences": sequences}
+                    found = _derived(partial(state, own, **given), share)
+            except (Stuck, UndecidedError) as failure:
+                found = replace(found, reason=str(failure))
+            if found.status != "undecided":
+                break
+    return found
 
-            return of_the_process(statement, equal_to, limit)
-    except OutOfTime:
-        return Derivation("undecided", Steps([]), reason=f"the search took more than {limit:g} s")
-    except (Stuck, UndecidedError) as failure:
-        return Derivation("undecided", Steps([]), reason=str(failure))
+
+def _derived(equal_to: Callable[[Formula], Statement], seconds: float) -> Derivation:
+    if not isinstance((statement := equal_to("0")).claim, ProcessClaim):
+        return derived(statement, seconds)
+    from exactbnp.theorems.closed_forms import of_the_process  # it loads every prior
+
+    return of_the_process(statement, equal_to, seconds)

@@ -8,8 +8,9 @@ from exactbnp.proof.kernel.budget import DEFAULT_SECONDS, OutOfTime, Stuck, time
 from exactbnp.proof.kernel.claim import Verdict
 from exactbnp.proof.kernel.parser import parse_relations
 from exactbnp.proof.kernel.process import ProcessClaim
-from exactbnp.proof.prover import decide, in_seconds, screen
+from exactbnp.proof.prover import UNDEFINED, decide, in_seconds, screen
 from exactbnp.proof.statement import Formula, Statement, Texts, state, with_own_v
+from exactbnp.theorems.own_or_family import readings
 
 if TYPE_CHECKING:
     from exactbnp.priors.base import Prior
@@ -41,7 +42,8 @@ def prove(
         Such as "1 <= k <= m" or "p + q = 1".
     prior : "gibbs", the name or class of a family, or a Prior, optional
         What V(n, j) means for 1 <= j <= n. Under "gibbs" it is any solution of the Gibbs recursion in `alpha`.
-        Without it, V is any function at all.
+        Without it, V is any function at all. If the numbers of a Prior are too large to work with, or irrational, the
+        claim is tried for its whole family, and the verdict is then about that.
     sequences : equations, optional
         Sequences of your own, as in "T(0, 0) = 1; T(n+1, k) = T(n, k-1) + k*T(n, k)". The names in an equation run
         from 0, the first equation that fits counts, and where none fits the value is 0.
@@ -77,13 +79,22 @@ def prove(
     with time_limit(limit):
         if _is_inequality(lhs) or _is_inequality(rhs):
             return Verdict("undecided", reason="inequalities are not supported: a claim says that two sides are equal")
-        try:
-            (lhs, rhs), meant = with_own_v([lhs, rhs], prior)
-            return verdict_on(state(lhs, rhs, integers, hypotheses, prior=meant, sequences=sequences), limit)
-        except OutOfTime:
-            return Verdict("undecided", reason=f"the search took more than {limit:g} s")
-        except Stuck as failure:
-            return Verdict("undecided", reason=str(failure))
+        verdict = Verdict("undecided", reason="with an irrational parameter, only a claim about its family is proved")
+        for meant, share, is_the_family in readings(prior, limit):
+            try:
+                with time_limit(share):
+                    sides, meant_v = with_own_v([lhs, rhs], meant)
+                    statement = state(sides[0], sides[1], integers, hypotheses, prior=meant_v, sequences=sequences)
+                    found = verdict_on(statement, share)
+            except OutOfTime:
+                found = Verdict("undecided", reason=f"the search took more than {limit:g} s")
+            except Stuck as failure:
+                found = Verdict("undecided", reason=str(failure))
+            # What is false in the family may be true of one member.
+            verdict = found if found or not is_the_family else verdict
+            if verdict.status != "undecided" or verdict.reason.startswith(UNDEFINED):
+                break
+        return verdict
 
 
 def verdict_on(statement: Statement, seconds: float) -> Verdict:
