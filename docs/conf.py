@@ -19,6 +19,7 @@ extensions = [
     "sphinx_copybutton",
     "sphinx-mathjax-offline",  # so formulas show without a network
     "generated_pages",
+    "book_pages",
 ]
 root_doc = "docs/index"
 include_patterns = ["docs/**", "notebooks/*.ipynb", "benchmarks/README.md", "CHANGELOG.md"]

@@ -10,6 +10,8 @@ from .auditing.auditor import audit as audit
 from .auditing.repairing import repair as repair
 from .auditing.results import Audit as Audit
 from .auditing.results import Diagnosis as Diagnosis
+from .book.entries import BookEntry as BookEntry
+from .book.entries import formula_book as formula_book
 from .combinatorics import generalized_factorial_coefficient as generalized_factorial_coefficient
 from .combinatorics import generalized_rising_factorial as generalized_rising_factorial
 from .combinatorics import rising_factorial as rising_factorial

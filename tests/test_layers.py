@@ -24,7 +24,7 @@ LAYERS = [
     {"quantities"},
     {"theorems"},
     {"fitting", "tables", "note"},
-    {"population", "auditing"},
+    {"population", "auditing", "book"},
     {"plots"},
     {"study"},
     {"cli"},

@@ -9,12 +9,12 @@ from exactbnp.theorems.verdicts import AS_EXPECTED, Verdicts, decide_all, outcom
 
 THEOREMS = Path(__file__).with_name("theorems.toml")
 # Far more than any needs, so that a slow or busy machine fails none.
-_SECONDS = 120.0
+SECONDS = 120.0
 _PRIORS = {"gibbs": "Gibbs", "pitman-yor": "Pitman-Yor"}
 
 
 def prove_theorems() -> Verdicts:
-    return decide_all(read_claims(THEOREMS), _SECONDS)
+    return decide_all(read_claims(THEOREMS), SECONDS)
 
 
 def finding_of(claim: NamedClaim, verdict: Verdict) -> Finding:

@@ -36,11 +36,16 @@ def in_full(claim: NamedClaim, verdict: Verdict) -> list[str]:
     return [heading, *(f"  {line}" for line in lines), *([f"  source: {claim.source}"] if claim.source else [])]
 
 
+def side_conditions(verdict: Verdict) -> list[str]:
+    """Those that the proof found, such as alpha != 0, beyond what the claim itself says."""
+    stated = verdict.claim.assumptions if verdict.claim else []
+    return [text for text in verdict.conditions if text not in stated and not text.startswith(_MEANINGS)]
+
+
 def _remark(verdict: Verdict) -> str:
     """What a reader cannot see in the file: the side conditions of a proof, or why there is none."""
-    if verdict and verdict.claim:
-        found = [c for c in verdict.conditions if c not in verdict.claim.assumptions and not c.startswith(_MEANINGS)]
-        return "where " + "; ".join(found) if found else ""
+    if verdict:
+        return "where " + "; ".join(found) if (found := side_conditions(verdict)) else ""
     return "; ".join(line.strip() for line in str(verdict).split("\n")[1:])
 
 

@@ -49,7 +49,7 @@ def without_defaults(expr: Expr, known: Mapping[str, Declaration]) -> Expr:
         if not isinstance(node, Call) or node.head not in known:
             return None
         args, defaults = list(node.args), [Symbol(default) for _, default in known[node.head].arguments]
-        while len(args) > 1 and args[-1] == defaults[len(args) - 1]:
+        while 1 < len(args) <= len(defaults) and args[-1] == defaults[len(args) - 1]:
             args.pop()
         return ex.call(node.head, *args)
 
