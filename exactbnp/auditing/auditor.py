@@ -62,7 +62,8 @@ def audit(
     Returns
     -------
     Audit
-        Its `status` is "proved", "checked", "approximate", "refuted" or "undecided".
+        Its `status` is "proved", "checked", "approximate", "refuted" or "undecided". A proof is from the prediction
+        rule; only V, the Stirling numbers and the probability of a partition are compared with the library's formula.
 
     Raises
     ------
@@ -106,7 +107,7 @@ def _stages(problem: Problem, formula: Expr | FunctionValues, seconds: float) ->
         found.extend(hinted, seconds)
         found.require(hinted)
         result = _result(problem, found)
-        why = "no proof was found" if proof.reference else "no proof: the library has no formula that the prover takes"
+        why = "no proof was found" + (f": {proof.reason}" if proof.reason else "")
         yield result if found.failed else replace(result, notes=(*result.notes, why))
     if found.failed is not None:
         repairs, notes = find_repairs(_FalseFormula(problem, formula, found.failed, seconds))
@@ -114,7 +115,8 @@ def _stages(problem: Problem, formula: Expr | FunctionValues, seconds: float) ->
         repaired = (
             parse(repairs[0].lhs, known=problem.theory.declarations) if repairs and repairs[0].kind != "range" else None
         )
-        yield replace(result, discrepancy=proof_step.discrepancy(problem, formula, repaired, seconds))
+        if gap := proof_step.discrepancy(problem, formula, repaired, seconds):
+            yield replace(result, discrepancy=gap.formula, discrepancy_certificates=gap.certificates)
 
 
 def _compared(problem: Problem, formula: Expr | FunctionValues, seconds: float) -> Agreement:
@@ -203,5 +205,5 @@ class _FalseFormula(FalseClaim):
         found = self._agrees(formula, self._trials(*bounds)) and proof(problem, formula, 2 * self.seconds)
         if not found:
             return None
-        lhs, rhs = show(without_defaults(formula, self.known)), found.reference or ""
-        return Repair(kind, description, lhs, rhs, problem.hypotheses, found.certificates, found.conditions)
+        lhs = show(without_defaults(formula, self.known))
+        return Repair(kind, description, lhs, found.truth, problem.hypotheses, found.certificates, found.conditions)

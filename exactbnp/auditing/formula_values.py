@@ -15,12 +15,13 @@ BITS = 1000
 _VANISHING = ("binomial", "S", "c")
 
 
+def value_at(evaluator: BallEvaluator, expr: Expr, point: Mapping[str, Value]) -> Value:
+    with precision(BITS):
+        return evaluator.value(expr, {name: x.ball() if isinstance(x, Real) else x for name, x in point.items()})
+
+
 class FormulaValues(BallEvaluator):
     """As in the papers, a product is zero if a binomial, S or c in it is, even where another factor has no value."""
-
-    def at(self, expr: Expr, point: Mapping[str, Value]) -> Value:
-        with precision(BITS):
-            return self.value(expr, {name: x.ball() if isinstance(x, Real) else x for name, x in point.items()})
 
     def value(self, expr: Expr, point: Mapping[str, Value]) -> Value:
         if not is_call(expr, "*"):

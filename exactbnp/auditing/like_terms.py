@@ -50,8 +50,12 @@ def collected(*parts: Expr) -> Expr:
 
 
 def factored(expr: Expr) -> Expr:
-    """Collected, with the factors that all its terms share taken out."""
+    """Collected, with the factors that all its terms share taken out, and sums over one range joined."""
     found = terms(expr)
+    sums = [term for term in found if isinstance(term, ex.Sum)]
+    if len(sums) == len(found) > 1 and len({(each.index, each.lower, each.upper) for each in sums}) == 1:
+        bodies = (ex.multiply(ex.number(found[each]), each.body) for each in sums)
+        return ex.replaced(sums[0], [0], factored(ex.add(*bodies)))
     factors = {term: Counter(ex.children(term) if is_call(term, "*") else [term]) for term in found}
     if len(found) < 2 or not (shared := reduce(and_, factors.values())):
         return collected(expr)

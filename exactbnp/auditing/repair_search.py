@@ -9,24 +9,40 @@ from math import prod
 from gmpy2 import mpq
 
 from exactbnp.auditing import slips
-from exactbnp.auditing.formula_values import FormulaValues
+from exactbnp.auditing.formula_values import value_at
 from exactbnp.auditing.like_terms import ZERO, collected, substituted
 from exactbnp.auditing.points import NO_VALUE, Point
 from exactbnp.auditing.results import Repair
+from exactbnp.errors import InputError, UndecidedError
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.budget import OutOfTime, tick
+from exactbnp.proof.kernel.budget import OutOfTime, Stuck, tick, time_limit
+from exactbnp.proof.kernel.claim import Verdict
 from exactbnp.proof.kernel.expression import Expr, is_call
 from exactbnp.proof.kernel.formula_text import show, without_defaults
 from exactbnp.proof.kernel.parser import MAX_CHARACTERS, parse
 from exactbnp.proof.kernel.sequences import Declaration
+from exactbnp.proof.refutation.balls import BallEvaluator
+from exactbnp.proof.statement import Statement
+from exactbnp.theorems.prove import verdict_on
 
 DEFAULT_SECONDS = 20.0
 MAX_REPAIRS = 10
 # One proof, or one search for a closed form, gets this share of the time.
 SHARE = 0.15
+REFUSALS = (InputError, UndecidedError, Stuck)
 
 Sides = Sequence[Expr]
-Probe = tuple[FormulaValues, Point]
+Probe = tuple[BallEvaluator, Point]
+
+
+def verdict_within(statement: Statement, seconds: float) -> Verdict:
+    """An edit may take a claim past a limit, or leave it no points. Then it is undecided."""
+    try:
+        with time_limit(seconds):
+            return Verdict("undecided") if statement.claim.region.is_empty else verdict_on(statement, seconds)
+    except (*REFUSALS, OutOfTime) as failure:
+        tick()
+        return Verdict("undecided", reason=str(failure))
 
 
 class FalseClaim(ABC):
@@ -125,16 +141,16 @@ def _life(sides: Sides, probes: list[Probe]) -> tuple[int, list[int]]:
     sums = [node for side in sides for node in ex.walk(side) if isinstance(node, ex.Sum)]
     most = Counter[Expr]()
 
-    def live(expr: Expr, evaluator: FormulaValues, point: Point) -> int:
+    def live(expr: Expr, evaluator: BallEvaluator, point: Point) -> int:
         """The number of terms that are not zero, if it were multiplied out."""
         if isinstance(expr, ex.Sum):
-            first, last = (evaluator.whole(evaluator.at(end, point)) for end in (expr.lower, expr.upper))
+            first, last = (evaluator.whole(value_at(evaluator, end, point)) for end in (expr.lower, expr.upper))
             counts = [live(expr.body, evaluator, point | {expr.index: mpq(i)}) for i in range(first, last + 1)]
             most[expr] = max(most[expr], sum(map(bool, counts)))
             return sum(counts)
         if is_call(expr, "+", "*") and any(isinstance(node, ex.Sum) for node in ex.walk(expr)):
             return (sum if is_call(expr, "+") else prod)([live(part, evaluator, point) for part in ex.children(expr)])
-        return int(evaluator.at(expr, point) != 0)
+        return int(value_at(evaluator, expr, point) != 0)
 
     waiting = set(terms)
     for evaluator, point in probes:

@@ -11,17 +11,30 @@ from typing import TYPE_CHECKING, SupportsFloat
 from gmpy2 import mpq
 
 from exactbnp.auditing.formula_values import FormulaValues
-from exactbnp.auditing.points import Space
-from exactbnp.auditing.problem import relations_in
-from exactbnp.auditing.repair_search import DEFAULT_SECONDS, SHARE, FalseClaim, Probe, Sides, find_repairs
+from exactbnp.auditing.like_terms import collected
+from exactbnp.auditing.points import NO_VALUE, Point, Space
+from exactbnp.auditing.problem import calls, relations_in
+from exactbnp.auditing.repair_search import (
+    DEFAULT_SECONDS,
+    SHARE,
+    FalseClaim,
+    Probe,
+    Sides,
+    find_repairs,
+    verdict_within,
+)
 from exactbnp.auditing.results import Diagnosis, Repair
 from exactbnp.errors import InputError
 from exactbnp.families import Parameter, Range
+from exactbnp.proof import process_statement
 from exactbnp.proof.kernel import expression as ex
-from exactbnp.proof.kernel.budget import OutOfTime, time_limit
+from exactbnp.proof.kernel.budget import OutOfTime, tick, time_limit
 from exactbnp.proof.kernel.claim import Claim, Verdict
 from exactbnp.proof.kernel.formula_text import show, without_defaults
+from exactbnp.proof.kernel.means import OPERATORS
+from exactbnp.proof.kernel.process import NOTATION, ProcessClaim, without_operators
 from exactbnp.proof.prover import in_seconds
+from exactbnp.proof.refutation.balls import BallEvaluator
 from exactbnp.proof.refutation.evaluation import NotExact, Undefined
 from exactbnp.proof.statement import Formula, Statement, Texts, state, with_own_v
 from exactbnp.theorems.prove import prove
@@ -30,6 +43,7 @@ if TYPE_CHECKING:
     from exactbnp.priors.base import Prior
 
 _PROBES = 40
+_ENUMERATED_STEPS = 4
 
 
 def repair(
@@ -49,7 +63,7 @@ def repair(
     Parameters
     ----------
     lhs, rhs : str or sympy expression
-        The two sides.
+        The two sides. Under a `prior` they may speak of the process, as E(D(k)) does.
     integers, hypotheses, prior, sequences : optional
         As for `prove`.
     seconds : number, optional
@@ -80,32 +94,45 @@ def repair(
         result = Diagnosis(prove(lhs, rhs, integers, hypotheses, prior=prior, sequences=sequences, seconds=limit / 2))
         if result.status != "refuted":
             return result
-        from exactbnp.auditing.asking import closed_form, shortest, shortest_form  # it imports sympy
+        from exactbnp.auditing.discrepancy import gap_between_sides  # it imports sympy
 
         try:
             (lhs, rhs), meant = with_own_v([lhs, rhs], prior)
             statement, share = state(lhs, rhs, integers, hypotheses, prior=meant, sequences=sequences), limit * SHARE
-            left, right = statement.claim.sides
-            result = replace(result, discrepancy=closed_form(statement, ex.subtract(right, left), share))
-            repairs, notes = find_repairs(_FalseIdentity(statement, result.verdict, share))
+            claim = statement.claim
+            kind = _FalseStatement if isinstance(claim, ProcessClaim) else _FalseIdentity
+            with time_limit(limit * (1 - 2 * SHARE)):
+                repairs, notes = find_repairs(kind(statement, result.verdict, share))
             result = replace(result, repairs=repairs, notes=notes)
-            if repairs and repairs[0].kind != "range":
-                change = shortest_form(statement, _change(statement.claim, repairs[0]), share)
-                return replace(result, discrepancy=shortest([result.discrepancy, change]))
+            change = next(filter(None, (_change(claim, made) for made in repairs)), None)
+            swapped = replace(statement, claim=replace(claim, lhs=claim.rhs, rhs=claim.lhs))
+            if gap := gap_between_sides([[swapped]], change, statement.symbols, share):
+                return replace(result, discrepancy=gap.formula, discrepancy_certificates=gap.certificates)
+            tick()
         except OutOfTime:
             return replace(result, notes=(*result.notes, f"it stopped at its limit of {limit:g} s"))
     return result
 
 
-def _change(claim: Claim, made: Repair) -> ex.Expr:
-    """The repaired sides are equal, so the discrepancy is the change in the side that was edited."""
+def _change(claim: Claim, made: Repair) -> ex.Expr | None:
+    """The repaired sides are equal, so the discrepancy is the change in the side that was edited, if that is no mean."""
     (left, right), (new_left, new_right) = claim.sides, replace(claim, lhs=made.lhs, rhs=made.rhs).sides
-    return ex.subtract(new_left, left) if made.rhs == claim.rhs else ex.subtract(right, new_right)
+    change = collected(ex.subtract(new_left, left) if made.rhs == claim.rhs else ex.subtract(right, new_right))
+    return None if made.kind == "range" or (isinstance(claim, ProcessClaim) and calls(change, *OPERATORS)) else change
 
 
 def _unrelated(*place: mpq) -> mpq:
     """A value for a function of which nothing is known."""
     return mpq(Random(str(place)).random())
+
+
+def _differ(sides: Sides, evaluator: BallEvaluator, point: Point) -> bool:
+    try:
+        return evaluator.different((sides[0], sides[1]), point) is not None
+    except NotExact:
+        return False
+    except (Undefined, InputError):
+        return True
 
 
 class _FalseIdentity(FalseClaim):
@@ -123,12 +150,7 @@ class _FalseIdentity(FalseClaim):
         self.probes = cache(self.probes)  # type: ignore[method-assign]
 
     def still_fails(self, sides: Sides) -> bool:
-        try:
-            return self.evaluator.different((sides[0], sides[1]), self.point) is not None
-        except NotExact:
-            return False
-        except (Undefined, InputError):
-            return True
+        return _differ(sides, self.evaluator, self.point)
 
     def bounds(self) -> Iterator[str]:
         yield from (f"{name} >= {self.point[name] + 1}" for name in self.integers)
@@ -149,15 +171,51 @@ class _FalseIdentity(FalseClaim):
         unique = {tuple(point[name] for name in self.integers): point for point in points}
         return [(self.evaluator, point) for point in unique.values()]
 
-    def proved(self, kind: str, description: str, sides: Sides, *bounds: str) -> Repair | None:
-        from exactbnp.auditing.asking import verdict_on
+    def _restated(self, lhs: str, rhs: str, hypotheses: tuple[str, ...]) -> Statement | None:
+        return replace(self.statement, claim=replace(self.claim, lhs=lhs, rhs=rhs, hypotheses=hypotheses))
 
+    def proved(self, kind: str, description: str, sides: Sides, *bounds: str) -> Repair | None:
         claim, hypotheses = self.claim, (*self.claim.hypotheses, *bounds)
         texts = zip((claim.lhs, claim.rhs), claim.sides, sides, strict=True)
         lhs, rhs = (text if new == old else show(without_defaults(new, self.known)) for text, old, new in texts)
         with suppress(InputError):
-            repaired = replace(claim, lhs=lhs, rhs=rhs, hypotheses=hypotheses)
-            verdict = verdict_on(replace(self.statement, claim=repaired), self.seconds)
-            if verdict.certificate is not None:
+            repaired = self._restated(lhs, rhs, hypotheses)
+            if repaired and (verdict := verdict_within(repaired, self.seconds)).certificate:
                 return Repair(kind, description, lhs, rhs, hypotheses, (verdict.certificate,), verdict.conditions)
         return None
+
+
+class _FalseStatement(_FalseIdentity):
+    """One about the process. Its values come from the enumeration that refuted it."""
+
+    def __init__(self, statement: Statement, verdict: Verdict, seconds: float) -> None:
+        from exactbnp.theorems.counterexamples import with_enumeration  # it loads every prior
+
+        super().__init__(statement, verdict, seconds)
+        self.known, self.refuter = self.known | NOTATION, with_enumeration(statement).refuter
+        self.point = {name: self.point[name] for name in (*self.integers, *self.claim.parameters)}
+
+    def still_fails(self, sides: Sides) -> bool:
+        """A proof is dear, so every probe is tried."""
+        # An edit may bring K out of its mean.
+        if not ex.free_names(without_operators(ex.add(*sides))) <= self.point.keys():
+            return True
+        return any(_differ(sides, *probe) for probe in self.probes())
+
+    def probes(self, *bounds: str) -> list[Probe]:
+        """Under the counterexample's prior, and small enough to enumerate."""
+        parameters, found = {name: self.point[name] for name in self.claim.parameters}, list[Probe]()
+        for _, point in super().probes(*bounds):
+            if all(point[name] <= self.point[name] + _ENUMERATED_STEPS for name in self.integers):
+                with suppress(*NO_VALUE):
+                    # This leaves the refuter at a sample that fails, if any does.
+                    self.refuter.compare_at(point | parameters)
+                    found.append((self.refuter.evaluator, point | parameters))
+        return found
+
+    def _restated(self, lhs: str, rhs: str, hypotheses: tuple[str, ...]) -> Statement | None:
+        """None if an edit needs a hypothesis of its own, as M(k - 1) does."""
+        assert self.statement.prior is not None
+        stated = (lhs, rhs, self.claim.integers, hypotheses, self.claim.sequences)
+        claim = process_statement.claim(stated, self.statement.prior)
+        return replace(self.statement, claim=claim) if claim.hypotheses == hypotheses else None

@@ -32,11 +32,11 @@ class Repair:
     description : str
         The change, in words.
     lhs, rhs : str
-        The repaired claim. In an audit, `rhs` is the library's formula.
+        The repaired claim. In an audit, `lhs` is the formula, and `rhs` what it was proved to be, such as E(D(k)).
     hypotheses, conditions : tuple of str
         What it assumes; and that again, with the denominators that must not be zero.
     certificates : tuple of dict
-        For `check`. A formula with c(i) has one for each of its parts.
+        For `check`. There is one, or in an audit under listed priors one for each.
 
     Examples
     --------
@@ -65,6 +65,7 @@ class Repair:
 class _Outcome(ShownAsReport):
     repairs: tuple[Repair, ...]
     discrepancy: "Expr | None"
+    discrepancy_certificates: tuple[Certificate, ...]
     notes: tuple[str, ...]
 
     @abstractmethod
@@ -108,7 +109,8 @@ class _Outcome(ShownAsReport):
         ('refuted', {'m': '1'}, '-m')
         """
         repairs = [asdict(repair) for repair in self.repairs]
-        return self._findings() | {"repairs": repairs, "discrepancy": self._discrepancy_text, "notes": self.notes}
+        discrepancy = {"discrepancy": self._discrepancy_text, "discrepancy_certificates": self.discrepancy_certificates}
+        return self._findings() | {"repairs": repairs, **discrepancy, "notes": self.notes}
 
     def report(self) -> Report:
         """The result as a table, which can be written in any format.
@@ -126,7 +128,7 @@ class _Outcome(ShownAsReport):
         ('refuted', 'm = 1')
         """
         row = self.as_dict() | {"repairs": tuple(repair.description for repair in self.repairs)}
-        del row["certificates"]
+        del row["certificates"], row["discrepancy_certificates"]
         for name, value in row.items():
             if isinstance(value, dict):
                 row[name] = ", ".join(f"{key} = {text}" for key, text in value.items())
@@ -151,6 +153,8 @@ class Diagnosis(_Outcome):
         If the claim is false.
     discrepancy : sympy expression or None
         rhs - lhs, where its denominators are not zero.
+    discrepancy_certificates : tuple of dict
+        Its proof, for `check`.
     notes : tuple of str
         Why the search ended.
 
@@ -165,6 +169,7 @@ class Diagnosis(_Outcome):
     repairs: tuple[Repair, ...] = ()
     discrepancy: "Expr | None" = None
     notes: tuple[str, ...] = ()
+    discrepancy_certificates: tuple[Certificate, ...] = ()
 
     @property
     def status(self) -> str:
@@ -250,7 +255,7 @@ class Audit(_Outcome):
     Attributes
     ----------
     status : str
-        "proved": equal to the library's formula, by `certificates`. "checked": exactly right in all `cases`.
+        "proved": right at every point, by `certificates`. "checked": exactly right in all `cases`.
         "approximate": right up to rounding in all of them. "refuted": see `failure`. "undecided": see `notes`.
     subject : str
         The quantity, the priors and the hypotheses, in words.
@@ -264,6 +269,8 @@ class Audit(_Outcome):
         Proved formulas that are one slip away.
     discrepancy : sympy expression or None
         The truth minus the formula.
+    certificates, discrepancy_certificates : tuple of dict
+        The proofs of the formula and of the discrepancy, for `check`: one, or one for each listed prior.
 
     Examples
     --------
@@ -282,6 +289,7 @@ class Audit(_Outcome):
     repairs: tuple[Repair, ...] = ()
     discrepancy: "Expr | None" = None
     notes: tuple[str, ...] = ()
+    discrepancy_certificates: tuple[Certificate, ...] = ()
 
     def __bool__(self) -> bool:
         return self.status in ("proved", "checked", "approximate")

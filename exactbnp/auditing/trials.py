@@ -13,7 +13,7 @@ from gmpy2 import mpq
 
 from exactbnp.arithmetic.convert import is_fraction
 from exactbnp.arithmetic.enclosure import Enclosure
-from exactbnp.auditing.formula_values import FormulaValues
+from exactbnp.auditing.formula_values import FormulaValues, value_at
 from exactbnp.auditing.interrupting import interruptible
 from exactbnp.auditing.models import Model
 from exactbnp.auditing.points import Point, holds
@@ -97,7 +97,7 @@ class Trial:
 
     def value(self, expr: Expr) -> mpq | arb:
         """Raises Undefined or NotExact."""
-        return self.evaluator.at(expr, self.values)
+        return value_at(self.evaluator, expr, self.values)
 
     def meets(self, relations: Iterable[Relation]) -> bool:
         return all(holds(each, self.values, self.evaluator) for each in relations) and self.problem.allows(self.values)

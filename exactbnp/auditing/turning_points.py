@@ -129,16 +129,15 @@ def at_numbers(problem: Problem, numbers: Iterable[int]) -> list[Trial]:
 
 
 def at_counterexample(problem: Problem, point: Point) -> list[Trial]:
-    """Where the prover saw a part differ. Its point may belong to no prior or sample; i is the size of a species."""
+    """Where the prover saw the sides differ. Its point may belong to no prior, and has counts such as c(2) or none."""
     sizes = {name: mpq(x) for name, x in point.items() if name in problem.integers and x >= 0 and x % 1 == 0}
     parameters = {name: mpq(x) for name, x in point.items() if name in problem.models.parameters}
     start, models = _start(problem) | sizes, problem.every_model
-    if "i" in point:
-        start["n"] = max(start["n"], mpq(point["i"]))
-        start["j"] = start["n"] - point["i"] + 1
     found = trials_near(problem, models, start) + trials_near(problem, models, start | parameters)
+    if counts := {int(name[2:-1]): c for name, c in point.items() if name.startswith("c(")}:
+        found = [trial.with_sample(Sample.from_frequencies(counts)) for trial in found]
     others = (trial.under(model) for trial in found for model in problem.examples)
-    return [*found, *filter(is_possible, others)]
+    return list(filter(is_possible, [*found, *others]))
 
 
 def _start(problem: Problem) -> Point:

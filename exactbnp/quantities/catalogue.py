@@ -107,7 +107,7 @@ def _distribution_function(law: Quantity, name: str, meaning: str, draws: Callab
         convention=law.convention.replace("probability of", "probability of at most"),
         values=by_rows(row),
         by_enumeration=by_enumeration,
-        statistic="",
+        statistic=law.statistic.replace("=", "<="),
         support=("j >= 1", "n >= 1") if law.needs is Needs.PRIOR else (),
     )
 

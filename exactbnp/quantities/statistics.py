@@ -133,6 +133,8 @@ def of_statement(text: str, needs: Needs, **declared: object) -> Quantity:
     statement = _Statement(operator, parts, needs, (size, *(name for name in INDEX_NAMES if name in free)))
     name = f"{operator}({(', ' if operator == 'Cov' else ' = ').join(parts)})"
     when = "for n individuals, before any data" if needs is Needs.PRIOR else "after m draws that follow the sample"
+    # A draw adds at most one to each of these.
+    is_bounded = statement.is_law and parts[0] in ("K", "L", "R")
     fields = {
         "name": name,
         "meaning": name,
@@ -140,7 +142,7 @@ def of_statement(text: str, needs: Needs, **declared: object) -> Quantity:
         "statistic": name,
         "needs": needs,
         "indices": statement.indices,
-        "support": _support(parts, statement.indices),
+        "support": _support(parts, statement.indices) + ((f"{parts[1]} <= {size}",) if is_bounded else ()),
         "values": statement.values,
         "by_enumeration": statement.by_enumeration,
         "listed": statement.listed if statement.is_law and len(statement.indices) == 2 else None,

@@ -46,7 +46,7 @@ def command(
     it is one prior.
 
     Exit status: 0 proved or checked, 1 refuted, 3 undecided. --certificate saves the proof of the formula or of its
-    first repair; further parts of it go to NAME-2.json and so on. Put a leading minus sign in parentheses.
+    first repair. Put a leading minus sign in parentheses.
 
     \b
     Examples:
@@ -54,6 +54,7 @@ def command(
       exactbnp audit "c(k)*(k-alpha)/(theta+n)" -q discovery --assume "m = 0" --assume "k >= 1"
       exactbnp audit "n*theta/(theta+n-1)" -q "M(1)" --prior dirichlet
       exactbnp audit "Sum(binomial(m,l), (l,1,m))" "2^m"
+      exactbnp audit "E(L)" "m*V(n+1,j)/V(n,j)" --prior gibbs
     """
     priors = prior.given() if prior.parameters or prior.is_written_out else prior.name
     result: eb.Audit | eb.Diagnosis
@@ -67,9 +68,10 @@ def command(
         )
     else:
         raise InputError("give either --quantity or RHS; --integers goes only with RHS")
-    if certificate is not None:
-        for part, proof in enumerate(result.repairs[0].certificates if result.repairs else result.certificates, 1):
-            claims.save(proof, certificate if part == 1 else certificate.with_stem(f"{certificate.stem}-{part}"))
+    if certificate is not None and (
+        proofs := result.repairs[0].certificates if result.repairs else result.certificates
+    ):
+        claims.save(proofs[0], certificate)
     if form is Format.TABLE:
         print(result)
     else:

@@ -1,0 +1,102 @@
+"""The difference of the two sides of a false claim: proved, and read back from sympy."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+import sympy
+
+from exactbnp.auditing.interrupting import interruptible
+from exactbnp.auditing.like_terms import factored, substituted
+from exactbnp.auditing.repair_search import REFUSALS, verdict_within
+from exactbnp.auditing.results import Certificate
+from exactbnp.proof.derivation.derive import closed_form_of
+from exactbnp.proof.kernel import expression as ex
+from exactbnp.proof.kernel.budget import OutOfTime, time_limit
+from exactbnp.proof.kernel.claim import Claim
+from exactbnp.proof.kernel.expression import Expr
+from exactbnp.proof.kernel.formula_text import show, without_defaults
+from exactbnp.proof.kernel.parser import MAX_CHARACTERS, parse
+from exactbnp.proof.kernel.process import ProcessClaim
+from exactbnp.proof.statement import Statement
+from exactbnp.proof.sympy_input import SympyReader
+from exactbnp.proof.sympy_output import checked_sympy
+from exactbnp.theorems.closed_forms import of_the_process
+
+Symbols = Mapping[str, sympy.Symbol]
+# For each prior, the ways to state one claim. A proof of any of them will do.
+Ways = Sequence[Sequence[Statement]]
+
+
+class Gap(NamedTuple):
+    formula: sympy.Expr
+    certificates: tuple[Certificate, ...]
+
+
+def gap_between_sides(ways: Ways, change: Expr | None, symbols: Symbols, seconds: float) -> Gap | None:
+    """lhs - rhs: the `change` that a repair makes, or what `derive` finds, whichever is shorter."""
+    statement, gaps = ways[0][-1], list[Gap]()
+    with suppress(*REFUSALS):
+        proofs = (_proved(ways, form, symbols, seconds) for form in (_forms(ways, change, seconds) if change else ()))
+        gaps += islice(filter(None, proofs), 1)
+    # What is derived under one prior is no formula for another. About the process it is dear, and seldom shorter.
+    if len(ways) == 1 and not (gaps and isinstance(statement.claim, ProcessClaim)):
+        with suppress(*REFUSALS, OutOfTime), time_limit(seconds):
+            gaps += filter(None, [_derived(statement, symbols, seconds)])
+    return min(gaps, key=lambda gap: sympy.count_ops(gap.formula), default=None)
+
+
+def _gap_is(statement: Statement, formula: Expr | sympy.Expr) -> Statement:
+    claim = statement.claim
+    written = formula if isinstance(formula, Expr) else SympyReader().read(formula)
+    rhs = show(without_defaults(written, claim.theory.declarations))
+    return replace(statement, claim=replace(claim, lhs=f"{claim.lhs} - ({claim.rhs})", rhs=rhs))
+
+
+def _in_sympy(claim: Claim, formula: Expr, symbols: Symbols) -> sympy.Expr:
+    """Raises UndecidedError if sympy would change its value."""
+    with interruptible():
+        return checked_sympy(formula, symbols, claim.integers, claim.hypotheses, claim.sequences)
+
+
+def _forms(ways: Ways, change: Expr, seconds: float) -> Iterator[Expr]:
+    """Closed, unless that makes a formula with no sums longer; and then as it stands."""
+    first, known = ways[0][0], ways[0][0].claim.theory.declarations
+    # A repair has been through text, which orders its factors. So that like terms cancel, all of them go through it.
+    change = factored(substituted(parse(show(change), 4 * MAX_CHARACTERS, known), {}))
+    has_sums = any(isinstance(node, ex.Sum) for node in ex.walk(change))
+    # With several priors, only what they share may be used.
+    hypotheses = tuple(text for text in first.claim.hypotheses if all(text in way[0].claim.hypotheses for way in ways))
+    sequences = tuple(each for each in first.claim.sequences if all(each in way[0].claim.sequences for way in ways))
+    closed = []
+    with suppress(*REFUSALS):
+        text = show(without_defaults(change, known))
+        plain = replace(first, claim=Claim(text, "0", first.claim.integers, hypotheses, sequences))
+        found = closed_form_of(plain, seconds) if has_sums or ex.is_call(change, "+") else None
+        if found and found.certificate and not isinstance(found.closed_form, sympy.Piecewise):
+            closed = [parse(found.certificate["rhs"], known=plain.claim.theory.declarations)]
+    yield from (form for form in closed if has_sums or form.nodes <= change.nodes)
+    yield change
+
+
+def _proved(ways: Ways, form: Expr, symbols: Symbols, seconds: float) -> Gap | None:
+    certificates = []
+    for way in ways:
+        verdicts = (verdict_within(_gap_is(statement, form), seconds) for statement in way)
+        if (certificate := next(filter(None, (verdict.certificate for verdict in verdicts)), None)) is None:
+            return None
+        certificates.append(certificate)
+    return Gap(_in_sympy(ways[0][0].claim, form, symbols), tuple(certificates))
+
+
+def _derived(statement: Statement, symbols: Symbols, seconds: float) -> Gap | None:
+    claim, equal_to = statement.claim, partial(_gap_is, replace(statement, symbols={}))
+    if not isinstance(claim, ProcessClaim):
+        closed = closed_form_of(replace(equal_to(ex.number(0)), symbols=dict(symbols)), seconds)
+        return Gap(closed.closed_form, (closed.certificate,)) if closed and closed.certificate else None
+    if (certificate := of_the_process(equal_to(ex.number(0)), equal_to, seconds).certificate) is None:
+        return None
+    return Gap(_in_sympy(claim, parse(certificate["rhs"], known=claim.theory.declarations), symbols), (certificate,))
