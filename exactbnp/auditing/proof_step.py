@@ -31,6 +31,7 @@ from exactbnp.proof.kernel.claim import Claim, Verdict
 from exactbnp.proof.kernel.conditions import poles
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show, without_defaults
+from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.means import PLAIN
 from exactbnp.proof.kernel.names import NAME
 from exactbnp.proof.search.trees import counting_names
@@ -172,7 +173,7 @@ def _settings(problem: Problem, model: Model, formula: Expr) -> Iterator[_Settin
 
 def _conditions(problem: Problem, claim: Claim) -> list[str]:
     """The user's sequences and the poles, under the audit's names."""
-    points = Claim("0", "0", claim.integers, claim.hypotheses, claim.sequences).goal()
+    points = Goal(ex.number(0), claim.region, claim.region, claim.theory)
     denominators = (_renamed(text, _audit_names(problem)) for text in poles(ex.call("+", *claim.sides), points))
     return [*(str(each) for each in claim.sequences if each.name != "V"), *denominators]
 
@@ -206,10 +207,8 @@ def proof(problem: Problem, formula: Expr, seconds: float) -> Proof:
 def discrepancy(problem: Problem, formula: Expr, repaired: Expr | None, seconds: float) -> Gap | None:
     """Truth minus formula, as one expression for every prior."""
     with suppress(*REFUSALS):
-        ways = [
-            [each.statement(formula) for each in _settings(problem, model, formula)]
-            for model in _symbolic_models(problem)
-        ]
+        settings = (_settings(problem, model, formula) for model in _symbolic_models(problem))
+        ways = [[setting.statement(formula) for setting in each] for each in settings]
         change = repaired and ex.subtract(_in_a_claim(problem, repaired), _in_a_claim(problem, formula))
         names = _claim_names(problem)
         symbols = {names.get(name, name): problem.symbols.get(name, sympy.Symbol(name)) for name in problem.names}

@@ -35,7 +35,7 @@ from exactbnp.proof.kernel.means import OPERATORS
 from exactbnp.proof.kernel.process import NOTATION, ProcessClaim, without_operators
 from exactbnp.proof.prover import in_seconds
 from exactbnp.proof.refutation.balls import BallEvaluator
-from exactbnp.proof.refutation.evaluation import NotExact, Undefined
+from exactbnp.proof.refutation.evaluation import Arbitrary, NotExact, Undefined
 from exactbnp.proof.statement import Formula, Statement, Texts, state, with_own_v
 from exactbnp.theorems.prove import prove
 
@@ -115,7 +115,7 @@ def repair(
 
 
 def _change(claim: Claim, made: Repair) -> ex.Expr | None:
-    """The repaired sides are equal, so the discrepancy is the change in the side that was edited, if that is no mean."""
+    """The repaired sides are equal, so the discrepancy is the change in the edited side. One in a mean says little."""
     (left, right), (new_left, new_right) = claim.sides, replace(claim, lhs=made.lhs, rhs=made.rhs).sides
     change = collected(ex.subtract(new_left, left) if made.rhs == claim.rhs else ex.subtract(right, new_right))
     return None if made.kind == "range" or (isinstance(claim, ProcessClaim) and calls(change, *OPERATORS)) else change
@@ -129,10 +129,10 @@ def _unrelated(*place: mpq) -> mpq:
 def _differ(sides: Sides, evaluator: BallEvaluator, point: Point) -> bool:
     try:
         return evaluator.different((sides[0], sides[1]), point) is not None
+    except (Undefined, Arbitrary, InputError):
+        return True
     except NotExact:
         return False
-    except (Undefined, InputError):
-        return True
 
 
 class _FalseIdentity(FalseClaim):
@@ -192,7 +192,7 @@ class _FalseStatement(_FalseIdentity):
         from exactbnp.theorems.counterexamples import with_enumeration  # it loads every prior
 
         super().__init__(statement, verdict, seconds)
-        self.known, self.refuter = self.known | NOTATION, with_enumeration(statement).refuter
+        self.notation, self.refuter = NOTATION, with_enumeration(statement).refuter
         self.point = {name: self.point[name] for name in (*self.integers, *self.claim.parameters)}
 
     def still_fails(self, sides: Sides) -> bool:
@@ -210,7 +210,7 @@ class _FalseStatement(_FalseIdentity):
                 with suppress(*NO_VALUE):
                     # This leaves the refuter at a sample that fails, if any does.
                     self.refuter.compare_at(point | parameters)
-                    found.append((self.refuter.evaluator, point | parameters))
+                    found.append((self.refuter.models[0][1], point | parameters))
         return found
 
     def _restated(self, lhs: str, rhs: str, hypotheses: tuple[str, ...]) -> Statement | None:

@@ -68,9 +68,8 @@ def command(
         )
     else:
         raise InputError("give either --quantity or RHS; --integers goes only with RHS")
-    if certificate is not None and (
-        proofs := result.repairs[0].certificates if result.repairs else result.certificates
-    ):
+    proofs = result.repairs[0].certificates if result.repairs else result.certificates
+    if certificate is not None and proofs:
         claims.save(proofs[0], certificate)
     if form is Format.TABLE:
         print(result)
