@@ -23,7 +23,6 @@ from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import OutOfTime, Stuck, time_limit
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show, without_defaults
-from exactbnp.proof.kernel.parser import parse
 from exactbnp.proof.prover import in_seconds
 from exactbnp.proof.statement import Formula, Texts
 from exactbnp.quantities.catalogue import quantity_named
@@ -112,10 +111,7 @@ def _stages(problem: Problem, formula: Expr | FunctionValues, seconds: float) ->
     if found.failed is not None:
         repairs, notes = find_repairs(_FalseFormula(problem, formula, found.failed, seconds))
         yield (result := replace(result, repairs=repairs, notes=notes))
-        repaired = (
-            parse(repairs[0].lhs, known=problem.theory.declarations) if repairs and repairs[0].kind != "range" else None
-        )
-        if gap := proof_step.discrepancy(problem, formula, repaired, seconds):
+        if gap := proof_step.discrepancy(problem, formula, next(iter(repairs), None), seconds):
             yield replace(result, discrepancy=gap.formula, discrepancy_certificates=gap.certificates)
 
 

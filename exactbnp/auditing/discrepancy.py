@@ -1,10 +1,9 @@
 """The difference of the two sides of a false claim: proved, and read back from sympy."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 import sympy
@@ -36,12 +35,18 @@ class Gap(NamedTuple):
     certificates: tuple[Certificate, ...]
 
 
-def gap_between_sides(ways: Ways, change: Expr | None, symbols: Symbols, seconds: float) -> Gap | None:
-    """lhs - rhs: the `change` that a repair makes, or what `derive` finds, whichever is shorter."""
-    statement, gaps = ways[0][-1], list[Gap]()
+class Change(NamedTuple):
+    """What a repair adds to the right side, or takes from the left; and the repair's proofs."""
+
+    formula: Expr
+    certificates: tuple[Certificate, ...]
+
+
+def gap_between_sides(ways: Ways, change: Change | None, symbols: Symbols, seconds: float) -> Gap | None:
+    """lhs - rhs: the change that a repair makes, or what `derive` finds, whichever is shorter."""
+    statement, gaps = ways[0][0], list[Gap]()
     with suppress(*REFUSALS):
-        proofs = (_proved(ways, form, symbols, seconds) for form in (_forms(ways, change, seconds) if change else ()))
-        gaps += islice(filter(None, proofs), 1)
+        gaps += [_of_change(ways, change, symbols, seconds)] if change else []
     # What is derived under one prior is no formula for another. About the process it is dear, and seldom shorter.
     if len(ways) == 1 and not (gaps and isinstance(statement.claim, ProcessClaim)):
         with suppress(*REFUSALS, OutOfTime), time_limit(seconds):
@@ -62,34 +67,42 @@ def _in_sympy(claim: Claim, formula: Expr, symbols: Symbols) -> sympy.Expr:
         return checked_sympy(formula, symbols, claim.integers, claim.hypotheses, claim.sequences)
 
 
-def _forms(ways: Ways, change: Expr, seconds: float) -> Iterator[Expr]:
-    """Closed, unless that makes a formula with no sums longer; and then as it stands."""
-    first, known = ways[0][0], ways[0][0].claim.theory.declarations
+def _of_change(ways: Ways, change: Change, symbols: Symbols, seconds: float) -> Gap:
+    claim = ways[0][0].claim
     # A repair has been through text, which orders its factors. So that like terms cancel, all of them go through it.
-    change = factored(substituted(parse(show(change), 4 * MAX_CHARACTERS, known), {}))
-    has_sums = any(isinstance(node, ex.Sum) for node in ex.walk(change))
-    # With several priors, only what they share may be used.
+    written = factored(substituted(parse(show(change.formula), 4 * MAX_CHARACTERS, claim.theory.declarations), {}))
+    for form in filter(None, [_closed(ways, written, seconds), written]):
+        if certificates := _proofs(ways, form, seconds):
+            return Gap(_in_sympy(claim, form, symbols), certificates)
+    # A stray term may be one that the prover cannot take, and the proof without it says what it is worth.
+    return Gap(_in_sympy(claim, written, symbols), change.certificates)
+
+
+def _closed(ways: Ways, change: Expr, seconds: float) -> Expr | None:
+    """Without its sums, or else shorter. With several priors, only what they share may be used."""
+    first, has_sums = ways[0][0], any(isinstance(node, ex.Sum) for node in ex.walk(change))
+    if not (has_sums or ex.is_call(change, "+")):
+        return None
     hypotheses = tuple(text for text in first.claim.hypotheses if all(text in way[0].claim.hypotheses for way in ways))
     sequences = tuple(each for each in first.claim.sequences if all(each in way[0].claim.sequences for way in ways))
-    closed = []
-    with suppress(*REFUSALS):
-        text = show(without_defaults(change, known))
-        plain = replace(first, claim=Claim(text, "0", first.claim.integers, hypotheses, sequences))
-        found = closed_form_of(plain, seconds) if has_sums or ex.is_call(change, "+") else None
-        if found and found.certificate and not isinstance(found.closed_form, sympy.Piecewise):
-            closed = [parse(found.certificate["rhs"], known=plain.claim.theory.declarations)]
-    yield from (form for form in closed if has_sums or form.nodes <= change.nodes)
-    yield change
+    text = show(without_defaults(change, first.claim.theory.declarations))
+    plain = Claim(text, "0", first.claim.integers, hypotheses, sequences)
+    found = closed_form_of(replace(first, claim=plain), seconds)
+    if not (found and found.certificate) or isinstance(found.closed_form, sympy.Piecewise):
+        return None
+    closed = parse(found.certificate["rhs"], known=plain.theory.declarations)
+    return closed if has_sums or closed.nodes < change.nodes else None
 
 
-def _proved(ways: Ways, form: Expr, symbols: Symbols, seconds: float) -> Gap | None:
+def _proofs(ways: Ways, gap: Expr, seconds: float) -> tuple[Certificate, ...]:
+    """One for each prior, or none."""
     certificates = []
     for way in ways:
-        verdicts = (verdict_within(_gap_is(statement, form), seconds) for statement in way)
+        verdicts = (verdict_within(_gap_is(statement, gap), seconds) for statement in way)
         if (certificate := next(filter(None, (verdict.certificate for verdict in verdicts)), None)) is None:
-            return None
+            return ()
         certificates.append(certificate)
-    return Gap(_in_sympy(ways[0][0].claim, form, symbols), tuple(certificates))
+    return tuple(certificates)
 
 
 def _derived(statement: Statement, symbols: Symbols, seconds: float) -> Gap | None:

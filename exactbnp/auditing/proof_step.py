@@ -13,14 +13,14 @@ import sympy
 
 from exactbnp.arithmetic.convert import full_text, is_fraction, to_sympy
 from exactbnp.arithmetic.sympy_functions import GibbsV
-from exactbnp.auditing.discrepancy import Gap, gap_between_sides
+from exactbnp.auditing.discrepancy import Change, Gap, gap_between_sides
 from exactbnp.auditing.interrupting import interruptible
 from exactbnp.auditing.like_terms import ONE, terms
 from exactbnp.auditing.models import ALL_GIBBS, Model
 from exactbnp.auditing.points import Point
 from exactbnp.auditing.problem import IN_A_SAMPLE, Problem, calls, relations_in
 from exactbnp.auditing.repair_search import REFUSALS, verdict_within
-from exactbnp.auditing.results import Certificate
+from exactbnp.auditing.results import Certificate, Repair
 from exactbnp.families import declared_by
 from exactbnp.priors.base import Prior
 from exactbnp.priors.gibbs import Gibbs
@@ -34,10 +34,13 @@ from exactbnp.proof.kernel.formula_text import show, without_defaults
 from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.means import PLAIN
 from exactbnp.proof.kernel.names import NAME
+from exactbnp.proof.kernel.parser import parse
 from exactbnp.proof.search.trees import counting_names
 from exactbnp.proof.statement import Statement, state
 from exactbnp.quantities.declaration import Needs
 from exactbnp.sample import SymbolicSample
+
+_SMALL_PARAMETER = 12
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,7 @@ class _Setting:
 
     problem: Problem
     model: Model
-    any_V: bool
+    any_V: bool = False
 
     @cached_property
     def _values(self) -> dict[str, sympy.Expr]:
@@ -164,11 +167,18 @@ class _Setting:
 
 
 def _settings(problem: Problem, model: Model, formula: Expr) -> Iterator[_Setting]:
-    """A formula in V is most easily proved for any V."""
+    """Claims that each cover the model, the likeliest to be proved first. One in V is easiest for any V."""
     if calls(formula, "V") or not _has_formula(model):
-        yield _Setting(problem, model, True)
-    if _has_formula(model):
-        yield _Setting(problem, model, False)
+        yield _Setting(problem, model, any_V=True)
+    own, family = [_Setting(problem, model)] if _has_formula(model) else [], declared_by(type(model))
+    numbers = {name: x for name, x in getattr(model, "parameters", {}).items() if is_fraction(x)}
+    if family is None or not numbers:
+        yield from own
+        return
+    # The checker writes out a Gamma value at theta = 3000 as 3000 factors, and has no such trouble with a name.
+    hypotheses = tuple(text for text in problem.hypotheses if numbers.keys().isdisjoint(NAME.findall(text)))
+    named = _Setting(replace(problem, hypotheses=hypotheses), family.make(*map(sympy.Symbol, family.parameters)))
+    yield from [*own, named] if max(map(abs, numbers.values())) <= _SMALL_PARAMETER else [named, *own]
 
 
 def _conditions(problem: Problem, claim: Claim) -> list[str]:
@@ -204,12 +214,15 @@ def proof(problem: Problem, formula: Expr, seconds: float) -> Proof:
     return Proof(reason=reasons[-1] if reasons else "", hints=tuple(hints))
 
 
-def discrepancy(problem: Problem, formula: Expr, repaired: Expr | None, seconds: float) -> Gap | None:
+def discrepancy(problem: Problem, formula: Expr, repair: Repair | None, seconds: float) -> Gap | None:
     """Truth minus formula, as one expression for every prior."""
     with suppress(*REFUSALS):
         settings = (_settings(problem, model, formula) for model in _symbolic_models(problem))
         ways = [[setting.statement(formula) for setting in each] for each in settings]
-        change = repaired and ex.subtract(_in_a_claim(problem, repaired), _in_a_claim(problem, formula))
+        change = None
+        if repair and repair.kind != "range":
+            edit = ex.subtract(parse(repair.lhs, known=problem.theory.declarations), formula)
+            change = Change(_in_a_claim(problem, edit), repair.certificates)
         names = _claim_names(problem)
         symbols = {names.get(name, name): problem.symbols.get(name, sympy.Symbol(name)) for name in problem.names}
         return gap_between_sides(ways, change, symbols, seconds)

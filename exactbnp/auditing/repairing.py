@@ -94,7 +94,7 @@ def repair(
         result = Diagnosis(prove(lhs, rhs, integers, hypotheses, prior=prior, sequences=sequences, seconds=limit / 2))
         if result.status != "refuted":
             return result
-        from exactbnp.auditing.discrepancy import gap_between_sides  # it imports sympy
+        from exactbnp.auditing.discrepancy import Change, gap_between_sides  # it imports sympy
 
         try:
             (lhs, rhs), meant = with_own_v([lhs, rhs], prior)
@@ -104,9 +104,9 @@ def repair(
             with time_limit(limit * (1 - 2 * SHARE)):
                 repairs, notes = find_repairs(kind(statement, result.verdict, share))
             result = replace(result, repairs=repairs, notes=notes)
-            change = next(filter(None, (_change(claim, made) for made in repairs)), None)
+            changes = (Change(change, made.certificates) for made in repairs if (change := _change(claim, made)))
             swapped = replace(statement, claim=replace(claim, lhs=claim.rhs, rhs=claim.lhs))
-            if gap := gap_between_sides([[swapped]], change, statement.symbols, share):
+            if gap := gap_between_sides([[swapped]], next(changes, None), statement.symbols, share):
                 return replace(result, discrepancy=gap.formula, discrepancy_certificates=gap.certificates)
             tick()
         except OutOfTime:

@@ -53,8 +53,11 @@ def test_the_missing_term_of_2012_is_found(formula, quantity, kind, gap):
     assert (failure.prior, failure.point) == (eb.PitmanYor("1/2", 1), {"n": 1, "j": 1, "m": 1, "k": 1})
     assert failure.true_value - failure.value == Fraction(1, 8)
     assert result.discrepancy == gap
-    assert all_check(repair.certificates)
-    assert eb.audit(repair.lhs, quantity, WITHIN).status == "proved"
+    assert all_check([*repair.certificates, *result.discrepancy_certificates])
+    statement = "E(D(k))" if quantity == "discovery" else "E(NewMass(k))"
+    (proof,), (of_the_gap,) = repair.certificates, result.discrepancy_certificates
+    assert (proof["lhs"], proof["rhs"], repair.rhs) == (statement, repair.lhs, statement)
+    assert of_the_gap["lhs"].startswith(f"{statement} - (")
 
 
 @pytest.mark.parametrize(
@@ -84,18 +87,54 @@ def test_the_missing_term_of_2012_is_found(formula, quantity, kind, gap):
         ),
         ("Sum(theta*(n+i)/(theta+n+i)^2, (i,0,m-1))", "variance", "alpha = 0", None),
         (MOMENT, "factorial-moment", "s = 2", None),
+        ("1 - Sum(c_i*(i-alpha), (i,1,n))/(theta+n)", "discovery", ["m = 0", "k = 0"], None),
+        ("j - Sum(c(K)*rf(theta+n-K+alpha,m), (K,1,n))/rf(theta+n,m)", "R", (), None),
+        ("Sum(j*V(n,j)*S(n,j,alpha), (j,1,n))", "expected-species", (), None),
+        (f"Sum({LAW.replace('+l', '+t').replace(',l,', ',t,')}, (t,0,l))", "new-species-cdf", (), None),
+        ("binomial(m,l)*rf(theta,l)*rf(n,m-l)/rf(theta+n,m)", "Pr(L = l)", (), eb.Dirichlet(2)),
     ],
 )
 def test_true_formulas_are_proved(formula, quantity, hypotheses, prior):
     result = eb.audit(formula, quantity, hypotheses, prior=prior)
-    assert result.status == "proved"
-    assert all_check(result.certificates)
+    (certificate,) = result.certificates
+    assert (result.status, certificate["lhs"].split("(")[0] in ("E", "Var", "Pr")) == ("proved", True)
+    assert all_check([certificate])
+
+
+def test_each_listed_prior_has_its_certificate():
+    priors = [eb.PitmanYor("1/2", 1), eb.Dirichlet(3), eb.PitmanYor("1/3", 4000)]
+    result = eb.audit("m*(theta+j*alpha)/(theta+n+1)", "L", prior=priors)
+    proofs = result.repairs[0].certificates
+    assert [each["lhs"] for each in proofs] == ["E(L)"] * 3
+    assert ("theta = 1" in proofs[0]["hypotheses"], "theta = 3" in proofs[1]["hypotheses"]) == (True, True)
+    assert (len(result.discrepancy_certificates), all_check([*proofs, *result.discrepancy_certificates])) == (3, True)
+    assert (result.discrepancy - m * (theta + j * alpha) / (theta + n) / (theta + n + 1)).cancel() == 0
+
+
+def test_before_any_data_the_claim_has_m_individuals_and_the_result_has_n():
+    result = eb.audit("Sum(V(n,m)*S(n,m,alpha), (m,1,j-1))", "species-cdf", "j <= n")
+    certificate = result.repairs[0].certificate
+    assert (certificate["lhs"], "n = 0" in certificate["hypotheses"]) == ("Pr(K <= l)", True)
+    assert result.discrepancy == eb.GibbsV(n, j) * eb.stirling(n, j, alpha)
+    assert "n + theta != 0" in eb.audit("V(n,n)*(n + theta)/(n + theta)", "Pr(K = l)", "l = n").conditions
+
+
+def test_without_a_repair_the_discrepancy_is_derived():
+    result = eb.audit("m^3*theta/n + 7", "L", prior="dirichlet")
+    assert (result.repairs, all_check(result.discrepancy_certificates)) == ((), True)
+    assert (result.discrepancy - m * theta / (theta + n) + m**3 * theta / n + 7).cancel() == 0
+
+
+def test_a_stray_term_that_the_prover_cannot_take_is_still_the_discrepancy():
+    result = eb.audit(f"{MEAN} + 2^c(1)", "mean")
+    assert result.discrepancy == -(2 ** sympy.Function("c")(1))
+    assert result.discrepancy_certificates == result.repairs[0].certificates
 
 
 def test_agreement_without_a_proof_says_so():
-    """This is 1 minus the old species' share, which needs sum c(i) = j and sum i c(i) = n."""
-    result = eb.audit("1 - Sum(c_i*(i-alpha), (i,1,n))/(theta+n)", "discovery", ["m = 0", "k = 0"])
-    assert (result.status, result.certificates) == ("checked", ())
+    """One draw falls in an old species with this chance, and the law of R has no proofs."""
+    result = eb.audit("(n-j*alpha)/(theta+n)", "Pr(R = l)", ["m = 1", "l = 1"])
+    assert (result.status, result.certificates, "K and L only" in result.notes[-1]) == ("checked", (), True)
     assert f"checked on {result.cases} cases" in repr(result)
 
 
@@ -261,7 +300,7 @@ def test_the_command(cli, tmp_path):
     assert (outcome.status, report["value"], report["true_value"]) == (1, "0", "1/8")
     assert all_check(report["repairs"][0]["certificates"])
     assert cli("audit", OLD_7, "-q", "discovery-old", "--certificate", tmp_path / "p.json").status == 0
-    assert [cli("check", path).status for path in sorted(tmp_path.iterdir())] == [0, 0]
+    assert [cli("check", path).status for path in sorted(tmp_path.iterdir())] == [0]
     assert cli("audit", f"{MEAN}*m/m", "-q", "mean", "--format", "latex").status == 3
     assert cli("audit", "m").status == cli("audit", "m", "m", "-q", "mean").status == 2
 
@@ -298,7 +337,7 @@ def test_the_language_is_the_provers(formula, quantity, options):
 def test_the_meaning_of_v_is_in_the_certificate():
     """Under Pitman-Yor, V(2, 1) = 1 / (1 + theta)."""
     (certificate,) = eb.audit("V(n,j)*V(2,1)*(1 + theta)", "V").certificates
-    assert "V(2, 1)" in certificate["lhs"]
+    assert "V(2, 1)" in certificate["rhs"]
     assert not eb.check(certificate | {"sequences": []})
 
 

@@ -2,6 +2,7 @@ import csv
 
 import pytest
 import sympy
+from audit_oracle import NEW, OLD
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -109,6 +110,33 @@ TRIANGLE = "T(0, 0) = 1; T(n+1, k) = T(n, k-1) + (n - k*a)*T(n, k)"
 def test_the_whole_language_has_its_slips(lhs, rhs, options, words):
     repairs = [repair for repair in eb.repair(lhs, rhs, **options).repairs if words in repair.description]
     assert [eb.check(repair.certificate).status for repair in repairs] == ["proved"]
+
+
+OF_2012 = f"{OLD} + {NEW.replace('m-k+1', 'm-k')}"
+
+
+@pytest.mark.parametrize(
+    ("lhs", "rhs", "hypotheses", "prior", "words"),
+    [
+        ("E(D(k))", OF_2012, "1 <= k <= m", "gibbs", "on the right, the sum over l should run from 1 to m - k + 1,"),
+        ("E(D(0))", "(theta+j*alpha)*rf(theta+n+alpha,m)/rf(theta+n,m)", (), "pitman-yor", "rf(theta + n, m + 1)"),
+        ("Pr(K < l)", "Sum(V(m,t)*S(m,t,alpha), (t,1,l))", ["n = 0", "l >= 1"], "gibbs", "from 1 to l - 1,"),
+        ("Pr(K = 0, L = 1)", "rf(n,m)/rf(theta+n,m)", (), "dirichlet", "on the left, L = 1 should be L = 0"),
+        ("E(K)", "theta/(theta+n)", "m <= 1", "dirichlet", "holds for m >= 1"),
+        ("Sum(c(i)*(i+alpha), (i,1,n))", "n - j*alpha", (), "gibbs", "should be i - alpha"),
+    ],
+    ids=["2012", "index", "before data", "in the event", "range", "counts"],
+)
+def test_a_statement_about_the_process_is_repaired(lhs, rhs, hypotheses, prior, words):
+    result = eb.repair(lhs, rhs, hypotheses=hypotheses, prior=prior)
+    certificates = [repair.certificate for repair in result.repairs if words in repair.description]
+    assert [eb.check(each).status for each in (*certificates, *result.discrepancy_certificates)] == ["proved"] * 2
+
+
+def test_the_discrepancy_of_a_statement_is_right_minus_left():
+    alpha, n, j, m, k = sympy.symbols("alpha n j m k")
+    missing = sympy.rf(1 - alpha, k) * sympy.binomial(m, k) * eb.GibbsV(n + m + 1, j + m - k + 1) / eb.GibbsV(n, j)
+    assert eb.repair("E(D(k))", OF_2012, hypotheses="1 <= k <= m", prior="gibbs").discrepancy == -missing
 
 
 def test_the_command_takes_a_prior_and_a_sequence(cli):
