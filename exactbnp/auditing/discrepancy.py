@@ -16,6 +16,7 @@ from exactbnp.proof.derivation.derive import closed_form_of
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import OutOfTime, time_limit
 from exactbnp.proof.kernel.claim import Claim
+from exactbnp.proof.kernel.counts import has_counts
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show, without_defaults
 from exactbnp.proof.kernel.parser import MAX_CHARACTERS, parse
@@ -80,8 +81,9 @@ def _of_change(ways: Ways, change: Change, symbols: Symbols, seconds: float) -> 
 
 def _closed(ways: Ways, change: Expr, seconds: float) -> Expr | None:
     """Without its sums, or else shorter. With several priors, only what they share may be used."""
-    first, has_sums = ways[0][0], any(isinstance(node, ex.Sum) for node in ex.walk(change))
-    if not (has_sums or ex.is_call(change, "+")):
+    first, sums = ways[0][0], [node for node in ex.walk(change) if isinstance(node, ex.Sum)]
+    # Counts may be anything, so a sum over them closes only against another.
+    if not (sums or ex.is_call(change, "+")) or sum(map(has_counts, sums)) == 1:
         return None
     hypotheses = tuple(text for text in first.claim.hypotheses if all(text in way[0].claim.hypotheses for way in ways))
     sequences = tuple(each for each in first.claim.sequences if all(each in way[0].claim.sequences for way in ways))
@@ -91,7 +93,7 @@ def _closed(ways: Ways, change: Expr, seconds: float) -> Expr | None:
     if not (found and found.certificate) or isinstance(found.closed_form, sympy.Piecewise):
         return None
     closed = parse(found.certificate["rhs"], known=plain.theory.declarations)
-    return closed if has_sums or closed.nodes < change.nodes else None
+    return closed if sums or closed.nodes < change.nodes else None
 
 
 def _proofs(ways: Ways, gap: Expr, seconds: float) -> tuple[Certificate, ...]:

@@ -58,6 +58,7 @@ def test_the_missing_term_of_2012_is_found(formula, quantity, kind, gap):
     (proof,), (of_the_gap,) = repair.certificates, result.discrepancy_certificates
     assert (proof["lhs"], proof["rhs"], repair.rhs) == (statement, repair.lhs, statement)
     assert of_the_gap["lhs"].startswith(f"{statement} - (")
+    assert eb.audit(repair.lhs, quantity, WITHIN).status == "proved"
 
 
 @pytest.mark.parametrize(
