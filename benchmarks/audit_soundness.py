@@ -1,4 +1,6 @@
-"""The soundness campaign for audits: python -m benchmarks.audit_soundness [COUNT [FIRST_SEED [audit|repair]]]
+"""The soundness campaign for audits: python -m benchmarks.audit_soundness [COUNT [FIRST_SEED [KIND]]]
+
+KIND is audit, repair (of identities) or statement (repair of statements about the process).
 
 True formulas get planted slips, and the test suite's own evaluator judges all that comes back. A false formula that
 passes counts as wrong, even if it is only called checked. Exit status 1 if any is wrong.

@@ -26,6 +26,10 @@ COUNTS = [{}, {}, {"integer": True}, {"integer": True, "nonnegative": True}]
 FAMILIES = {"pitman-yor": eb.PitmanYor, "dirichlet": eb.Dirichlet, "gnedin": eb.Gnedin}
 FAMILIES |= {"symmetric-dirichlet": eb.SymmetricDirichlet}
 
+STATEMENTS = {"law": "Pr(K = l)", "mean": "E(K)", "variance": "Var(K)", "coverage": "E(1 - D(0))", "L": "E(L)"}
+STATEMENTS |= {"discovery": "E(D(k))", "discovery-new": "E(NewMass(k))", "discovery-old": "E(OldMass(k))", "R": "E(R)"}
+STATEMENTS |= {"New(k)": "E(New(k))", "Pr(L = l)": "Pr(L = l)", "species-law": "Pr(K = l)", "expected-species": "E(K)"}
+
 
 def in_sympy(node, symbols):
     """As a user would write it, with their own functions c and V."""
@@ -62,6 +66,9 @@ def shown_wrongly(result):
     pickle.loads(pickle.dumps((result.repairs, result.notes)))
     shown = repr(result) + result._repr_html_() + json.dumps(result.as_dict())
     certificates = [*result.certificates, *(each for repair in result.repairs for each in repair.certificates)]
+    certificates += result.discrepancy_certificates
+    if (result.discrepancy is None) == bool(result.discrepancy_certificates):
+        return "a discrepancy and its certificates do not come together"
     if not all(eb.check(json.loads(json.dumps(each))) for each in certificates):
         return "a certificate is rejected"
     return next((f"it prints {word}" for word in ("zoo", " nan", "differs") if word in shown), "")
@@ -85,6 +92,10 @@ def audit_fault(case, result):
     stated = [text for text in result.conditions if "!= 0" not in text]
     if not set(case.hypotheses) <= set(stated):
         return "a hypothesis is not stated"
+    for proofs in filter(None, [result.certificates, *(repair.certificates for repair in result.repairs)]):
+        claims = [each["lhs"] for each in proofs]
+        if case.quantity in STATEMENTS and claims != [STATEMENTS[case.quantity]] * len(case.listed or [None]):
+            return f"the certificates are about {claims}"
     places = some(case.places(), stated, 400)
     if result:
         slip = case.formula.replace(oracle.TRUTHS[case.quantity][0], "0")
@@ -145,6 +156,40 @@ def audit_trial(seed):
 
 SUPPORT = {"law": ["l <= m"], "discovery-new": ["k <= m"], "V": ["1 <= j <= n"], "species-law": ["1 <= j <= n"]}
 SUPPORT |= {"stirling": ["k <= n"], "C": ["k <= n"], "discovery-old": ["k >= 1"], "New(k)": ["k >= 1"]}
+SUPPORT |= {"Pr(L = l)": ["l <= m"]}
+
+
+def statement_fault(case, result):
+    """Of `repair`, where the left side is the case's quantity."""
+    places = some(case.places(), case.hypotheses, 400)
+    places = [place for place in (*places[:12], *places[-8:]) if max(place.point.values()) < 60]
+    for place in places:
+        value, truth = place.value(case.formula), case.truth(place)
+        if result and value not in (None, truth):
+            return f"it is proved, but false at {place}"
+        if None not in (value, result.discrepancy):
+            if sympy_value(result.discrepancy, place) not in (None, value - truth):
+                return f"the discrepancy is wrong at {place}"
+        for repair in (each for each in result.repairs if each.lhs == STATEMENTS[case.quantity]):
+            if meets(place, repair.hypotheses) and place.value(repair.rhs) not in (None, truth):
+                return f"the repair {repair.rhs} is false at {place}"
+    return ""
+
+
+def statement_trial(seed):
+    generator = oracle.Generator(seed)
+    case = next(each for each in iter(generator.case, None) if "m" in oracle.TRUTHS[each.quantity][1])
+    case = case._replace(
+        hypotheses=(*case.hypotheses, *SUPPORT.get(case.quantity, ())), listed=case.listed and case.listed[:1]
+    )
+    start, prior = time.process_time(), case.listed[0] if case.listed else case.family
+    try:
+        result = eb.repair(STATEMENTS[case.quantity], case.formula, None, case.hypotheses, prior=prior, seconds=SECONDS)
+    except eb.InputError:
+        return case, "refused", ""
+    if took(start) > SECONDS + 1:
+        return case, result.status, "it overran its time"
+    return case, outcome_of(result), shown_wrongly(result) or statement_fault(case, result)
 
 
 def repair_fault(claim, result, is_text):
@@ -196,4 +241,4 @@ def repair_trial(seed):
     return claim, outcome_of(result), shown_wrongly(result) or repair_fault(claim, result, is_text)
 
 
-TRIALS = {"audit": audit_trial, "repair": repair_trial}
+TRIALS = {"audit": audit_trial, "repair": repair_trial, "statement": statement_trial}

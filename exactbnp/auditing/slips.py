@@ -9,6 +9,7 @@ from exactbnp.auditing.like_terms import ONE, collected, is_polynomial, substitu
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr, is_call, paths, replaced
 from exactbnp.proof.kernel.formula_text import show
+from exactbnp.proof.kernel.parser import COMPARISONS
 from exactbnp.proof.kernel.sequences import Declaration
 
 _STEPS = (ONE, ex.number(-1))
@@ -129,8 +130,9 @@ def _shifts(node: Expr, names: _Names) -> Iterator[tuple[str, Expr]]:
     if not isinstance(node, ex.Call) or node.head == "+":
         return
     for place, part in enumerate(node.args):
-        # Numbers in products and powers are signs and divisions.
-        if is_polynomial(part) and not (node.head in "*^" and isinstance(part, ex.Number)):
+        # Numbers in products and powers are signs and divisions. In K = l it is enough to move l.
+        is_fixed = (node.head in "*^" and isinstance(part, ex.Number)) or (node.head in COMPARISONS and place == 0)
+        if is_polynomial(part) and not is_fixed:
             steps = (node.args[2], ex.negate(node.args[2])) if (node.head, place) == ("grf", 0) else ()
             for step in (*_STEPS, *steps):
                 new = _with_argument(node, place, moved := collected(part, step))

@@ -121,7 +121,7 @@ OF_2012 = f"{OLD} + {NEW.replace('m-k+1', 'm-k')}"
         ("E(D(k))", OF_2012, "1 <= k <= m", "gibbs", "on the right, the sum over l should run from 1 to m - k + 1,"),
         ("E(D(0))", "(theta+j*alpha)*rf(theta+n+alpha,m)/rf(theta+n,m)", (), "pitman-yor", "rf(theta + n, m + 1)"),
         ("Pr(K < l)", "Sum(V(m,t)*S(m,t,alpha), (t,1,l))", ["n = 0", "l >= 1"], "gibbs", "from 1 to l - 1,"),
-        ("Pr(K = 0, L = 1)", "rf(n,m)/rf(theta+n,m)", (), "dirichlet", "on the left, L = 1 should be L = 0"),
+        ("Pr(K = 1)", "rf(n,m)/rf(theta+n,m)", (), "dirichlet", "on the left, K = 1 should be K = 0"),
         ("E(K)", "theta/(theta+n)", "m <= 1", "dirichlet", "holds for m >= 1"),
         ("Sum(c(i)*(i+alpha), (i,1,n))", "n - j*alpha", (), "gibbs", "should be i - alpha"),
     ],
