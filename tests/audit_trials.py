@@ -167,9 +167,9 @@ def statement_fault(case, result):
         value, truth = place.value(case.formula), case.truth(place)
         if result and value not in (None, truth):
             return f"it is proved, but false at {place}"
-        if None not in (value, result.discrepancy):
-            if sympy_value(result.discrepancy, place) not in (None, value - truth):
-                return f"the discrepancy is wrong at {place}"
+        gap = None if None in (value, result.discrepancy) else sympy_value(result.discrepancy, place)
+        if gap is not None and gap != value - truth:
+            return f"the discrepancy is wrong at {place}"
         for repair in (each for each in result.repairs if each.lhs == STATEMENTS[case.quantity]):
             if meets(place, repair.hypotheses) and place.value(repair.rhs) not in (None, truth):
                 return f"the repair {repair.rhs} is false at {place}"

@@ -7,11 +7,20 @@ from functools import cached_property
 
 from gmpy2 import mpq
 
-from exactbnp.arithmetic.convert import describe
+from exactbnp.arithmetic.convert import describe, is_fraction
 from exactbnp.arithmetic.real import Real
 from exactbnp.auditing.points import Point, inside
 from exactbnp.errors import InputError
-from exactbnp.families import DEFAULT_FAMILY, Family, Parameter, Range, all_families, default_families, family_named
+from exactbnp.families import (
+    DEFAULT_FAMILY,
+    Family,
+    Parameter,
+    Range,
+    all_families,
+    declared_by,
+    default_families,
+    family_named,
+)
 from exactbnp.oracle.cases import default_priors, some_gibbs_prior
 from exactbnp.priors.base import DISCOUNT_ALIASES, Prior
 from exactbnp.priors.gibbs import Gibbs
@@ -22,7 +31,7 @@ from exactbnp.quantities.stirling import STIRLING_PARAMETERS, StirlingParameters
 Model = Prior | StirlingParameters
 Priors = str | type[Prior] | Prior | Iterable[Prior] | None
 
-
+_SMALL_PARAMETER = 12
 ALL_GIBBS = Family("gibbs", "Gibbs", some_gibbs_prior, {"alpha": Parameter("", Range(high=1), DISCOUNT_ALIASES)})
 
 
@@ -81,6 +90,17 @@ class Models:
         """The member that has the point's parameters: the model itself, if it has them."""
         values = {name: point[name] for name in self.parameters}
         return model if values.items() <= self.values(model).items() else self.family.make(**values)
+
+
+def numbers_of(prior: object) -> dict[str, mpq]:
+    """Those parameters of a family's member that are fractions."""
+    parameters = prior.parameters if isinstance(prior, Prior) and declared_by(type(prior)) else {}
+    return {name: x for name, x in parameters.items() if is_fraction(x)}
+
+
+def has_large_numbers(prior: object) -> bool:
+    """Then its family is easier: the checker writes out a Gamma value at theta = 3000 as 3000 factors."""
+    return any(abs(x) > _SMALL_PARAMETER for x in numbers_of(prior).values())
 
 
 def models_for(quantity: Quantity, prior: Priors, names: Collection[str]) -> Models:

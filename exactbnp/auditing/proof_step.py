@@ -16,7 +16,7 @@ from exactbnp.arithmetic.sympy_functions import GibbsV
 from exactbnp.auditing.discrepancy import Change, Gap, gap_between_sides
 from exactbnp.auditing.interrupting import interruptible
 from exactbnp.auditing.like_terms import ONE, terms
-from exactbnp.auditing.models import ALL_GIBBS, Model
+from exactbnp.auditing.models import ALL_GIBBS, Model, has_large_numbers, numbers_of
 from exactbnp.auditing.points import Point
 from exactbnp.auditing.problem import IN_A_SAMPLE, Problem, calls, relations_in
 from exactbnp.auditing.repair_search import REFUSALS, verdict_within
@@ -39,8 +39,6 @@ from exactbnp.proof.search.trees import counting_names
 from exactbnp.proof.statement import Statement, state
 from exactbnp.quantities.declaration import Needs
 from exactbnp.sample import SymbolicSample
-
-_SMALL_PARAMETER = 12
 
 
 @dataclass(frozen=True)
@@ -171,14 +169,12 @@ def _settings(problem: Problem, model: Model, formula: Expr) -> Iterator[_Settin
     if calls(formula, "V") or not _has_formula(model):
         yield _Setting(problem, model, any_V=True)
     own, family = [_Setting(problem, model)] if _has_formula(model) else [], declared_by(type(model))
-    numbers = {name: x for name, x in getattr(model, "parameters", {}).items() if is_fraction(x)}
-    if family is None or not numbers:
+    if family is None or not (numbers := numbers_of(model)):
         yield from own
         return
-    # The checker writes out a Gamma value at theta = 3000 as 3000 factors, and has no such trouble with a name.
     hypotheses = tuple(text for text in problem.hypotheses if numbers.keys().isdisjoint(NAME.findall(text)))
     named = _Setting(replace(problem, hypotheses=hypotheses), family.make(*map(sympy.Symbol, family.parameters)))
-    yield from [*own, named] if max(map(abs, numbers.values())) <= _SMALL_PARAMETER else [named, *own]
+    yield from [named, *own] if has_large_numbers(model) else [*own, named]
 
 
 def _conditions(problem: Problem, claim: Claim) -> list[str]:

@@ -12,6 +12,7 @@ from gmpy2 import mpq
 
 from exactbnp.auditing.formula_values import FormulaValues
 from exactbnp.auditing.like_terms import collected
+from exactbnp.auditing.models import has_large_numbers
 from exactbnp.auditing.points import NO_VALUE, Point, Space
 from exactbnp.auditing.problem import calls, relations_in
 from exactbnp.auditing.repair_search import (
@@ -96,17 +97,20 @@ def repair(
             return result
         from exactbnp.auditing.discrepancy import Change, gap_between_sides  # it imports sympy
 
+        def under(prior: object) -> Statement:
+            sides, meant = with_own_v([lhs, rhs], prior)
+            return state(sides[0], sides[1], integers, hypotheses, prior=meant, sequences=sequences)
+
         try:
-            (lhs, rhs), meant = with_own_v([lhs, rhs], prior)
-            statement, share = state(lhs, rhs, integers, hypotheses, prior=meant, sequences=sequences), limit * SHARE
-            claim = statement.claim
+            statement, share = under(prior), limit * SHARE
+            claim, ways = statement.claim, [under(type(prior)), statement] if has_large_numbers(prior) else [statement]
             kind = _FalseStatement if isinstance(claim, ProcessClaim) else _FalseIdentity
             with time_limit(limit * (1 - 2 * SHARE)):
-                repairs, notes = find_repairs(kind(statement, result.verdict, share))
+                repairs, notes = find_repairs(kind(ways, result.verdict, share))
             result = replace(result, repairs=repairs, notes=notes)
             changes = (Change(change, made.certificates) for made in repairs if (change := _change(claim, made)))
-            swapped = replace(statement, claim=replace(claim, lhs=claim.rhs, rhs=claim.lhs))
-            if gap := gap_between_sides([[swapped]], next(changes, None), statement.symbols, share):
+            swapped = [replace(way, claim=replace(way.claim, lhs=claim.rhs, rhs=claim.lhs)) for way in ways]
+            if gap := gap_between_sides([swapped], next(changes, None), statement.symbols, share):
                 return replace(result, discrepancy=gap.formula, discrepancy_certificates=gap.certificates)
             tick()
         except OutOfTime:
@@ -136,10 +140,13 @@ def _differ(sides: Sides, evaluator: BallEvaluator, point: Point) -> bool:
 
 
 class _FalseIdentity(FalseClaim):
+    """The last of the `ways` is the claim as given. Any before it is wider, and may be easier to prove."""
+
     noun = "claim"
 
-    def __init__(self, statement: Statement, verdict: Verdict, seconds: float) -> None:
-        self.statement, self.claim, self.seconds = statement, statement.claim, seconds
+    def __init__(self, ways: list[Statement], verdict: Verdict, seconds: float) -> None:
+        statement = ways[-1]
+        self.ways, self.claim, self.seconds = ways, statement.claim, seconds
         self.integers, self.known = self.claim.integers, self.claim.theory.declarations
         self.sides = dict(zip(("on the left, ", "on the right, "), self.claim.sides, strict=True))
         self.point = {name: mpq(value) for name, value in (verdict.counterexample or {}).items()}
@@ -171,28 +178,29 @@ class _FalseIdentity(FalseClaim):
         unique = {tuple(point[name] for name in self.integers): point for point in points}
         return [(self.evaluator, point) for point in unique.values()]
 
-    def _restated(self, lhs: str, rhs: str, hypotheses: tuple[str, ...]) -> Statement | None:
-        return replace(self.statement, claim=replace(self.claim, lhs=lhs, rhs=rhs, hypotheses=hypotheses))
+    def _restated(self, way: Statement, lhs: str, rhs: str, hypotheses: tuple[str, ...]) -> Statement | None:
+        return replace(way, claim=replace(way.claim, lhs=lhs, rhs=rhs, hypotheses=hypotheses))
 
     def proved(self, kind: str, description: str, sides: Sides, *bounds: str) -> Repair | None:
         claim, hypotheses = self.claim, (*self.claim.hypotheses, *bounds)
         texts = zip((claim.lhs, claim.rhs), claim.sides, sides, strict=True)
         lhs, rhs = (text if new == old else show(without_defaults(new, self.known)) for text, old, new in texts)
-        with suppress(InputError):
-            repaired = self._restated(lhs, rhs, hypotheses)
-            if repaired and (verdict := verdict_within(repaired, self.seconds)).certificate:
-                return Repair(kind, description, lhs, rhs, hypotheses, (verdict.certificate,), verdict.conditions)
+        for way in self.ways:
+            with suppress(InputError):
+                repaired = self._restated(way, lhs, rhs, (*way.claim.hypotheses, *bounds))
+                if repaired and (verdict := verdict_within(repaired, self.seconds)).certificate:
+                    return Repair(kind, description, lhs, rhs, hypotheses, (verdict.certificate,), verdict.conditions)
         return None
 
 
 class _FalseStatement(_FalseIdentity):
     """One about the process. Its values come from the enumeration that refuted it."""
 
-    def __init__(self, statement: Statement, verdict: Verdict, seconds: float) -> None:
+    def __init__(self, ways: list[Statement], verdict: Verdict, seconds: float) -> None:
         from exactbnp.theorems.counterexamples import with_enumeration  # it loads every prior
 
-        super().__init__(statement, verdict, seconds)
-        self.notation, self.refuter = NOTATION, with_enumeration(statement).refuter
+        super().__init__(ways, verdict, seconds)
+        self.notation, self.refuter = NOTATION, with_enumeration(ways[-1]).refuter
         self.point = {name: self.point[name] for name in (*self.integers, *self.claim.parameters)}
 
     def still_fails(self, sides: Sides) -> bool:
@@ -201,6 +209,9 @@ class _FalseStatement(_FalseIdentity):
         if not ex.free_names(without_operators(ex.add(*sides))) <= self.point.keys():
             return True
         return any(_differ(sides, *probe) for probe in self.probes())
+
+    def bounds(self) -> Iterator[str]:
+        return (b for b in super().bounds() if not any(_differ(self.claim.sides, *each) for each in self.probes(b)))
 
     def probes(self, *bounds: str) -> list[Probe]:
         """Under the counterexample's prior, and small enough to enumerate."""
@@ -213,9 +224,8 @@ class _FalseStatement(_FalseIdentity):
                     found.append((self.refuter.models[0][1], point | parameters))
         return found
 
-    def _restated(self, lhs: str, rhs: str, hypotheses: tuple[str, ...]) -> Statement | None:
+    def _restated(self, way: Statement, lhs: str, rhs: str, hypotheses: tuple[str, ...]) -> Statement | None:
         """None if an edit needs a hypothesis of its own, as M(k - 1) does."""
-        assert self.statement.prior is not None
-        stated = (lhs, rhs, self.claim.integers, hypotheses, self.claim.sequences)
-        claim = process_statement.claim(stated, self.statement.prior)
-        return replace(self.statement, claim=claim) if claim.hypotheses == hypotheses else None
+        assert way.prior is not None
+        claim = process_statement.claim((lhs, rhs, way.claim.integers, hypotheses, way.claim.sequences), way.prior)
+        return replace(way, claim=claim) if claim.hypotheses == hypotheses else None

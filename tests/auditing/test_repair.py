@@ -2,7 +2,7 @@ import csv
 
 import pytest
 import sympy
-from audit_oracle import NEW, OLD
+from audit_oracle import MEAN, NEW, OLD
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -124,8 +124,9 @@ OF_2012 = f"{OLD} + {NEW.replace('m-k+1', 'm-k')}"
         ("Pr(K = 1)", "rf(n,m)/rf(theta+n,m)", (), "dirichlet", "on the left, K = 1 should be K = 0"),
         ("E(K)", "theta/(theta+n)", "m <= 1", "dirichlet", "holds for m >= 1"),
         ("Sum(c(i)*(i+alpha), (i,1,n))", "n - j*alpha", (), "gibbs", "should be i - alpha"),
+        ("E(K)", MEAN.replace("n+alpha", "n-alpha"), (), eb.PitmanYor("0.1", 3000), "should be theta + n + alpha"),
     ],
-    ids=["2012", "index", "before data", "in the event", "range", "counts"],
+    ids=["2012", "index", "before data", "in the event", "range", "counts", "a fitted prior"],
 )
 def test_a_statement_about_the_process_is_repaired(lhs, rhs, hypotheses, prior, words):
     result = eb.repair(lhs, rhs, hypotheses=hypotheses, prior=prior)
