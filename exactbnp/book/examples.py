@@ -12,6 +12,7 @@ from exactbnp.priors.gnedin import Gnedin
 from exactbnp.priors.pitman_yor import Dirichlet, PitmanYor
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.claim import Claim
+from exactbnp.proof.kernel.process import ProcessClaim
 from exactbnp.sample import Sample
 
 _SAMPLE = Sample.from_abundances([2, 1, 1])
@@ -37,7 +38,7 @@ class Example(NamedTuple):
 def worked(equation: sympy.Eq, claim: Claim, prior_name: str | None) -> Example:
     zeros = {name: mpq(0) for name in "nmj" if f"{name} = 0" in claim.hypotheses}
     point, prior = _POINT | zeros, _PRIORS.get(prior_name)
-    sample = _SAMPLE if prior is not None and "n" not in zeros and "j" in claim.integers else None
+    sample = _SAMPLE if isinstance(claim, ProcessClaim) and claim.has_sample else None
     value = equation.rhs.subs({sympy.Symbol(name): to_sympy(x) for name, x in point.items()}).doit()
     if prior is not None:
         posterior = prior.given(_SAMPLE)

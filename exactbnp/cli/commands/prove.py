@@ -67,9 +67,9 @@ def _prove_file(file: Path, folder: Path | None, detail: bool, seconds: float, f
     from exactbnp.theorems.verdicts import AS_EXPECTED, CONTRADICTED, UNDECIDED, prove_file
 
     verdicts = prove_file(file, seconds=seconds)
-    claims.save_all(verdicts, folder)
     if detail and form is Format.TABLE:
         print(verdicts.in_full())
     else:
         options.emit(verdicts.as_json() if form is Format.JSON else verdicts.report(detail or form is Format.CSV), form)
+    claims.save_all(verdicts, folder)  # last, so that a bad folder does not cost the report
     return {AS_EXPECTED: 0, CONTRADICTED: 1, UNDECIDED: 3}[verdicts.outcome]

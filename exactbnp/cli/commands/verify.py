@@ -49,8 +49,7 @@ def command(
         samples = [(loaded.label(name), sample) for name, sample in loaded.samples.items()]
     # The proofs do not depend on the sample, so only the last site has them.
     results = [eb.verify(chosen, s, ms, proofs=proofs and i == len(samples)) for i, (_, s) in enumerate(samples, 1)]
-    if (theorems := results[-1].theorems) is not None:
-        claims.save_all(theorems, certificates)
+    theorems = results[-1].theorems
     shown = Verification.summary if form is Format.TABLE and not detail else Verification.report
     rows = []
     for (label, _), result in zip(samples, results, strict=True):
@@ -67,6 +66,8 @@ def command(
     )
     notes = [*(loaded.notes if loaded else ()), *shown(whole).notes]
     options.emit(Report(rows, notes, {"ok": whole.ok, "priors": whole.priors}), form)
-    if detail and form is Format.TABLE and theorems is not None:
-        print(f"\n{theorems.in_full()}")
+    if theorems is not None:
+        if detail and form is Format.TABLE:
+            print(f"\n{theorems.in_full()}")
+        claims.save_all(theorems, certificates)
     raise typer.Exit(0 if whole.ok else 1)
