@@ -12,6 +12,10 @@ def fraction(x):
     return Fraction(int(x.numerator), int(x.denominator))
 
 
+def other_part(is_old):
+    return "NewMass" if is_old else "OldMass"
+
+
 class Process:
     """A state lists the size of each species, those of the sample first."""
 
@@ -54,7 +58,7 @@ class Process:
             if head == "PowerSum":
                 for _ in range(int(k) - 1):
                     p, after = next((p * q, later) for q, where, later in self.steps(after) if where == place)
-            elif (then[place] if place < len(then) else 0) != int(k):
+            elif (then[place] if place < len(then) else 0) != int(k) or head == other_part(place < len(self.sizes)):
                 continue
             total += p * self.chance(masses[1:], then, after)
         return total

@@ -11,6 +11,7 @@ from exactbnp.errors import InputError
 from exactbnp.formulas.statistic import K, Polynomial, SpeciesSum
 from exactbnp.oracle.enumeration import Outcomes, State
 from exactbnp.oracle.urn import Urn
+from exactbnp.proof.kernel.budget import tick
 
 
 class Species(NamedTuple):
@@ -50,6 +51,7 @@ def mean(outcomes: Outcomes, statistic: Polynomial) -> mpq | None:
     for monomial, factor in statistic.terms.items():
         masses = [each for each, exponent in monomial for _ in range(exponent) if each.power]
         for state, p in outcomes.states.items():
+            tick()
             if counts := prod(value_in(state, each) ** exponent for each, exponent in monomial if not each.power):
                 present = Counter[tuple[Species, int]]()
                 for species, number in _species(state) if masses else ():
@@ -65,6 +67,7 @@ def _chance(urn: Urn, present: Mapping[tuple[Species, int], int], masses: Sequen
     """
     if not masses:
         return mpq(1)
+    tick()
     mass, n, j = masses[0], sum(size * c for (_, size), c in present.items()), sum(present.values())
     total = mpq(0)
     for (species, size), number in [*present.items(), ((_UNSEEN, 0), 1)]:

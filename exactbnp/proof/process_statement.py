@@ -10,6 +10,7 @@ from exactbnp.errors import InputError
 from exactbnp.families import declared_by
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck
+from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.means import OF_ONE_SIZE, OPERATORS
 from exactbnp.proof.kernel.names import NAME
@@ -17,6 +18,7 @@ from exactbnp.proof.kernel.parser import Known, parse_case
 from exactbnp.proof.kernel.process import ProcessClaim, without_operators
 from exactbnp.proof.kernel.sequences import BUILT_IN, Declaration
 from exactbnp.proof.meaning_of_v import MeaningOfV, by_recursion
+from exactbnp.proof.notation import in_plain_language
 
 Stated = tuple[str, str, tuple[str, ...], tuple[str, ...], tuple[Declaration, ...]]
 
@@ -31,7 +33,9 @@ def is_meant(sides: Sequence[str], known: Known, has_prior: bool) -> bool:
         if not has_prior:
             raise InputError(f'{min(operators)}( ) needs a prior: "gibbs" for every Gibbs prior, or a family by name')
         return True
-    return has_prior and "c" in _called(sides) and not {"n", "j"}.isdisjoint(NAME.findall(" ".join(sides)))
+    names = NAME.findall(" ".join(sides))
+    has_counts = "c" in _called(sides) or any(name[:2] == "c_" and name[2:] in names for name in names)
+    return has_prior and has_counts and not {"n", "j"}.isdisjoint(names)
 
 
 def fit_to_divide_by(meaning: MeaningOfV, sides: Sequence[str]) -> MeaningOfV:
@@ -40,6 +44,13 @@ def fit_to_divide_by(meaning: MeaningOfV, sides: Sequence[str]) -> MeaningOfV:
     if ex.is_call(value, "+") and _called(sides).intersection(OPERATORS):
         return replace(meaning, declaration=by_recursion(meaning.discount))
     return meaning
+
+
+def with_counts(hypothesis: str, known: Known) -> str:
+    """c_1 and c[1] are the count c(1) in a hypothesis, as they are in the sides."""
+    parts = re.split(r"(\s*(?:[<>=!]=|[<>=])\s*)", hypothesis)
+    parts[::2] = [in_plain_language(part, known, (), always_counts=True) for part in parts[::2]]
+    return "".join(parts)
 
 
 def integers(sides: Sequence[str]) -> list[str]:
@@ -58,8 +69,10 @@ def _supports(claim: ProcessClaim) -> Iterator[tuple[ex.Expr, int]]:
         if isinstance(node, ex.Call) and node.head in (*OF_ONE_SIZE, "PowerSum"):
             least = 0 if node.head in OF_ONE_SIZE and OF_ONE_SIZE[node.head].powers else 1
             index = node.args[0]
-            if isinstance(index, ex.Number) and (index.value < least or index.value.denominator > 1):
-                raise InputError(f"the index of {show(node)} must be a whole number from {least}")
+            with suppress(Stuck):
+                value = Claim("0", "0").goal().scope.rational(index).integer
+                if value is None or value < least:
+                    raise InputError(f"the index of {show(node)} must be a whole number from {least}")
             if ex.free_names(index).isdisjoint(claim.indices_as_written):
                 yield index, least
 

@@ -203,7 +203,7 @@ def state(
     assumed = [text for value in given_hypotheses for text in texts.hypotheses(value)]
     names = [name for value in given_integers for name in texts.names(value)]
     equations = list(map(texts.equation, equations))
-    written = set(NAME.findall(" ".join((*sides, *assumed, *equations))))
+    written = set(re.findall(rf"\b{NAME.pattern}\b(?!\s*\()", " ".join((*sides, *assumed, *equations))))
     meaning = None if prior is None else meaning_of_v(prior, written, texts.of_prior)
     meaning = meaning and process_statement.fit_to_divide_by(meaning, sides)
     declared = [meaning.declaration] if meaning else []
@@ -213,6 +213,7 @@ def state(
     if is_of_process := process_statement.is_meant(sides, known, has_prior=meaning is not None):
         known, always_counts = NOTATION | known, True
         names += [name for name in process_statement.integers(sides) if name not in names]
+        assumed = [process_statement.with_counts(text, known) for text in assumed]
 
     def plain(sides: list[str]) -> list[str]:
         return [in_plain_language(side, known, names, always_counts) for side in sides]

@@ -12,8 +12,10 @@ from exactbnp.errors import InputError, LimitError
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
+from exactbnp.proof.kernel.means import PLAIN
 from exactbnp.proof.kernel.names import is_name
 from exactbnp.proof.kernel.parser import MAX_CHARACTERS, MAX_DEPTH, MAX_DIGITS, RESERVED
+from exactbnp.proof.kernel.process import has_operators
 from exactbnp.proof.sympy_sequences import Eulerian, HsuShiue, Stirling2
 
 _SYMPYS_OWN = ("harmonic", "polygamma", "fibonacci", "lucas", "catalan", "bell", "bernoulli", "subfactorial")
@@ -42,6 +44,7 @@ _NAMES = {function: head for head, function in HEADS.items()} | {
     sympy.digamma: "digamma",
     sympy.trigamma: "trigamma",
 }
+_OF_THE_PROCESS = {"m", "n", "j", *PLAIN}
 # What a symbol's assumptions say about its sign; sympy may already have used them.
 _SIGNS = {"positive": "> 0", "negative": "< 0", "nonnegative": ">= 0", "nonpositive": "<= 0", "nonzero": "!= 0"}
 
@@ -186,7 +189,12 @@ class SympyReader:
         # The index is given a name that no free symbol of the body can have.
         inner = {index: "#" + str(depth)}
         tree = self._ranged(kind, body, limits[:-1], bound | inner, depth + 1)
-        name = ex.fresh_name(_spelled(index.name), ex.free_names(tree) | set(self.symbols))
+        taken = ex.free_names(tree) | set(self.symbols)
+        if has_operators(tree):
+            # A sum over m moves the draws of a mean, so it keeps that name, which no other index may come by.
+            is_own = not index.is_Dummy and index.name in _OF_THE_PROCESS and index.name not in ex.free_names(tree)
+            taken = set() if is_own else taken | _OF_THE_PROCESS
+        name = ex.fresh_name(_spelled(index.name), taken)
         return kind(ex.substitute(tree, {inner[index]: ex.Symbol(name)}), name, lower, upper)
 
     def relations(self, hypothesis: Any) -> list[str]:

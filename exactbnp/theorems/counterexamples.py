@@ -33,7 +33,7 @@ from exactbnp.proof.meaning_of_v import MeaningOfV
 from exactbnp.proof.refutation.balls import BallEvaluator
 from exactbnp.proof.refutation.counterexample import Point, Refuter
 from exactbnp.proof.refutation.evaluation import Arbitrary, Evaluator, NotExact, Undefined, Value
-from exactbnp.proof.statement import Statement
+from exactbnp.proof.statement import INFINITY, Statement
 
 _MAX_SAMPLES = 30
 _MAX_SIZE = 60
@@ -46,7 +46,7 @@ class _Walk:
     """One prior and one sample, with the draws that have been enumerated so far."""
 
     def __init__(self, urn: Urn, sizes: tuple[int, ...]) -> None:
-        self.urn, self.counts = urn, Counter(sizes)
+        self.urn, self.counts, self.largest_size = urn, Counter(sizes), sum(sizes) - len(sizes) + 1
         self._steps, self._done = outcomes(urn, self.counts), list[Outcomes]()
 
     def after(self, m: Value) -> Outcomes:
@@ -89,23 +89,29 @@ class _ByEnumeration(BallEvaluator):
         if ex.is_call(expr, "*"):
             # The claim's own convention: a term with a count that no such sample can have is zero.
             sizes = (self.value(ex.children(arg)[0], point) for arg in args if ex.is_call(arg, "c"))
-            if any(not 1 <= self.whole(i) <= point["n"] - point["j"] + 1 for i in sizes):
+            if any(not 1 <= self.whole(i) <= self.walk.largest_size for i in sizes):
                 return mpq(0)
         return super().value(expr, point)
 
-    def _mean(self, statistic: Expr, point: Mapping[str, Value]) -> Value:
-        def as_number(part: Expr) -> Expr | None:
-            is_fixed = ex.is_call(part, *OPERATORS) or not is_random(part)
-            if not is_fixed or not ex.free_names(part) <= {*point, *PLAIN}:
-                return None
-            if not isinstance(value := self.value(part, point), mpq):
-                raise NotExact("a coefficient is not a fraction")
-            return ex.number(Fraction(int(value.numerator), int(value.denominator)))
+    def _with_numbers(self, part: Expr, point: Mapping[str, Value]) -> Expr:
+        """Each part that is not random, and that no sum within the statistic moves, as a fraction if it is one."""
+        is_mean = ex.is_call(part, *OPERATORS)
+        if (is_mean or not is_random(part)) and ex.free_names(part) <= {*point, *PLAIN}:
+            with suppress(Undefined, NotExact):
+                if "m" in point and isinstance(value := self.value(part, point), mpq):
+                    return ex.number(Fraction(int(value.numerator), int(value.denominator)))
+        if is_mean:
+            return part
+        points = [point] * len(ex.children(part))
+        if isinstance(part, ex.Ranged):
+            points[0] = {name: x for name, x in point.items() if name != part.index}
+        return ex.with_children(part, list(map(self._with_numbers, ex.children(part), points)))
 
-        statistic, after = ex.rewrite(statistic, as_number, outermost=True), self.walk.after(point["m"])
+    def _mean(self, statistic: Expr, point: Mapping[str, Value]) -> Value:
+        after, statistic = self.walk.after(point["m"]), self._with_numbers(statistic, point)
         calls = {node.head for node in ex.walk(statistic) if isinstance(node, ex.Call)}
         if not calls.isdisjoint(OPERATORS):
-            raise NotExact("a mean within a mean depends on an index")
+            raise NotExact("a mean within a mean depends on an index, or is no fraction")
         if any(INDEXED[name][1](1).power for name in calls.intersection(INDEXED)):
             return self._mean_with_masses(statistic, point, after)
         if calls.isdisjoint(INDEXED) and ex.free_names(statistic).isdisjoint("LR"):
@@ -180,6 +186,12 @@ class _ProcessRefuter(Refuter):
     def far(self, largest: int) -> Iterator[Point]:
         return super().far(min(largest, _MAX_SIZE // 2))
 
+    def compare(self, point: Point) -> Verdict | None:
+        """A point that is too large to enumerate is passed over: the claim can still be proved."""
+        with suppress(LimitError):
+            return super().compare(point)
+        return None
+
     def compare_at(self, values: dict[str, Value]) -> Verdict | None:
         if any(values[name].denominator > 1 or values[name] < 0 for name in self.claim.integers):
             raise NotExact("a size is a whole number")
@@ -217,8 +229,10 @@ def with_enumeration(statement: Statement) -> Statement:
 
 def refuted_or_undecided(statement: Statement, reason: str, seconds: float) -> Verdict:
     """For a claim that no proof can take up, for this `reason`. The enumeration can still show it to be false."""
-    refuter = statement.refuter
+    refuter, claim = statement.refuter, statement.claim
+    if INFINITY.intersection((*claim.integers, *claim.parameters)):
+        return Verdict("undecided", claim, reason="infinite sums and values are not supported")
     with suppress(OutOfTime), time_limit(seconds / 2):
         if (found := refuter.search(islice(refuter.ascending(), _POINTS_WITHOUT_A_PROOF))) is not None:
             return found
-    return Verdict("undecided", statement.claim, reason=reason)
+    return Verdict("undecided", claim, reason=reason)

@@ -60,7 +60,9 @@ def _multiplied_out(goal: Goal, serial: Iterator[int]) -> list[CountTerm]:
         for inner in _multiplied_out(goal.part([0]), serial):
             term = inner.substituted({expr.index: ex.Symbol(name)})
             terms.append(term._replace(guards=term.guards + within, running=(*term.running, name)))
-        return terms
+        # What multiplies an empty sum must be defined too.
+        length = goal.scope.integer(ex.subtract(expr.upper, expr.lower)) + 1
+        return terms if goal.region.implies(length - 1) else [*terms, CountTerm(ex.number(0))]
     if isinstance(expr, ex.Call) and expr.head in ("^", "rf", "ff", "binomial") and isinstance(parts[1], ex.Number):
         require(parts[1].value in range(1, MAX_DEGREE + 1), "the counts c(i) do not enter as a small polynomial")
         step, scale = {"^": 0, "rf": 1}.get(expr.head, -1), ex.divide(_ONE, ex.call("factorial", parts[1]))
@@ -76,12 +78,12 @@ def _multiplied_out(goal: Goal, serial: Iterator[int]) -> list[CountTerm]:
             for a in terms
             for b in others
         ]
+        require(all(len(t.sizes) <= MAX_DEGREE for t in terms), "the counts c(i) do not enter as a small polynomial")
     return terms
 
 
 def _finished(term: CountTerm, goal: Goal) -> list[CountTerm]:
     """Change the running names so that the sizes are among them, and sum over the others."""
-    require(len(term.sizes) <= MAX_DEGREE, "the counts c(i) do not enter as a small polynomial")
     sizes = size_names(goal, len(term.sizes))
     wide = goal.with_integers((*sizes, *term.running))
 

@@ -9,6 +9,7 @@ from math import factorial
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.budget import Stuck, require, tick
 from exactbnp.proof.kernel.expression import Call, Expr, Number, Symbol
+from exactbnp.proof.kernel.parser import PRIMITIVES
 from exactbnp.proof.kernel.rational import INDEX, INDICES, MAX_EXPONENT, TOO_LARGE, Rational
 from exactbnp.proof.kernel.reduction import residue
 from exactbnp.proof.kernel.region import Region, Unsettled, integer_form
@@ -96,6 +97,7 @@ class Scope:
         args = tuple(map(self.rational, expr.args))
         if function := self.theory.functions.get(expr.head):
             return self._declared(function, args)
+        require(expr.head in PRIMITIVES, "a mean, a chance or a statistic stands where a proof needs a plain formula")
         return {None: [self._primitive(expr.head, args)]}
 
     def require_defined(self, expr: Expr) -> None:

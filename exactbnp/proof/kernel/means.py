@@ -149,7 +149,10 @@ def _over_different_species(body: Expr, sizes: Sequence[str]) -> Expr:
 
 
 class Means:
-    """Writes out statements, and declares in the theory each `paths` that they use. `taken` has all names in use."""
+    """Writes out statements, and declares in the theory each `paths` that they use. `taken` has all names in use.
+
+    A part that drops out of a mean stays in it times zero, so that the proof has to show it to be defined.
+    """
 
     def __init__(self, theory: Theory, alpha: Expr, has_sample: bool, taken: set[str]) -> None:
         self.theory, self.alpha, self.has_sample, self.taken = theory, alpha, has_sample, taken
@@ -185,13 +188,18 @@ class Means:
             raise
         terms = []
         for factor, totals, ranges in monomials:
-            if is_random(factor):
-                terms.append(ex.add(*self._by_tags(totals, factor)))
-            else:
-                terms.append(ex.multiply(factor, ex.add(*self._by_tags(totals, _ONE))) if totals else factor)
+            terms.append(self._term(factor, totals))
             for limits in ranges:
                 terms[-1] = ex.Sum(terms[-1], *limits)
         return ex.add(*terms)
+
+    def _term(self, factor: Expr, totals: Sequence[_Total]) -> Expr:
+        is_zero = factor == _ZERO or (ex.is_call(factor, "*") and _ZERO in ex.children(factor))
+        if is_zero or not (self.has_sample or all(total.new for total in totals)):
+            factor, totals = ex.multiply(_ZERO, factor, *(_is_zero(k) for total in totals for k in total.sizes)), ()
+        if is_random(factor):
+            return ex.add(*self._by_tags(totals, factor))
+        return ex.multiply(factor, ex.add(*self._by_tags(totals, _ONE))) if totals else factor
 
     def _factor(self, expr: Expr, whole: Expr) -> list[_Monomial]:
         """Beside other statistics, any function of K may stay in the factor."""
@@ -203,6 +211,7 @@ class Means:
             raise
 
     def _multiplied_out(self, expr: Expr) -> list[_Monomial]:
+        tick()
         args = ex.children(expr)
         if not is_random(expr):
             return [_Monomial(expr)]
@@ -211,7 +220,9 @@ class Means:
         if isinstance(expr, ex.Sum) and not is_random(ex.add(expr.lower, expr.upper)):
             index = self._fresh("t")
             inner = self._multiplied_out(ex.substitute(expr.body, {expr.index: ex.Symbol(index)}))
-            return [each._replace(ranges=(*each.ranges, (index, expr.lower, expr.upper))) for each in inner]
+            limits = (index, expr.lower, expr.upper)
+            # The zero is for what multiplies the sum where it is empty.
+            return [*(each._replace(ranges=(*each.ranges, limits)) for each in inner), _Monomial(_ZERO)]
         if ex.is_call(expr, "+"):
             return [monomial for arg in args for monomial in self._multiplied_out(arg)]
         if ex.is_call(expr, "*"):
@@ -221,17 +232,23 @@ class Means:
             scale = ex.number(Fraction(1, factorial(order) if expr.head == "binomial" else 1))
             return self._product([scale, *(ex.add(args[0], ex.number(step * t)) for t in range(order))])
         if ex.is_call(expr, "PowerSum") and not is_random(args[0]):
-            return [_Monomial(_ONE, (_Total(powers=args),))]
+            at_least_one = ex.multiply(_ZERO, ex.call("factorial", ex.subtract(args[0], _ONE)))
+            return [_Monomial(_ONE, (_Total(powers=args),)), _Monomial(at_least_one)]
         if isinstance(expr, ex.Call) and expr.head in OF_ONE_SIZE and not is_random(args[0]):
             return [_Monomial(_ONE, (OF_ONE_SIZE[expr.head]._replace(sizes=args),))]
         raise _NoPolynomial("only K and L may enter a statistic other than as a polynomial")
 
     def _product(self, factors: Sequence[Expr]) -> list[_Monomial]:
-        found = [_Monomial(_ONE)]
-        for others in (self._factor(factor, ex.multiply(*factors)) for factor in factors):
-            found = [_Monomial(ex.multiply(a[0], b[0]), a[1] + b[1], a[2] + b[2]) for a in found for b in others]
-            if len(found) > MAX_TERMS or any(len(each.totals) > MAX_DEGREE for each in found):
+        found, whole = [_Monomial(_ONE)], ex.multiply(*factors)
+        for others in (self._factor(factor, whole) for factor in factors):
+            degree = sum(max(len(each.totals) for each in part) for part in (found, others))
+            if len(found) * len(others) > MAX_TERMS or degree > MAX_DEGREE:
                 raise _NoPolynomial(f"a statistic in a proof may have degree {MAX_DEGREE}, and {MAX_TERMS} terms")
+            found = [
+                _Monomial(ex.multiply(a.factor, b.factor), a.totals + b.totals, a.ranges + b.ranges)
+                for a in found
+                for b in others
+            ]
         return found
 
     def _by_tags(self, totals: Sequence[_Total], of_k: Expr) -> Iterator[Expr]:
@@ -300,8 +317,8 @@ class Means:
         """After those that it calls. It is a polynomial and m falls with each call, so it is well defined."""
         if (name := name_of(tags)) not in self.tags:
             require(name not in self.theory.functions, "a sequence has a name of the checker's own")
-            self.tags[name] = tags
-            for draw in first_draws(tags):
-                self._declare(draw.tags)
+            for later in (draw.tags for draw in first_draws(tags) if draw.tags != tags):
+                self._declare(later)
             declaration = declaration_of(tags)
             self.theory.functions[name] = Function(declaration, self.theory.declarations | {name: declaration})
+            self.tags[name] = tags

@@ -1,5 +1,6 @@
 """A claim about the process: about the sample's counts c(i), and the means and chances after m more draws. Trusted."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,8 +15,10 @@ from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.means import OF_ONE_SIZE, OPERATORS, PLAIN, Means, has_indexed_statistic
+from exactbnp.proof.kernel.names import refuse_look_alikes
 from exactbnp.proof.kernel.parser import CHANCE, parse
 from exactbnp.proof.kernel.sequences import Declaration
+from exactbnp.proof.kernel.theory import Function, Theory
 
 # What the parser needs to know of these. They never enter a theory, as `Means` writes them out.
 NOTATION = {
@@ -25,6 +28,11 @@ NOTATION = {
         *(Declaration(f"{name}(k)", ("k",)) for name in (*OF_ONE_SIZE, "PowerSum")),
     )
 }
+_HAS_A_MEANING = "has a meaning in a claim about the process"
+
+
+def has_operators(expr: Expr) -> bool:
+    return any(ex.is_call(node, *OPERATORS) for node in ex.walk(expr))
 
 
 def without_operators(expr: Expr) -> Expr:
@@ -46,20 +54,30 @@ class ProcessClaim(Claim):
 
     def __post_init__(self) -> None:
         if clash := NOTATION.keys() & self.theory.functions.keys():
-            raise InputError(
-                f"{min(clash)} has a meaning in a claim about the process, so no sequence can have that name"
-            )
+            raise InputError(f"{min(clash)} {_HAS_A_MEANING}, so no sequence can have that name")
+        refuse_look_alikes((*NOTATION, *self.theory.functions))
         super().__post_init__()
-        both = ex.call("+", *self.sides)
+        both, names = ex.call("+", *self.sides), {*self.integers, *self.parameters, *self.indices}
+        refuse_look_alikes((*names, *PLAIN, "Shannon"))
         if has_indexed_statistic(ex.rewrite(both, lambda node: ex.number(0) if ex.is_call(node, *OPERATORS) else None)):
             raise InputError("a statistic such as M(1) is random, so it must stand inside E, Var, Cov or Pr")
-        if bare := {"Shannon", *OF_ONE_SIZE, "PowerSum"} & {*self.integers, *self.parameters, *self.indices}:
+        if bare := {"Shannon", *OF_ONE_SIZE, "PowerSum"} & names:
             raise InputError(
                 f"{min(bare)} cannot be a plain name in a claim about the process; a proof takes the statistics "
                 "K, L, R, M(k), Old(k), New(k), D(k) and PowerSum(q)"
             )
-        if taken := set(self.indices_as_written) & {"n", "j", *PLAIN, *ex.free_names(self._of_the_prior)}:
-            raise InputError(f"{min(taken)} has a meaning in a claim about the process, so no sum can run over it")
+        if taken := self.indices_as_written & {"n", "j", *PLAIN, *ex.free_names(self._of_the_prior)}:
+            raise InputError(f"{min(taken)} {_HAS_A_MEANING}, so no sum can run over it")
+        defaults = {default for declared in self.sequences for _, default in declared.arguments}
+        if taken := (defaults | ex.free_names(self.alpha)).intersection(PLAIN):
+            raise InputError(f"{min(taken)} {_HAS_A_MEANING}, so it cannot be a parameter of the prior or a sequence")
+        # A reader renames an index that clashes with another name, and a sum over m_ would move no draws.
+        around_means = {node.index for node in ex.walk(both) if isinstance(node, ex.Ranged) and has_operators(node)}
+        if renamed := {index[0] for index in around_means if re.fullmatch("[mnj]_+", index)}:
+            raise InputError(
+                f"a sum of means over {min(renamed)} is ambiguous here: that name is also another index, "
+                "or a parameter of the prior or a sequence"
+            )
 
     @cached_property
     def sides(self) -> tuple[Expr, Expr]:
@@ -68,7 +86,7 @@ class ProcessClaim(Claim):
 
     @cached_property
     def alpha(self) -> Expr:
-        return parse(self.discount)
+        return parse(self.discount, known=self.theory.declarations)
 
     @cached_property
     def _of_the_prior(self) -> Expr:
@@ -104,15 +122,15 @@ class ProcessClaim(Claim):
 
     @cached_property
     def difference(self) -> Expr:
-        require(ex.free_names(self._of_the_prior).isdisjoint(PLAIN), "a parameter of the prior is named K, L or R")
-        if self._has_operators:
-            require("m" in self.integers, "m must be among the integers")
-            require(self.has_sample or "m" not in self.indices_as_written, "before any data no sum can run over m")
-        return self.means.written_out(ex.subtract(*self.sides))
-
-    @property
-    def _has_operators(self) -> bool:
-        return any(ex.is_call(node, *OPERATORS) for side in self.sides for node in ex.walk(side))
+        difference = ex.subtract(*self.sides)
+        require("m" in self.integers or not has_operators(difference), "m must be among the integers")
+        if "m" in self.indices_as_written:
+            # No hypothesis bounds an index. This zero is defined only where m is a number of draws.
+            zero = parse("0*m!" if self.has_sample else "0*(m - 1)!")
+            difference = ex.rewrite(
+                difference, lambda node: ex.add(node, zero) if ex.is_call(node, *OPERATORS) else None
+            )
+        return self.means.written_out(difference)
 
     def plain_goal(self) -> Goal:
         """One that has the claim's points and functions, and says nothing."""
@@ -123,19 +141,30 @@ class ProcessClaim(Claim):
         n, j = (ex.fresh_name(name, set(first.ring.names)) for name in "nj")
         wide = first.with_integers((n, j))
         triangle = wide.region.where(wide.ring.symbols[j] - 1, wide.ring.symbols[n] - wide.ring.symbols[j])
-        next_draw = f"V({n}, {j}) - ({n} - {j}*({show(self.alpha)}))*V({n} + 1, {j}) - V({n} + 1, {j} + 1)"
+        next_draw = f"V({n}, {j}) - ({n} - {j}*({self.discount}))*V({n} + 1, {j}) - V({n} + 1, {j} + 1)"
         for text, region in (("V(1, 1) - 1", first.region), (next_draw, triangle)):
             yield first.about(ex.substitute(parse(text, known=self.theory.declarations), self.pinned), region)
+
+    def _poles(self) -> list[str]:
+        """A mean is here a function of which nothing is known, and a K inside it is not a K of the claim's own."""
+        unknown = {name: Function(declared, NOTATION) for name, declared in NOTATION.items()}
+        goal = Goal(ex.number(0), self.region, self.region, Theory(self.theory.functions | unknown))
+        marked = {name: ex.Symbol(f"{name}#") for name in PLAIN}
+        parts = ex.rewrite(
+            ex.call("+", *self.sides, self.alpha),
+            lambda node: ex.substitute(node, marked) if ex.is_call(node, *OPERATORS) else None,
+        )
+        return [line.replace("#", "") for line in poles(parts, goal)]
 
     @property
     def conditions(self) -> tuple[str, ...]:
         both, lines = ex.call("+", *self.sides), []
-        if self._has_operators:
+        if has_operators(both):
             rule = f"m draws follow by the prediction rule of V, with the discount {show(self.alpha)}"
             lines.append(f"{rule}; V is finite, and V(n, j) != 0" if self.has_sample else f"{rule}; V is finite")
         if any(ex.is_call(node, "c") for node in ex.walk(both)):
             lines.append("c(i) of the j species have size i; a term with c(i) is 0 unless 1 <= i <= n - j + 1")
-        return tuple(dict.fromkeys([*self.assumptions, *lines, *poles(both, self.plain_goal())]))
+        return tuple(dict.fromkeys([*self.assumptions, *lines, *self._poles()]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ProcessClaim, (self.lhs, self.rhs, self.integers, self.hypotheses, self.sequences, self.discount)
