@@ -71,7 +71,7 @@ class Setting(NamedTuple):
 
 
 def setting_of(prior, family=None):
-    """Where V is not a fraction, some solution of the recursion stands in: a proof then uses nothing else."""
+    """Where V is not a fraction, a mixture of Pitman-Yor priors stands in: a proof then uses only the recursion."""
     values = {name: mpq(getattr(prior, name)) for name in ("alpha", *(family.parameters if family else ()))}
     try:
         prior.V(2, 1)
@@ -81,7 +81,8 @@ def setting_of(prior, family=None):
 
 
 def any_gibbs_prior(values):
-    return Setting(values, lambda n, j: oracle.gibbs(mpq(n), mpq(j), values["alpha"]))
+    mixed = oracle.meant_v({"strengths": [1, 7]}, values)
+    return Setting(values, lambda n, j: mixed(mpq(n), mpq(j)))
 
 
 @cache

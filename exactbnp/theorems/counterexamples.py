@@ -151,7 +151,8 @@ class _ProcessRefuter(Refuter):
         whole = [x.name for name, x in meaning.given.items() if family[name].whole and isinstance(x, ex.Symbol)]
         super().__init__(claim, plain.admits, [*plain.whole_parameters, *whole], (), is_restricted=True)
         self.settings[1:1] = self._over(self.settings[0])
-        self._urn, self._walk = cache(Urn), cache(_Walk)
+        self._of_the_prior = ex.free_names(ex.call("+", meaning.discount, *meaning.given.values()))
+        self._urn, self._walk, self._priors = cache(Urn), cache(_Walk), cache(self._exact_priors)
 
     def _examples(self) -> Iterator[dict[str, Value]]:
         """The family's own, under the claim's names for its parameters."""
@@ -167,21 +168,21 @@ class _ProcessRefuter(Refuter):
         usual = list(super()._plain_settings())
         yield from (*self._over(usual[0]), *usual)
 
-    def _priors(self, values: Mapping[str, Value]) -> list[Prior]:
-        """Raises NotExact if the values make no prior whose chances are fractions."""
-        meaning = self.meaning
-        with suppress(ExactBNPError, KeyError):
+    def _exact_priors(self, parameters: tuple[tuple[str, Value], ...]) -> list[Prior]:
+        """Those with these parameters whose chances are fractions."""
+        meaning, values = self.meaning, dict(parameters)
+        with suppress(ExactBNPError, KeyError, NotExact, Undefined):
             if meaning.prior is None:
                 alpha = Evaluator().value(meaning.discount, values)
                 return [*([PitmanYor(alpha, 1)] if alpha >= 0 else []), some_gibbs_prior(alpha)]
             prior = meaning.prior
             if self.family and meaning.given:
                 # A parameter that the claim does not name may be anything.
-                values = next(self._examples()) | dict(values)
+                values = next(self._examples()) | values
                 prior = self.family.make(**{name: Evaluator().value(x, values) for name, x in meaning.given.items()})
             if not prior.symbolic and is_rational(prior):
                 return [prior]
-        raise NotExact("no prior with exact chances has these parameters")
+        return []
 
     def far(self, largest: int) -> Iterator[Point]:
         return super().far(min(largest, _MAX_SIZE // 2))
@@ -198,7 +199,7 @@ class _ProcessRefuter(Refuter):
         n, j, is_compared = int(values["n"]), int(values["j"]), False
         if n > _MAX_SIZE:
             raise LimitError(f"the enumeration is limited to {_MAX_SIZE} individuals")
-        for prior in self._priors(values):
+        for prior in self._priors(tuple((name, x) for name, x in values.items() if name in self._of_the_prior)):
             urn = self._urn(prior)
             for sizes in islice(partitions(n, j), _MAX_SAMPLES) if n == 0 or urn.V(n, j) else ():
                 self.evaluator = _ByEnumeration(self.claim.theory, self._walk(urn, sizes))
@@ -210,7 +211,7 @@ class _ProcessRefuter(Refuter):
                         counts = {f"c({i})": c for i, c in sorted(Counter(sizes).items())}
                         return replace(found, counterexample=(found.counterexample or {}) | counts)
         if not is_compared:
-            raise NotExact("no sample meets the hypotheses")
+            raise NotExact("no prior with exact chances has these parameters, or no sample meets the hypotheses")
         return None
 
 
