@@ -134,6 +134,8 @@ class Judge:
                 return total
             case ast.Call(func=ast.Name(id=name), args=[index]) if name in (*COUNTS, *MASSES):
                 k = oracle.whole(value(index))
+                if name == "PowerSum" and k < 1:
+                    raise oracle.NoValue
                 if name in MASSES:
                     return InMasses([((f"{name}_{k}",), 1)])
                 return mpq(self.process.count(f"{name}_{k}", state))

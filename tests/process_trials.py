@@ -27,20 +27,21 @@ CLAIMS = json.loads((Path(__file__).parent / "proof" / "process_claims.json").re
 FAMILIES = {family.name: family for family in all_families()}
 SAMPLES = [(), (1,), (2,), (1, 1), (2, 1), (3, 1, 1), (2, 2, 1, 1)]
 STATISTICS = ["K", "L", "R", "M(1)", "M(2)", "M(k)", "Old(1)", "Old(k)", "New(1)", "New(2)", "New(k)"]
-STATISTICS += ["D(0)", "D(1)", "D(k)", "OldMass(2)", "NewMass(k)", "PowerSum(2)"]
+STATISTICS += ["D(0)", "D(1)", "D(k)", "OldMass(2)", "NewMass(k)", "PowerSum(2)", "PowerSum(q)"]
 LAWS = [
     ("Cov({x},{y})", "E({x}*{y})-E({y})*E({x})"),
     ("E(({x}-E({x}))*{y})", "Cov({y},{x})"),
     ("E(x*{x}+c(1)*{y})", "x*E({x})+c(1)*E({y})"),
     ("E(binomial({x},2))", "(Var({x})+E({x})^2-E({x}))/2"),
     ("E({x}*M(1))", "E({x}*Old(1))+E(New(1)*{x})"),
+    ("E({x}*2^K*(K+1))", "E(2^K*{x})+E(K*{x}*2^K)"),
     ("E(Sum(m*{x},(m,1,2)))", "3*E({x})"),
 ]
 HYPOTHESES = ["m >= 1", "m != 2", "m = 2", "n = j", "j = 1", "n >= 2*j", "n != 2", "c(1) >= 1", "n = 0"]
 # Each is zero, or one, on every case that the judge tries, but not on all that the hypotheses allow.
 LATE_SLIPS = ["{}+binomial(m,7)", "{}+c(6)", "{}+binomial(j,5)", "({})*(m-9)/(m-9)", "{}+Pr(K = 6)", "{}+E(New(7))"]
 # Names that the checker also makes up, or that its own functions have.
-CLASHING_NAMES = ["size1", "i1", "s1", "t1", "k1", "r", "w0", "g0", "u", "n_", "j_"]
+CLASHING_NAMES = ["size1", "i1", "s1", "t1", "k1", "r", "w0", "g0", "p0", "u", "n_", "j_"]
 SWAPS = {
     "n": "j",
     "j": "n",
@@ -222,7 +223,7 @@ def true_case(draw):
         hypotheses = [draw.choice(HYPOTHESES[:-1])]
     texts = [lhs, rhs, *hypotheses]
     if draw.random() < 0.3:
-        texts = map(partial(re.sub, rf"\b{draw.choice('kkilsx')}\b", draw.choice(CLASHING_NAMES)), texts)
+        texts = map(partial(re.sub, rf"\b{draw.choice('kkilsxq')}\b", draw.choice(CLASHING_NAMES)), texts)
     lhs, rhs, *hypotheses = texts
     return Case(lhs, rhs, tuple(hypotheses), prior)
 

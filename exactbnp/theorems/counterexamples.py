@@ -129,6 +129,8 @@ class _ByEnumeration(BallEvaluator):
             polynomial = read_statistic(show(statistic), {name: x for name, x in point.items() if name not in PLAIN})
         except InputError as error:
             raise NotExact(str(error)) from None
+        if any(total.power > _MAX_SIZE for total in polynomial.sums):
+            raise LimitError(f"the enumeration is limited to {_MAX_SIZE} further draws")
         return mpq(enumerated.mean(after, polynomial))
 
 
