@@ -63,14 +63,18 @@ def factors(node):
     return [node]
 
 
+def quadratic_product(b, c, first, length):
+    return reduce(mul, ((first + i) ** 2 + b * (first + i) + c for i in range(oracle.natural(length))), mpq(1))
+
+
 class Judge:
     """One prior, as alpha and V, and one sample."""
 
-    def __init__(self, alpha, V, sizes, functions=()):
+    def __init__(self, alpha, V, sizes):
         self.process, self.sizes, self.own_v = Process(mpq(alpha), V, sizes), tuple(sizes), V
         self.states, self.chance = cache(self.process.states), cache(self.process.chance)
         self.functions = oracle.FUNCTIONS | {"V": self.v, "c": lambda i: mpq(self.sizes.count(oracle.whole(i)))}
-        self.functions |= dict(functions)
+        self.functions["QuadraticProduct"] = quadratic_product
 
     def v(self, n, j):
         return mpq(self.own_v(int(n), int(j))) if 1 <= j <= n else oracle.FUNCTIONS["unknown"](n, j)

@@ -18,7 +18,7 @@ from proof_trials import agrees, written_out
 from sympy.core.function import AppliedUndef
 
 import exactbnp as eb
-from exactbnp.families import all_families
+from exactbnp.families import all_families, declared_by
 from exactbnp.proof.kernel.budget import OutOfTime, time_limit
 from exactbnp.proof.prover import by_proof
 
@@ -93,7 +93,7 @@ def settings(prior):
     if isinstance(prior, str):
         family = FAMILIES[prior]
         return [setting_of(family.make(*values), family) for values in family.examples[:2] + family.examples[3:5]]
-    return [setting_of(prior, next((f for f in FAMILIES.values() if f.make is type(prior)), None))]
+    return [setting_of(prior, declared_by(type(prior)))]
 
 
 @cache
@@ -119,6 +119,7 @@ def meets_side_conditions(conditions, judge, point):
         test = f"1/({match[1]})" if match[2] == "!= 0" else match[1]
         for index, lower, upper in re.findall(r" for (\w+) = (.*?)\.\.(.*?)(?= for |$)", match[3]):
             test = f"Sum(0*{test}, ({index}, {lower}, {upper}))"
+        test = f"E(0*{test})" if re.search(r"\b[KL]\b", test) else test
         if "draws follow" not in test and judge.value(test, point) is None:
             return False
     return True
@@ -141,7 +142,8 @@ def prior_in(node):
     """The prior that a counterexample prints."""
     match node:
         case ast.Call(func=ast.Name(id=name), args=args, keywords=keywords):
-            return getattr(eb, name)(*map(prior_in, args), **{each.arg: prior_in(each.value) for each in keywords})
+            make = FAMILIES[name.replace("_", "-")].make if name.islower() else getattr(eb, name)
+            return make(*map(prior_in, args), **{each.arg: prior_in(each.value) for each in keywords})
         case ast.List(elts=parts) | ast.Tuple(elts=parts):
             return list(map(prior_in, parts))
     return oracle.compiled(node)({})
@@ -150,9 +152,11 @@ def prior_in(node):
 def is_genuine(verdict, asked):
     """Whether the printed prior is of the kind asked for, and gives the printed sample the printed values."""
     text, _, sample = verdict.reason.removeprefix("the prior is ").partition(", and the")
+    if finite := re.fullmatch(r"MixtureOfFiniteMixtures\(g=(.*), components=([a-z-]+)\((.*)\)\)", text):
+        text = f"mfm_{finite[2].replace('-', '_')}({finite[1]}, {finite[3]})"
     prior, sizes = prior_in(ast.parse(text, mode="eval").body), tuple(map(int, re.findall(r"\d+", sample)))
     claim, point, family = verdict.claim, verdict.counterexample, FAMILIES.get(asked)
-    if asked != "gibbs" and (type(prior) is not family.make if family else prior != asked):
+    if asked != "gibbs" and (declared_by(type(prior)) is not family if family else prior != asked):
         return False
     stated = setting_of(prior, family).parameters | {"n": sum(sizes), "j": len(sizes)}
     stated |= {f"c({i})": sizes.count(i) for i in sizes}
@@ -229,7 +233,7 @@ def true_case(draw):
 
 
 def with_slip(case, draw):
-    if not case.hypotheses and draw.random() < 0.25:
+    if not case.hypotheses and draw.random() < 0.25 and "c(i)" not in case.lhs:
         return case._replace(rhs=draw.choice(LATE_SLIPS).format(case.rhs), has_late_slip=True)
     side = draw.choice(["lhs", "rhs", "rhs"])
     return case._replace(**{side: slipped(getattr(case, side), draw)})
