@@ -36,6 +36,7 @@ def main():
             ["tables"],
             ["proving", *filter(None, [options.claims])],
             ["identities"],
+            ["process"],
             ["reading"],
             ["peers", options.folder],
             ["everything", large],

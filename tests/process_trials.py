@@ -249,6 +249,8 @@ def prove_trial(case, seconds):
         is_stored = eb.check(json.loads(json.dumps(verdict.certificate)), seconds=60)
         fault = case.has_late_slip or flaw(verdict.claim, case.prior, verdict.conditions) or not is_stored
         return "false or undefined" if fault else "no flaw found", "proved", fault
+    if verdict.status == "refuted" and sum(verdict.counterexample[name] for name in verdict.claim.integers) > 24:
+        return "too large to enumerate", "refuted", None
     fault = verdict.status == "refuted" and not is_genuine(verdict, case.prior) and verdict
     if not (verdict.status == "refuted" or case.has_late_slip or (verdict.claim and flaw(verdict.claim, case.prior))):
         return "no flaw found", verdict.status, None

@@ -52,10 +52,10 @@ class _Walk:
     def after(self, m: Value) -> Outcomes:
         if m < 0:
             raise Undefined(f"it has a mean after {m} draws")
+        if m > _MAX_SIZE:
+            raise LimitError(f"the enumeration is limited to {_MAX_SIZE} draws")
         while len(self._done) <= m:
             tick()
-            if len(self._done) > _MAX_SIZE:
-                raise LimitError(f"the enumeration is limited to {_MAX_SIZE} draws")
             self._done.append(next(self._steps))
         return self._done[int(m)]
 

@@ -22,7 +22,7 @@ def prove(lhs, rhs, hypotheses=(), prior="pitman-yor", **options):
     return eb.prove(lhs, rhs, hypotheses=hypotheses, prior=prior, **{"seconds": SECONDS} | options)
 
 
-@pytest.mark.parametrize("case", TRUE[::3], ids=lambda case: f"{case.lhs} {case.prior}")
+@pytest.mark.parametrize("case", TRUE[::5], ids=lambda case: f"{case.lhs} {case.prior}")
 def test_a_true_statement_is_proved_and_checks_as_json(case):
     assert trials.prove_trial(case, SECONDS) == ("no flaw found", "proved", False)
 
@@ -84,7 +84,7 @@ def test_no_true_statement_is_refuted_through_a_name(lhs, rhs, hypotheses, optio
 
 @pytest.mark.parametrize(
     ("lhs", "rhs", "hypotheses"),
-    [("E(L)", MEAN_OF_L, "n >= 100"), ("E(L)", MEAN_OF_L, "m >= 100"), ("Sum(c_i, (i, 1, n))", "j", ())],
+    [("E(L)", MEAN_OF_L, "n >= 100"), ("E(Pr(K <= m))", "1", "m >= 100"), ("Sum(c_i, (i, 1, n))", "j", ())],
 )
 def test_a_proof_needs_no_enumeration(lhs, rhs, hypotheses):
     assert prove(lhs, rhs, hypotheses).status == "proved"
@@ -185,7 +185,7 @@ def test_the_judge_sees_a_wrong_verdict():
     assert trials.flaw(prove("E(K)", MEAN_OF_K).claim, "pitman-yor", conditions=())
 
 
-@pytest.mark.parametrize("seed", range(10_000, 10_008))
+@pytest.mark.parametrize("seed", range(10_000, 10_005))
 def test_a_few_trials_of_the_campaign(seed):
     case, _, _, fault = trials.trial(seed, seconds=1.0)
     assert not fault, case

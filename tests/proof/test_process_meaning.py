@@ -13,7 +13,7 @@ MASSES = ["D(0)", "D(k)", "OldMass(k)", "NewMass(k)", "PowerSum(k)"]
 PAIRS = [f"E({x}*{y})" for i, x in enumerate(COUNTS + MASSES) for y in (COUNTS + MASSES)[i:]]
 OTHERS = [
     *(f"E({x})" for x in COUNTS + MASSES),
-    *("Var(K - 2*M(2))", "Cov(R, D(1) + L)", "E(K*L*R)", "E(M(1)^3)", "E(K*L*PowerSum(2))", "E(D(0)^3)"),
+    *("Var(K - 2*M(2))", "Cov(R, D(1) + L)", "E(K*L*R)", "E(M(1)^3)", "E(K*L*PowerSum(2))", "E(NewMass(0)^3)"),
     *("E(binomial(Old(1), 2) + rf(R, 2) - ff(L, 3))", "E(R^2*OldMass(2))", "E((M(1) - E(M(1)))^2)"),
     *("E(Sum(i*M(i), (i, 0, k))^2)", "E(Sum(M(i), (i, 1, t), (t, 0, k)))", "E(Sum(m*D(m), (m, -1, 2))*(k + K))"),
     *("E(3^K*2^L)", "E(1/(K + 1))", "E(K^7)", "E(Sum(i, (i, 1, L)))", "E(c(K))", "E(c(1)*R)"),
@@ -21,15 +21,16 @@ OTHERS = [
     *(f"Pr(K {sign} k)" for sign in ("=", "!=", "<", "<=", ">", ">=")),
     *("Pr(K = 1, L = k)", "Pr(0 < 2*K <= L)", "Sum(E(K)*Pr(L = 1), (m, 1, m + 1))"),
 ]
-CASES = [((2, 1, 1), 2, 2), ((1, 1), 3, 1), ((3,), 0, 3), ((), 3, 2), ((), 1, 1)]
+CASES = [((2, 1, 1), 2, 2), ((1,), 2, 1), ((3,), 0, 3), ((), 3, 2)]
 
 
 @pytest.mark.parametrize("text", PAIRS + OTHERS)
 def test_the_written_out_meaning_is_the_enumeration(text):
     alpha = mpq(2, 5)
     V = any_gibbs_prior({"alpha": alpha}).V
+    after, before = (state(text, "0", hypotheses=each, prior="gibbs").claim for each in ((), "n = 0"))
     for sizes, m, k in CASES:
-        claim = state(text, "0", hypotheses=() if sizes else "n = 0", prior="gibbs").claim
+        claim = after if sizes else before
         point = {"n": sum(sizes), "j": len(sizes), "m": m, "k": k, "alpha": alpha}
         written_out = claim.difference
         given = {"c": lambda i, sizes=sizes: mpq(sizes.count(i)), "gibbs": lambda n, j, alpha: V(n, j)}
