@@ -84,7 +84,7 @@ def test_no_true_statement_is_refuted_through_a_name(lhs, rhs, hypotheses, optio
 
 @pytest.mark.parametrize(
     ("lhs", "rhs", "hypotheses"),
-    [("E(L)", MEAN_OF_L, "n >= 100"), ("E(Pr(K <= m))", "1", "m >= 100"), ("Sum(c_i, (i, 1, n))", "j", ())],
+    [("E(L)", MEAN_OF_L, "n >= 100"), ("Pr(K <= m)", "1", "m >= 100"), ("Sum(c_i, (i, 1, n))", "j", ())],
 )
 def test_a_proof_needs_no_enumeration(lhs, rhs, hypotheses):
     assert prove(lhs, rhs, hypotheses).status == "proved"
