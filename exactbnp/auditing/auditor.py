@@ -195,11 +195,11 @@ class _FalseFormula(FalseClaim):
         return False
 
     def proved(self, kind: str, description: str, sides: Sides, *bounds: str) -> Repair | None:
-        from exactbnp.auditing.proof_step import proof
+        from exactbnp.auditing.proof_step import proof, truth_of
 
         problem, (formula,) = self.problem.narrowed(*bounds), sides
         found = self._agrees(formula, self._trials(*bounds)) and proof(problem, formula, 2 * self.seconds)
         if not found:
             return None
-        lhs = show(without_defaults(formula, self.known))
-        return Repair(kind, description, lhs, found.truth, problem.hypotheses, found.certificates, found.conditions)
+        lhs, rhs = show(without_defaults(formula, self.known)), truth_of(problem)
+        return Repair(kind, description, lhs, rhs, problem.hypotheses, found.certificates, found.conditions)

@@ -4,24 +4,24 @@ The left side is the quantity's statement about the process. V, the Stirling num
 have none, so there it is the library's formula.
 """
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import Any
 
 import sympy
 
-from exactbnp.arithmetic.convert import full_text, is_fraction, to_sympy
+from exactbnp.arithmetic.convert import full_text
+from exactbnp.arithmetic.real import Real
 from exactbnp.arithmetic.sympy_functions import GibbsV
 from exactbnp.auditing.discrepancy import Change, Gap, gap_between_sides
-from exactbnp.auditing.interrupting import interruptible
-from exactbnp.auditing.like_terms import ONE, terms
 from exactbnp.auditing.models import ALL_GIBBS, Model, has_large_numbers, numbers_of
 from exactbnp.auditing.points import Point
-from exactbnp.auditing.problem import IN_A_SAMPLE, Problem, calls, relations_in
+from exactbnp.auditing.problem import IN_A_SAMPLE, Problem, calls
 from exactbnp.auditing.repair_search import REFUSALS, verdict_within
 from exactbnp.auditing.results import Certificate, Repair
-from exactbnp.families import declared_by
+from exactbnp.families import Family, declared_by
 from exactbnp.priors.base import Prior
 from exactbnp.priors.gibbs import Gibbs
 from exactbnp.priors.mixture import Mixture
@@ -43,9 +43,8 @@ from exactbnp.sample import SymbolicSample
 
 @dataclass(frozen=True)
 class Proof:
-    """That a formula equals `truth`. Without certificates it is false, with a `reason` and points to try as `hints`."""
+    """That a formula is right. Without certificates it is false, with a `reason` and points to try as `hints`."""
 
-    truth: str = ""
     certificates: tuple[Certificate, ...] = ()
     conditions: tuple[str, ...] = ()
     reason: str = ""
@@ -55,40 +54,11 @@ class Proof:
         return bool(self.certificates)
 
 
-def _pinned(problem: Problem) -> dict[str, sympy.Expr]:
-    """The parameters, and the order of a moment, that a hypothesis such as alpha = 0 fixes."""
-    found = {}
-    for difference, sign in problem.relations:
-        multiples = terms(difference)
-        constant = multiples.pop(ONE, 0)
-        for name in (*problem.models.parameters, "s") if sign == "==" and len(multiples) == 1 else ():
-            if ex.Symbol(name) in multiples:
-                found[name] = to_sympy(-constant / multiples[ex.Symbol(name)])
-    return found
-
-
-def _with_symbols_for_constants(prior: Model) -> Model:
-    """The prover knows nothing of a parameter such as 1/pi."""
-    family = declared_by(type(prior))
-    if family is None or not isinstance(prior, Prior):
-        return prior
-    return family.make(**{name: x if is_fraction(x) else sympy.Symbol(name) for name, x in prior.parameters.items()})
-
-
-def _symbolic_models(problem: Problem) -> list[Model]:
-    """What a proof must cover: each listed prior, or the family with symbols for its parameters."""
-    if problem.models.listed:
-        return list(map(_with_symbols_for_constants, problem.examples))
-    family, pinned = problem.models.family, _pinned(problem)
-    values = {name: pinned.get(name, sympy.Symbol(name)) for name in family.parameters}
-    return [Gibbs(values["alpha"], GibbsV) if family is ALL_GIBBS else family.make(**values)]
-
-
-def _has_formula(model: Model) -> bool:
+def _has_formula(model: Model | None) -> bool:
     """A user's own function for V is never run on symbols, where it could take a wrong branch unseen."""
     if isinstance(model, Mixture):
         return all(_has_formula(prior) for _, prior in model.components)
-    return not isinstance(model, Prior) or declared_by(type(model)) is not None
+    return declared_by(type(model)) is not None
 
 
 def _claim_names(problem: Problem) -> dict[str, str]:
@@ -118,63 +88,57 @@ def _in_a_claim(problem: Problem, formula: Expr) -> Expr:
     return ex.substitute(ex.rewrite(formula, with_own_index), names)
 
 
-@dataclass(frozen=True)
-class _Setting:
-    """The problem under one model. With `any_V`, nothing is assumed of V but the Gibbs recursion."""
-
-    problem: Problem
-    model: Model
-    any_V: bool = False
-
-    @cached_property
-    def _values(self) -> dict[str, sympy.Expr]:
-        sizes = {name: sympy.Symbol(name) for name in self.problem.integers} | _pinned(self.problem)
-        return sizes | {name: to_sympy(getattr(self.model, name)) for name in self.problem.models.names}
-
-    @cached_property
-    def truth(self) -> str:
-        problem, values = self.problem, self._values
-        if statement := problem.quantity.statistic:
-            return _renamed(statement, {"s": full_text(values["s"])} if "s" in values else {})
-        with interruptible():
-            source: object = self.model
-            if isinstance(self.model, Prior):
-                prior = Gibbs(self.model.alpha, GibbsV) if self.any_V else self.model
-                source = prior.given(SymbolicSample(values["n"], values["j"])) if problem.has_sample else prior
-            cell = tuple(values[name] for name in problem.quantity.indices)
-            (formula,) = problem.quantity.values(source, [cell], None)
-            return state(formula, "0", problem.integers, problem.hypotheses).claim.lhs
-
-    def statement(self, formula: Expr) -> Statement:
-        """That the truth is the formula. What the model fixes becomes a hypothesis."""
-        problem, names, known = self.problem, _claim_names(self.problem), self.problem.theory.declarations
-        lhs, rhs = _renamed(self.truth, names), _in_a_claim(problem, formula)
-        has_v = bool(problem.quantity.statistic) or calls(formula, "V") or "V" in NAME.findall(lhs)
-        named = ex.free_names(ex.add(formula, *(each.difference for each in relations_in(problem.hypotheses))))
-        named |= {*NAME.findall(lhs), *(["alpha"] if has_v and self.any_V else [])}
-        fixed = {name: x for name, x in self._values.items() if name in named - _pinned(problem).keys()}
-        hypotheses = [*(_renamed(text, names) for text in problem.hypotheses)]
-        hypotheses += [f"{name} = {full_text(x)}" for name, x in fixed.items() if x != sympy.Symbol(name)]
-        hypotheses += ["n = 0"] if names else [IN_A_SAMPLE] if problem.has_sample else []
-        integers = [names.get(name, name) for name in problem.integers]
-        counting = counting_names(formula, True, known)
-        integers += [name for name, each in problem.models.parameters.items() if each.whole and name in counting]
-        prior = None if not has_v else ALL_GIBBS.name if self.any_V else self.model
-        written = show(without_defaults(rhs, known))
-        return state(lhs, written, integers, hypotheses, prior=prior, sequences=problem.equations)
+def truth_of(problem: Problem) -> str:
+    """The left side of each claim, under the audit's names."""
+    quantity, names = problem.quantity, {name: sympy.Symbol(name) for name in problem.names}
+    if quantity.statistic:
+        # A power is multiplied out only if it is a number.
+        orders = filter(None, (re.fullmatch(r"(s) *==? *([0-9]+)", text) for text in problem.hypotheses))
+        return _renamed(quantity.statistic, {order[1]: order[2] for order in orders})
+    source = _any_member(problem.models.family if quantity.needs is Needs.ALPHA_AND_R else ALL_GIBBS)
+    source = source.given(SymbolicSample(names["n"], names["j"])) if problem.has_sample else source
+    (formula,) = quantity.values(source, [tuple(names[name] for name in quantity.indices)], None)
+    return state(formula, "0", problem.integers).claim.lhs
 
 
-def _settings(problem: Problem, model: Model, formula: Expr) -> Iterator[_Setting]:
-    """Claims that each cover the model, the likeliest to be proved first. One in V is easiest for any V."""
-    if calls(formula, "V") or not _has_formula(model):
-        yield _Setting(problem, model, any_V=True)
-    own, family = [_Setting(problem, model)] if _has_formula(model) else [], declared_by(type(model))
-    if family is None or not (numbers := numbers_of(model)):
-        yield from own
-        return
-    hypotheses = tuple(text for text in problem.hypotheses if numbers.keys().isdisjoint(NAME.findall(text)))
-    named = _Setting(replace(problem, hypotheses=hypotheses), family.make(*map(sympy.Symbol, family.parameters)))
-    yield from [named, *own] if has_large_numbers(model) else [*own, named]
+def _any_member(family: Family) -> Any:
+    symbols = list(map(sympy.Symbol, family.parameters))
+    return Gibbs(symbols[0], GibbsV) if family is ALL_GIBBS else family.make(*symbols)
+
+
+def _statement(problem: Problem, formula: Expr, model: Model, any_V: bool = False) -> Statement:
+    """That the truth is the formula. With `any_V`, nothing is assumed of V but the Gibbs recursion."""
+    names, known, truth = _claim_names(problem), problem.theory.declarations, truth_of(problem)
+    sides = _renamed(truth, names), show(without_defaults(_in_a_claim(problem, formula), known))
+    named = {"alpha", *NAME.findall(" ".join((*sides, *problem.hypotheses)))}
+    fixed = {name: getattr(model, name) for name in problem.models.names if name in named}
+    hypotheses = [_renamed(text, names) for text in problem.hypotheses]
+    hypotheses += [f"{name} = {full_text(x)}" for name, x in fixed.items() if not isinstance(x, sympy.Symbol | Real)]
+    hypotheses += ["n = 0"] if names else [IN_A_SAMPLE] if problem.has_sample else []
+    whole = {name for name, each in problem.models.parameters.items() if each.whole}
+    integers = [*(names.get(name, name) for name in problem.integers), *whole & counting_names(formula, True, known)]
+    prior = ALL_GIBBS.name if any_V else model if isinstance(model, Prior) else None
+    return state(*sides, integers, hypotheses, prior=prior, sequences=problem.equations)
+
+
+def _ways(problem: Problem, formula: Expr, listed: Model | None) -> Iterator[Statement]:
+    """Claims that each cover one listed prior, or else the family. The likeliest to be proved is first."""
+    family = declared_by(type(listed)) if listed else problem.models.family
+    # The prover knows nothing of a parameter such as 1/pi, so that stays a name.
+    model = listed if listed and family is None else _any_member(family or ALL_GIBBS)
+    own = problem.narrowed(*(f"{name} = {x}" for name, x in numbers_of(listed).items()))
+    is_general = isinstance(model, Prior) and not _has_formula(model)
+    if is_general or calls(formula, "V"):
+        yield _statement(own, formula, model, any_V=True)
+    if not is_general:
+        pins = tuple(f"{name} =" for name in (family.parameters if family else ()))
+        wide = replace(problem, hypotheses=tuple(text for text in problem.hypotheses if not text.startswith(pins)))
+        order = [wide, own] if has_large_numbers(listed or problem.examples[0]) else [own, wide]
+        yield from (_statement(each, formula, model) for each in order[: 1 + (wide != own)])
+
+
+def _priors(problem: Problem) -> Sequence[Model | None]:
+    return problem.examples if problem.models.listed else [None]
 
 
 def _conditions(problem: Problem, claim: Claim) -> list[str]:
@@ -186,23 +150,22 @@ def _conditions(problem: Problem, claim: Claim) -> list[str]:
 
 def proof(problem: Problem, formula: Expr, seconds: float) -> Proof:
     """That the formula is the quantity, by one certificate for each prior."""
-    certificates, conditions, failures, truth = list[Certificate](), list(problem.hypotheses), list[Verdict](), ""
-    with suppress(OutOfTime), time_limit(seconds):
-        for model in _symbolic_models(problem):
-            for setting in _settings(problem, model, formula):
-                try:
-                    verdict, truth = verdict_within(setting.statement(formula), seconds / 2), setting.truth
-                except REFUSALS as refusal:
-                    verdict = Verdict("undecided", reason=str(refusal))
-                if verdict.certificate and verdict.claim:
-                    certificates.append(verdict.certificate)
-                    conditions += _conditions(problem, verdict.claim)
+    certificates, conditions, failures = list[Certificate](), list(problem.hypotheses), list[Verdict]()
+    try:
+        with suppress(OutOfTime), time_limit(seconds):
+            for listed in _priors(problem):
+                for statement in _ways(problem, formula, listed):
+                    if (verdict := verdict_within(statement, seconds / 2)).certificate:
+                        certificates.append(verdict.certificate)
+                        conditions += _conditions(problem, statement.claim)
+                        break
+                    failures.append(verdict)
+                else:
                     break
-                failures.append(verdict)
             else:
-                break
-        else:
-            return Proof(truth, tuple(certificates), tuple(dict.fromkeys(conditions)))
+                return Proof(tuple(certificates), tuple(dict.fromkeys(conditions)))
+    except REFUSALS as refusal:
+        failures.append(Verdict("undecided", reason=str(refusal)))
     tick()
     names, points = _audit_names(problem), filter(None, (each.counterexample for each in failures))
     hints = (point | {ours: point[theirs] for theirs, ours in names.items()} for point in points)
@@ -213,8 +176,7 @@ def proof(problem: Problem, formula: Expr, seconds: float) -> Proof:
 def discrepancy(problem: Problem, formula: Expr, repair: Repair | None, seconds: float) -> Gap | None:
     """Truth minus formula, as one expression for every prior."""
     with suppress(*REFUSALS):
-        settings = (_settings(problem, model, formula) for model in _symbolic_models(problem))
-        ways = [[setting.statement(formula) for setting in each] for each in settings]
+        ways = [list(_ways(problem, formula, listed)) for listed in _priors(problem)]
         change = None
         if repair and repair.kind != "range":
             edit = ex.subtract(parse(repair.lhs, known=problem.theory.declarations), formula)
