@@ -72,23 +72,30 @@ def _of_change(ways: Ways, change: Change, symbols: Symbols, seconds: float) -> 
     claim = ways[0][0].claim
     # A repair has been through text, which orders its factors. So that like terms cancel, all of them go through it.
     written = factored(substituted(parse(show(change.formula), 4 * MAX_CHARACTERS, claim.theory.declarations), {}))
-    for form in filter(None, [_closed(ways, written, seconds), written]):
+    forms = [written]
+    with suppress(*REFUSALS):
+        forms[:0] = filter(None, [_closed(ways, written, seconds)])
+    for form in forms:
         if certificates := _proofs(ways, form, seconds):
             return Gap(_in_sympy(claim, form, symbols), certificates)
     # A stray term may be one that the prover cannot take, and the proof without it says what it is worth.
     return Gap(_in_sympy(claim, written, symbols), change.certificates)
 
 
-def _closed(ways: Ways, change: Expr, seconds: float) -> Expr | None:
+def _closed(ways: Ways, change: Expr, seconds: float, within: ex.Sum | None = None) -> Expr | None:
     """Without its sums, or else shorter. With several priors, only what they share may be used."""
     first, sums = ways[0][0], [node for node in ex.walk(change) if isinstance(node, ex.Sum)]
-    # Counts may be anything, so a sum over them closes only against another.
-    if not (sums or ex.is_call(change, "+")) or sum(map(has_counts, sums)) == 1:
+    # Counts may be anything, so a sum over them closes only against another. A lone one has its terms closed.
+    if len(counted := list(filter(has_counts, sums))) == 1:
+        body = None if within else _closed(ways, counted[0].body, seconds, counted[0])
+        return body and ex.rewrite(change, lambda x: ex.replaced(x, [0], body) if x == counted[0] else None)
+    if not (sums or within or ex.is_call(change, "+")):
         return None
     hypotheses = tuple(text for text in first.claim.hypotheses if all(text in way[0].claim.hypotheses for way in ways))
     sequences = tuple(each for each in first.claim.sequences if all(each in way[0].claim.sequences for way in ways))
-    text = show(without_defaults(change, first.claim.theory.declarations))
-    plain = Claim(text, "0", first.claim.integers, hypotheses, sequences)
+    integers = tuple(dict.fromkeys([*first.claim.integers, *([within.index] if within else [])]))
+    hypotheses += (f"{show(within.lower)} <= {within.index} <= {show(within.upper)}",) if within else ()
+    plain = Claim(show(without_defaults(change, first.claim.theory.declarations)), "0", integers, hypotheses, sequences)
     found = closed_form_of(replace(first, claim=plain), seconds)
     if not (found and found.certificate) or isinstance(found.closed_form, sympy.Piecewise):
         return None

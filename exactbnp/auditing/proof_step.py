@@ -35,6 +35,7 @@ from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.means import PLAIN
 from exactbnp.proof.kernel.names import NAME
 from exactbnp.proof.kernel.parser import parse
+from exactbnp.proof.kernel.process import NOTATION
 from exactbnp.proof.search.trees import counting_names
 from exactbnp.proof.statement import Statement, state
 from exactbnp.quantities.declaration import Needs
@@ -124,9 +125,9 @@ def _statement(problem: Problem, formula: Expr, model: Model, any_V: bool = Fals
 def _ways(problem: Problem, formula: Expr, listed: Model | None) -> Iterator[Statement]:
     """Claims that each cover one listed prior, or else the family. The likeliest to be proved is first."""
     family = declared_by(type(listed)) if listed else problem.models.family
-    # The prover knows nothing of a parameter such as 1/pi, so that stays a name.
     model = listed if listed and family is None else _any_member(family or ALL_GIBBS)
-    own = problem.narrowed(*(f"{name} = {x}" for name, x in numbers_of(listed).items()))
+    # A claim cannot fix a parameter that is 1/pi, or that has the name of a statistic. It is then only the wider.
+    own = problem.narrowed(*(f"{name} = {x}" for name, x in numbers_of(listed).items() if name not in NOTATION))
     is_general = isinstance(model, Prior) and not _has_formula(model)
     if is_general or calls(formula, "V"):
         yield _statement(own, formula, model, any_V=True)

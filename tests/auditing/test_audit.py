@@ -172,6 +172,7 @@ def test_the_discrepancy_may_hold_counts():
     gap = eb.audit(OLD_7.replace("(i,1,k)", "(i,1,k-1)"), "discovery-old").discrepancy
     term = sympy.Function("c")(k) * (k - alpha) * sympy.rf(theta + n - k + alpha, m) / sympy.rf(theta + n, m + 1)
     assert gap == term
+    assert (k - alpha - 1) in eb.audit(OLD_7.replace("k+1-i", "k-i"), "discovery-old").discrepancy.function.args
 
 
 def test_a_pitman_yor_formula_is_not_passed_for_every_prior():
