@@ -8,14 +8,18 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 from benchmarks.harness import heading, row
+from exactbnp.proof.kernel import budget
 
 
 def main():
     sys.path.append(str(Path(__file__).parent.parent / "tests"))
     from process_trials import trial
 
+    # Time limits count CPU time, so that the share proved does not depend on the machine's load.
+    budget.time = SimpleNamespace(monotonic=time.process_time)
     count, first = map(int, [*sys.argv[1:], *["1000", "0"][len(sys.argv) - 1 :]])
     outcomes, wrong, start = Counter(), 0, time.process_time()
     for seed in range(first, first + count):

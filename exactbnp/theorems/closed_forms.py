@@ -68,7 +68,7 @@ class _Suggestions:
         any_prior = Gibbs(self._in_sympy(self.meaning.discount), GibbsV)
         for prior in (self._family_member, any_prior) if self._has_formula else (any_prior,):
             formula = self._under(prior)
-            with suppress(Stuck, Abandoned):
+            with suppress(Stuck, Abandoned, InputError):
                 if (shorter := self._shorter(formula)) is not None:
                     yield shorter
             yield formula

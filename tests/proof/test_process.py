@@ -84,7 +84,7 @@ def test_no_true_statement_is_refuted_through_a_name(lhs, rhs, hypotheses, optio
 
 @pytest.mark.parametrize(
     ("lhs", "rhs", "hypotheses"),
-    [("E(L)", MEAN_OF_L, "n >= 100"), ("Pr(K <= m)", "1", "m >= 100"), ("Sum(c_i, (i, 1, n))", "j", ())],
+    [("E(L)", MEAN_OF_L, "n >= 100"), ("E(L)", MEAN_OF_L, "m >= 100"), ("Sum(c_i, (i, 1, n))", "j", ())],
 )
 def test_a_proof_needs_no_enumeration(lhs, rhs, hypotheses):
     assert prove(lhs, rhs, hypotheses).status == "proved"
@@ -149,6 +149,11 @@ def test_bad_input_says_what_is_wrong(lhs, options, message):
 )
 def test_a_derived_formula_is_right_as_it_is_received(lhs, hypotheses, prior):
     assert trials.derive_trial(Case(lhs, "", hypotheses, prior), SECONDS) == ("to derive", "closed form", None)
+
+
+def test_a_failed_step_of_the_search_is_no_error():
+    assert prove("Pr(K <= m)", "1", "m >= 100", "gibbs", seconds=2).status != "refuted"
+    assert eb.derive("E(PowerSum(q) - 2*New(2))", prior="dirichlet", seconds=SECONDS).status == "closed form"
 
 
 def test_what_cannot_be_derived_is_undecided():

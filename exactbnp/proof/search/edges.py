@@ -57,8 +57,10 @@ def slid(search: "Search", goal: Goal) -> Iterator[Chain]:
     )
     total = ex.Sum(body, index, formula_of(span[0]), ex.add(formula_of(span[1] - 1), ex.Symbol(e)))
     inner = InnerSum(in_own_ring(goal, total, e, ex.Symbol(e)), ex.number(1), own_names(total) | {e: ex.number(0)})
+    if not (paths := sum_paths(chain.goal.expr)):
+        return
     with suppress(Stuck):
-        for named in with_recurrences(search, chain, sum_paths(chain.goal.expr)[0], inner):
+        for named in with_recurrences(search, chain, paths[0], inner):
             call, beyond = inner.call(search, "recurrences"), inner.goal.region.where(inner.goal.ring.symbols[e] - 1)
             search.library.kept_whole.add(call.head)
             search.library.equations[call.head].insert(0, inner.lemma(search, call, ex.number(0), beyond))
