@@ -52,8 +52,6 @@ class FalseClaim(ABC):
     sides: Mapping[str, Expr]
     integers: Sequence[str]
     known: Mapping[str, Declaration]
-    # What only the parser needs to know, such as E and Pr.
-    notation: Mapping[str, Declaration] = {}
 
     @abstractmethod
     def still_fails(self, sides: Sides) -> bool:
@@ -89,14 +87,13 @@ def find_repairs(claim: FalseClaim) -> tuple[tuple[Repair, ...], tuple[str, ...]
 
 
 def _edited(claim: FalseClaim) -> Iterator[Repair]:
-    readable = {**claim.known, **claim.notation}
     for opening, side in claim.sides.items():
         # The parameters that V or a user's sequence takes unseen are not there to edit.
         written = without_defaults(side, claim.known)
         seen, made = {substituted(written, {})}, list[slips.Edit]()
         for edit in slips.edits(written, claim.integers, claim.known):
             tick()
-            edited = edit.expr if written == side else parse(show(edit.expr), 2 * MAX_CHARACTERS, readable)
+            edited = edit.expr if written == side else parse(show(edit.expr), 2 * MAX_CHARACTERS, claim.known)
             sides = list({**claim.sides, opening: edited}.values())
             if any(map(edit.repeats, made)) or claim.still_fails(sides):
                 continue

@@ -200,7 +200,7 @@ class _FalseStatement(_FalseIdentity):
         from exactbnp.theorems.counterexamples import with_enumeration  # it loads every prior
 
         super().__init__(ways, verdict, seconds)
-        self.notation, self.refuter = NOTATION, with_enumeration(ways[-1]).refuter
+        self.known, self.refuter = {**self.known, **NOTATION}, with_enumeration(ways[-1]).refuter
         self.point = {name: self.point[name] for name in (*self.integers, *self.claim.parameters)}
 
     def still_fails(self, sides: Sides) -> bool:
