@@ -151,6 +151,16 @@ def test_a_derived_formula_is_right_as_it_is_received(lhs, hypotheses, prior):
     assert trials.derive_trial(Case(lhs, "", hypotheses, prior), SECONDS) == ("to derive", "closed form", None)
 
 
+@pytest.mark.parametrize(("theta", "hypotheses"), [(sympy.pi, ()), (2, "n >= 100"), (3000, "n >= 100")])
+def test_a_proof_for_the_family_is_not_taken_at_its_pole(theta, hypotheses):
+    assert prove("E(K)", MEAN_OF_K, hypotheses, eb.PitmanYor(0, theta), seconds=1).status == "undecided"
+
+
+def test_a_formula_for_the_family_is_not_taken_at_its_pole():
+    assert prove("E(K)", MEAN_OF_K, prior=eb.PitmanYor("1/2", sympy.pi)).status == "proved"
+    assert eb.derive("E(K)", prior=eb.PitmanYor(0, sympy.pi), seconds=SECONDS).closed_form.has(sympy.polygamma)
+
+
 def test_a_failed_step_of_the_search_is_no_error():
     assert prove("Pr(K <= m)", "1", "m >= 100", "gibbs", seconds=2).status != "refuted"
     assert eb.derive("E(PowerSum(q) - 2*New(2))", prior="dirichlet", seconds=SECONDS).status == "closed form"

@@ -8,16 +8,16 @@ import exactbnp as eb
 RECURSION = ("V(n, j)", "(n - j*alpha)*V(n + 1, j) + V(n + 1, j + 1)")
 
 
-@pytest.mark.parametrize("prior", [eb.PitmanYor("0.1", 3000), eb.PitmanYor("1/pi", 1)])
-def test_they_are_proved_for_the_family_and_say_so(prior):
+@pytest.mark.parametrize(("prior", "name"), [(eb.PitmanYor("0.1", 3000), "theta"), (eb.PitmanYor("1/pi", 1), "alpha")])
+def test_they_are_proved_for_the_family_and_say_so(prior, name):
     verdict = eb.prove(*RECURSION, hypotheses="1 <= j <= n", prior=prior)
     assert eb.check(verdict.certificate).status == "proved"
-    assert any("alpha=alpha, theta=theta" in condition for condition in verdict.conditions)
+    assert any(f"V(n, j, {name}={name})" in condition for condition in verdict.conditions)
 
 
 def test_what_is_false_in_the_family_is_not_called_false_of_the_member():
-    # The chance that two individuals differ is (theta + alpha)/(theta + 1), here with theta = 1.
-    assert eb.prove("V(2, 2)", "(1 + alpha)/2", prior=eb.PitmanYor("1/pi", 1)).status == "undecided"
+    # The chance that two individuals differ is (theta + alpha)/(theta + 1), here with theta = 19.
+    assert eb.prove("V(2, 2)", "(19 + alpha)/20", prior=eb.PitmanYor("1/pi", 19)).status == "undecided"
 
 
 def test_a_formula_that_is_undefined_at_the_member_is_not_proved():
@@ -26,7 +26,7 @@ def test_a_formula_that_is_undefined_at_the_member_is_not_proved():
 
 def test_a_mean_is_derived_in_the_names_of_the_parameters():
     alpha, theta, m, n, j = sympy.symbols("alpha theta m n j")
-    found = eb.derive("E(L)", prior=eb.PitmanYor("1/pi", 1)).closed_form
+    found = eb.derive("E(L)", prior=eb.PitmanYor("1/pi", 3000)).closed_form
     assert sympy.simplify(found - m * (theta + j * alpha) / (theta + n)) == 0
 
 
