@@ -18,6 +18,7 @@ from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show
+from exactbnp.proof.kernel.means import PLAIN
 from exactbnp.proof.kernel.names import NAME, is_name
 from exactbnp.proof.kernel.parser import parse, parse_relations
 from exactbnp.proof.kernel.process import NOTATION, without_operators
@@ -233,7 +234,8 @@ def state(
         if name in symbols:
             _refuse_other_domain(name, symbols[name])
     for name, sign in reader.signs().items() if reader else ():
-        if not (name in names and sign == ">= 0"):
+        is_random = is_of_process and name in PLAIN and name not in ex.free_names(both)
+        if not (is_random or (name in names and sign == ">= 0")):
             assumed.append(f"{name} {sign}")
     stated = (left, right, tuple(names), tuple(dict.fromkeys(assumed)), tuple(declared))
     claim = process_statement.claim(stated, meaning) if is_of_process and meaning else Claim(*stated)

@@ -127,6 +127,7 @@ def test_all_that_is_assumed_is_printed(lhs, rhs, hypotheses, conditions):
         ("E(T(1))", {"sequences": "T(i) = K"}, "cannot be a parameter"),
         ("Sum(E(L), (m, 0, 1))*T(0)", {"sequences": "T(i) = m"}, "ambiguous"),
         ("Sum(E(L)*V(n, j), (m, 0, m), (m, 0, m))", {}, "ambiguous"),
+        ("E(L)", {"hypotheses": "K = 0"}, "no event to condition on"),
         ("E(K)", {"hypotheses": "j > n"}, "no integers"),
     ],
 )
@@ -175,6 +176,7 @@ def test_sympy_input():
     E, D, Pr = map(sympy.Function, ("E", "D", "Pr"))
     assert prove(Pr(sympy.Eq(K, m)), eb.GibbsV(n + m, j + m) / eb.GibbsV(n, j), prior="gibbs").status == "proved"
     assert prove(E(K), sympy.Sum(E(D(0)), (m, 0, m - 1))).status == "proved"
+    assert "L >= 0" not in prove(E(sympy.Symbol("L", nonnegative=True)), MEAN_OF_L).conditions
     assert prove(E(K), m * E(D(0))).status == "refuted"
     with pytest.raises(eb.InputError, match="ambiguous"):
         prove(sympy.Sum(E(K), (sympy.Dummy("m"), 0, 1)), 0)

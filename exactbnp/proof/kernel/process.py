@@ -53,6 +53,7 @@ class ProcessClaim(Claim):
     discount: str = "alpha"
 
     def __post_init__(self) -> None:
+        """Refuses what could be read in two ways."""
         if clash := NOTATION.keys() & self.theory.functions.keys():
             raise InputError(f"{min(clash)} {_HAS_A_MEANING}, so no sequence can have that name")
         refuse_look_alikes((*NOTATION, *self.theory.functions))
@@ -68,6 +69,12 @@ class ProcessClaim(Claim):
             )
         if taken := self.indices_as_written & {"n", "j", *PLAIN, *ex.free_names(self._of_the_prior)}:
             raise InputError(f"{min(taken)} {_HAS_A_MEANING}, so no sum can run over it")
+        assumed = ex.free_names(ex.call("+", *(relation.difference for relation in self.relations)))
+        if random := assumed.intersection(PLAIN) - ex.free_names(without_operators(both)):
+            raise InputError(
+                f"{min(random)} is random, and a hypothesis is no event to condition on; "
+                "E(M(1)*binomial(0, K - l)) is the mean of M(1) on the event K = l"
+            )
         defaults = {default for declared in self.sequences for _, default in declared.arguments}
         if taken := (defaults | ex.free_names(self.alpha)).intersection(PLAIN):
             raise InputError(f"{min(taken)} {_HAS_A_MEANING}, so it cannot be a parameter of the prior or a sequence")
