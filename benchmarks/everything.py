@@ -1,6 +1,7 @@
 """Every public function and command, in each mode and under each prior, at one size and at ten times that size.
 
 python -m benchmarks.everything LARGE_FREQUENCY_TABLE [WORD ...] runs the cases whose line has all the words.
+A word may be a regular expression.
 Each measurement is a forked process, so its time includes nothing cached and its peak memory is its own.
 """
 
@@ -31,7 +32,12 @@ PRIORS = {
     "NGG": eb.NGG(0.43, 21),
     "Mixture": eb.Mixture([(0.4, eb.PitmanYor(0.43, 87.5)), (0.6, eb.PitmanYor(0.43, 9))]),
     "Gibbs": eb.Gibbs(0.43, eb.PitmanYor(0.43, 87.5).V),
+    "MFM": eb.MixtureOfFiniteMixtures(0.7, "geometric(1/900)"),
+    "AldousPitman": eb.AldousPitman(6.1),
+    "StirlingGamma": eb.StirlingGamma(9, 0.3, 120),
+    "PitmanYor at 1/pi": eb.PitmanYor("1/pi", 87.5),
 }
+IRRATIONAL = {"NGG", "MFM", "AldousPitman", "StirlingGamma", "PitmanYor at 1/pi"}
 SYMBOLIC_PRIORS = {
     "PitmanYor": eb.PitmanYor(alpha, theta),
     "Dirichlet": eb.Dirichlet(theta),
@@ -65,13 +71,20 @@ OF_POSTERIOR = {
     "expected_species_seen": lambda q, s, d: q.expected_species_seen(s, 3, digits=d),
     "expected_frequencies": lambda q, s, d: q.expected_frequencies(s, range(1, 6), digits=d),
     "expected_species_seen_at_least": lambda q, s, d: q.expected_species_seen_at_least(s, 4, digits=d),
+    "expect": lambda q, s, d: q.expect("K*M(1) - New(2)^2", s, digits=d),
+    "variance": lambda q, s, d: q.variance("D(1)", s, digits=d),
+    "covariance": lambda q, s, d: q.covariance("L", "M(3)", s, digits=d),
 }
 NUMERIC_ONLY = {
+    "law": lambda q, s, d: q.law("New(2)", s // 2, digits=d),
+    "new_species_cdf": lambda q, s, d: q.new_species_cdf(s, 7, digits=d),
+    "compute": lambda q, s, d: eb.compute("Pr(L = l)", q, m=s, l=5, digits=d),
     "discovery_profile": lambda q, s, d: q.discovery_profile(s, digits=d),
     "discovery_interval": lambda q, s, d: q.discovery_interval(s, digits=d),
     "accumulation_curve": lambda q, s, d: q.accumulation_curve([s // 10, q.sample.n + s], digits=d),
 }
 WITHOUT_DIGITS = {
+    "interval": lambda q, s, d: q.interval(f"D({s // 500})", 0),
     "new_species_interval": lambda q, s, d: q.new_species_interval(s, kind="hpd"),
     "new_species_quantile": lambda q, s, d: q.new_species_quantile(s, 0.5),
     "draws_for_coverage": lambda q, s, d: q.draws_for_coverage(q.coverage(s, digits=15).lower),
@@ -90,7 +103,15 @@ OF_NUMBERS = {
 }
 CLAIM = "Sum(binomial(m,l)*rf(a,l)*rf(b,m-l),(l,0,m))", "rf(a+b,m)"
 # These only name, convert or describe; none has a size to grow with.
-UNTIMED = {"to_hsu_shiue", "from_hsu_shiue", "to_charalambides", "from_charalambides", "to_sympy"}
+UNTIMED = {
+    "to_hsu_shiue",
+    "from_hsu_shiue",
+    "to_charalambides",
+    "from_charalambides",
+    "to_sympy",
+    "family",
+    "parameter",
+}
 
 
 def engine_cases(samples):
@@ -99,7 +120,7 @@ def engine_cases(samples):
             for name, call in OF_NUMBERS.items():
                 yield name, f"{mode}, alpha = {a}", 100, lambda s, c=call, a=a, d=digits: c(s, a, d)
         for label, prior in PRIORS.items():
-            if label == "NGG" and digits is None:
+            if label in IRRATIONAL and digits is None:
                 continue
             for name, call in OF_PRIOR.items():
                 yield name, f"{mode}, {label}", 50, lambda s, c=call, p=prior, d=digits: c(p, s, d)
@@ -128,6 +149,10 @@ def other_cases(samples, folder):
     for data, x in samples.items():
         for family in (eb.PitmanYor, eb.Dirichlet, eb.Gnedin, eb.NGG):
             yield "fit", f"{family.__name__}, {data}", 1, lambda s, f=family, x=x: eb.fit(scaled(x, s), f)
+        forecast = eb.forecast(x)
+        yield "forecast", data, 1, lambda s, x=x: eb.forecast(scaled(x, s)).new_species(10 * s * x.n)
+        yield "forecast", f"discoveries, {data}", 20, lambda s, f=forecast, x=x: f.discoveries(x.n, range(s))
+        yield "diversity", f"sites, {data}", 2, lambda s, x=x: eb.diversity({i: scaled(x, i + 1) for i in range(s)})
         yield "compare_fits", data, 1, lambda s, x=x: eb.compare_fits(scaled(x, s))
         for method in ("dp-mixture", "moment", "pitman-yor", "finite-gibbs", "gnedin", "chao1", "ace", "jackknife"):
             call = lambda s, x=x, how=method: eb.population_size(scaled(x, s), how, seed=1)  # noqa: E731
@@ -138,6 +163,17 @@ def other_cases(samples, folder):
     certificate = eb.prove(*CLAIM).certificate
     yield "prove", "", None, lambda _: eb.prove(*CLAIM)
     yield "check", "", None, lambda _: eb.check(certificate)
+    for family in ("pitman-yor", "gibbs", "gnedin"):
+        yield "derive", f"Var(M(k)), {family}", 1, lambda s, f=family: assured(eb.derive(f"Var(M({s}))", prior=f))
+        yield "audit", f"E(L), {family}", None, lambda _, f=family: eb.audit("m*V(n+1,j+1)/V(n,j)", "E(L)", prior=f)
+    yield "prove", "E(L)", None, lambda _: assured(eb.prove("E(L)", "m*V(n+1,j+1)/V(n,j)", prior="gibbs"))
+    for size in (5, 50):
+        claims = (f'[[claim]]\nname = "c{i}"\nstatement = "{CLAIM[0]} + {i} = {CLAIM[1]} + {i}"\n' for i in range(size))
+        (folder / f"claims{size}.toml").write_text("version = 1\n" + "".join(claims))
+    yield "prove_file", "claims", 5, lambda s: eb.prove_file(folder / f"claims{s}.toml")
+    variance = SYMBOLIC_PRIORS["PitmanYor"].given(small).new_species_variance(m)
+    yield "leading_term", "", None, lambda _: eb.leading_term(variance, m)
+    yield "formula_book", "", None, lambda _: eb.formula_book()
     yield "derive", "", None, lambda _: eb.derive(CLAIM[0])
     yield "repair", "", None, lambda _: eb.repair(CLAIM[0].replace("0,m)", "1,m)"), CLAIM[1])
     yield "audit", "", None, lambda _: eb.audit("V(n+m,j+l)/V(n,j)*S(m,l,alpha,j*alpha-n)", "law")
@@ -160,6 +196,8 @@ def other_cases(samples, folder):
     yield "plots.fitted_frequencies", "", 10, lambda s: eb.plots.fitted_frequencies(posterior, range(1, s))
     yield "plots.law", "", 50, lambda s: eb.plots.law(prior.species_law(s, digits=5))
     yield "plots.triangle", "", 20, lambda s: eb.plots.triangle(s, 0.43)
+    sites = eb.diversity({"one": small, "two": scaled(small, 2)})
+    yield "plots.diversity_curves", "", None, lambda _: eb.plots.diversity_curves(sites)
     estimate = eb.population_size(small, seed=1)
     comparison = eb.compare_population_sizes(small, ["chao1", "ace"])
     yield "plots.posterior_of_size", "", None, lambda _: eb.plots.posterior_of_size(estimate)
@@ -175,7 +213,14 @@ def command_cases(large, folder):
         ("stirling {size} --alpha 0.43", 100),
         *((f"discover {data} -m {{size}} -k 0..9", 1000) for data in ("cottontail", large)),
         *((f"predict {data} -m {{size}}", 1000) for data in ("cottontail", large)),
-        *((f"{name} {data}", None) for name in ("fit", "population --seed 1") for data in ("cottontail", large)),
+        *((f"expect {data} Var(M(1)) -m {{size}}", 1000) for data in ("cottontail", large)),
+        (f"prove --file {folder}/claims{{size}}.toml", 5),
+        ("derive Cov(M(1),M(2)) --prior pitman-yor", None),
+        *(
+            (f"{name} {data}", None)
+            for name in ("fit", "diversity", "population --seed 1")
+            for data in ("cottontail", large)
+        ),
         ("table discovery cottontail --alpha 0.43 --theta 87.5 -m 1..{size} -k 0..9 --digits 20", 50),
         ("prove {} {}".format(*CLAIM), None),
         (f"derive {CLAIM[0]}", None),
@@ -198,6 +243,10 @@ def command(line):
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(messages := io.StringIO()):
         status = run(line.split())
     assert status == 0, messages.getvalue()
+
+
+def assured(result):
+    assert result.certificate, result.reason
 
 
 def scaled(sample, factor):
@@ -234,7 +283,7 @@ def main(large, *words):
         assert not missing, f"no case for {missing}"
         heading("Call", "Case", "Size", "Time", "At 10 times the size", "Growth", "Peak MiB added")
         for name, case, size, call in cases:
-            if all(word in f"{name} {case}" for word in words):
+            if all(re.search(word, f"{name} {case}") for word in words):
                 results = [measure(call, s) for s in ([size, 10 * size] if size else [None])]
                 times = [r if isinstance(r, str) else seconds(r[0]) for r in results]
                 done = [r for r in results if not isinstance(r, str)]
