@@ -101,7 +101,7 @@ def _first_nonzero(growths: list[_Growth], m: sympy.Symbol) -> Expr | None:
         by_logs = sympy.Poly(total, _LOG).terms() if total.has(_LOG) else [((0,), total)]
         for (power,), coefficient in by_logs:
             # A rational function of unrelated Gamma values is zero only if it cancels.
-            parts = sympy.Add.make_args(sympy.expand_func(coefficient))
+            parts = sympy.Add.make_args(_at_common_arguments(coefficient))
             if (reduced := reduce(lambda x, y: sympy.cancel(x + y), parts, sympy.S.Zero)) != 0:
                 forms = sympy.factor_terms(coefficient), sympy.factor(reduced)
                 return min(forms, key=sympy.count_ops) * m**top * sympy.log(m) ** power
@@ -207,7 +207,19 @@ def _exceeds(a: Expr, b: Expr) -> bool:
     return bool(gap.is_positive)
 
 
-def _simplified(coefficient: Expr) -> Expr:
-    """Zero only if it is, which a rational function of unrelated Gamma values shows by cancelling."""
-    canonical = sympy.factor(sympy.expand_func(coefficient))
-    return min(sympy.factor(coefficient), canonical, key=sympy.count_ops) if canonical != 0 else canonical
+def _at_common_arguments(coefficient: Expr) -> Expr:
+    """Gamma values whose arguments differ by whole numbers, in terms of the first of them.
+
+    `expand_func` alone would step all the way down to 0, and so write out Gamma(theta + n) as n factors.
+    """
+    classes: dict[Expr, list[Expr]] = defaultdict(list)
+    for call in coefficient.atoms(gamma, sympy.polygamma):
+        constant, rest = sympy.expand(call.args[-1]).as_coeff_Add()
+        classes[rest + constant % 1].append(call)
+    values = {}
+    for calls in classes.values():
+        first, start = min((call.args[-1] for call in calls), key=lambda x: sympy.expand(x).as_coeff_Add()[0]), sympy.Dummy()
+        for call in calls:
+            stepped = call.func(*call.args[:-1], start + sympy.expand(call.args[-1] - first))
+            values[call] = sympy.expand_func(stepped).xreplace({start: first})
+    return coefficient.xreplace(values)

@@ -24,7 +24,7 @@ from exactbnp.proof.kernel.claim import Claim
 from exactbnp.proof.kernel.counts import has_counts
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.formula_text import show, without_defaults
-from exactbnp.proof.kernel.means import OPERATORS, PLAIN
+from exactbnp.proof.kernel.means import OF_ONE_SIZE, OPERATORS, PLAIN
 from exactbnp.proof.kernel.process import ProcessClaim
 from exactbnp.proof.prover import decide
 from exactbnp.proof.search.chain import Abandoned
@@ -40,6 +40,7 @@ from exactbnp.theorems.counterexamples import with_enumeration
 from exactbnp.theorems.steps_in_words import steps_of
 
 _SHARE_FOR_ONE_SUM = 0.2
+_LARGEST_WRITTEN_OUT = 2
 
 
 def of_the_process(statement: Statement, equal_to: Callable[[sympy.Expr], Statement], seconds: float) -> Derivation:
@@ -87,7 +88,7 @@ class _Suggestions:
 
     def _under(self, prior: Prior) -> sympy.Expr:
         """The input, with a formula for each mean and chance."""
-        written, values = self.claim.sides[0], dict[sympy.Symbol, sympy.Expr]()
+        written, values, indices = self.claim.sides[0], dict[sympy.Symbol, sympy.Expr](), {}
 
         def named(node: Expr) -> Expr | None:
             if not (isinstance(node, ex.Call) and node.head in OPERATORS):
@@ -97,7 +98,17 @@ class _Suggestions:
             values[sympy.Symbol(name)] = value.xreplace(values)
             return ex.Symbol(name)
 
-        return self._in_sympy(ex.rewrite(written, named)).xreplace(values)
+        def with_open_index(node: Expr) -> Expr | None:
+            """The library would write out a term for each size up to the index, and one for each pair of them."""
+            index = ex.children(node)[0] if ex.is_call(node, *OF_ONE_SIZE) else None
+            if not (isinstance(node, ex.Call) and isinstance(index, ex.Number) and index.value > _LARGEST_WRITTEN_OUT):
+                return None
+            name = ex.fresh_name(f"index{index.value}", ex.free_names(written))
+            indices[sympy.Symbol(name)] = sympy.Integer(index.value)
+            return ex.call(node.head, ex.Symbol(name))
+
+        formula = ex.rewrite(ex.rewrite(written, with_open_index), named)
+        return self._in_sympy(formula).xreplace(values).xreplace(indices)
 
     def _by_library(self, operator: ex.Call, prior: Prior) -> Result | None:
         claim, first, last = self.claim, operator.args[0], operator.args[-1]
@@ -119,7 +130,7 @@ class _Suggestions:
 
     def _by_paths(self, operator: ex.Call, prior: Prior) -> sympy.Expr:
         """As the proof will have it."""
-        indices = sorted(ex.free_names(operator).intersection(self.claim.indices))
+        indices = sorted(ex.free_names(operator).difference(self.claim.region.ring.names, PLAIN))
         alone = replace(self.claim, lhs=show(operator), integers=(*self.claim.integers, *indices))
         formula = written_with_stirling_numbers(alone)
         if not alone.has_sample:
