@@ -218,7 +218,10 @@ def _at_common_arguments(coefficient: Expr) -> Expr:
         classes[rest + constant % 1].append(call)
     values = {}
     for calls in classes.values():
-        first, start = min((call.args[-1] for call in calls), key=lambda x: sympy.expand(x).as_coeff_Add()[0]), sympy.Dummy()
+        first, start = (
+            min((call.args[-1] for call in calls), key=lambda x: sympy.expand(x).as_coeff_Add()[0]),
+            sympy.Dummy(),
+        )
         for call in calls:
             stepped = call.func(*call.args[:-1], start + sympy.expand(call.args[-1] - first))
             values[call] = sympy.expand_func(stepped).xreplace({start: first})

@@ -131,7 +131,8 @@ class _Suggestions:
     def _by_paths(self, operator: ex.Call, prior: Prior) -> sympy.Expr:
         """As the proof will have it."""
         indices = sorted(ex.free_names(operator).difference(self.claim.region.ring.names, PLAIN))
-        alone = replace(self.claim, lhs=show(operator), integers=(*self.claim.integers, *indices))
+        integers, bounds = (*self.claim.integers, *indices), (f"{index} >= 1" for index in indices)
+        alone = replace(self.claim, lhs=show(operator), integers=integers, hypotheses=(*self.claim.hypotheses, *bounds))
         formula = written_with_stirling_numbers(alone)
         if not alone.has_sample:
             formula = ex.substitute(formula, dict.fromkeys("nj", ex.number(0)))

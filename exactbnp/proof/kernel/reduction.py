@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from exactbnp.proof.kernel.budget import Stuck, require, tick
 from exactbnp.proof.kernel.rational import remembered
-from exactbnp.proof.kernel.terms import MAX_TERMS, Factor, Pieces, Term, combine, normal
+from exactbnp.proof.kernel.terms import MAX_TERMS, Factor, Pieces, Term, cancelled_nearby, combine, normal
 from exactbnp.proof.kernel.theory import Equation
 
 if TYPE_CHECKING:
@@ -56,7 +56,8 @@ class Reducer:
             kind, args, exponent = factor
             return kind == "gamma" and exponent < 0 and bool(args[0].form) and self.scope.region.implies(-args[0])
 
-        return combine(normal(term) for term in combine(terms) if not any(map(is_zero, term.factors)))
+        kept = [term for term in combine(terms) if not any(map(is_zero, term.factors))]
+        return combine(map(normal, cancelled_nearby(kept)))
 
     def _value(self, atom: Atom) -> list[Term] | None:
         """By an equation that is no recurrence; at constant integers, by any equation that leads to an end."""

@@ -19,6 +19,8 @@ from exactbnp.proof.kernel.region import Region, Unsettled, holds, integer_form
 
 MAX_WRITTEN_OUT = 100
 MAX_TERMS = 5000
+_GAMMAS = ("gamma", "gamma2")
+_FAR = 4
 
 
 class Factor(NamedTuple):
@@ -80,13 +82,18 @@ def _primes(base: Rational) -> Iterator[tuple[Rational, int]]:
             yield base.ring.constant(int(prime)), sign * int(count)
 
 
-def separated(factors: tuple[Factor, ...], ring: Ring) -> tuple[Counter[Rational], tuple[Factor, ...]]:
-    """Rational factors, one Gamma for each class modulo Z, and one power with no constant for each prime."""
+def separated(
+    factors: tuple[Factor, ...], ring: Ring, offsets: Mapping[Rational, int] | None = None
+) -> tuple[Counter[Rational], tuple[Factor, ...]]:
+    """Rational factors, one Gamma for each class modulo Z, and one power with no constant for each prime.
+
+    That Gamma is at offset 1, or at the class's own among the `offsets`.
+    """
     counts: Counter[tuple[str, tuple[Rational, ...]]] = Counter()
     rationals: Counter[Rational] = Counter()
     exponents: dict[Rational, Rational] = {}
     for kind, args, exponent in factors:
-        if kind in ("gamma", "gamma2") and (shift := args[0].offset - 1):
+        if kind in _GAMMAS and (shift := args[0].offset - (offsets[args[0] - args[0].offset] if offsets else 1)):
             args = (args[0] - shift, *args[1:])
             for i in range(min(shift, 0), max(shift, 0)):
                 tick()
@@ -107,7 +114,10 @@ def separated(factors: tuple[Factor, ...], ring: Ring) -> tuple[Counter[Rational
 
 @remembered
 def _normal_product(ring: Ring, factors: tuple[Factor, ...]) -> Term:
-    rationals, factors = separated(factors, ring)
+    return _product(*separated(factors, ring), ring)
+
+
+def _product(rationals: Counter[Rational], factors: tuple[Factor, ...], ring: Ring) -> Term:
     powers = (value**exponent for value, exponent in rationals.items() if exponent)
     return Term(prod(powers, start=ring.constant(1)), factors)
 
@@ -124,6 +134,17 @@ def combine(terms: Iterable[Term]) -> list[Term]:
         key = tuple(sorted(term.factors, key=hash))
         classes[key] = Term(classes[key].coefficient + term.coefficient, term.factors) if key in classes else term
     return [term for term in classes.values() if term.coefficient]
+
+
+def cancelled_nearby(terms: list[Term]) -> list[Term]:
+    """The same sum. Gamma(x + 30) and Gamma(x + 31) meet at x + 30, which spares those that cancel the way to x + 1."""
+    offsets: dict[Rational, int] = {}
+    for x in (factor.args[0] for term in terms for factor in term.factors if factor.kind in _GAMMAS):
+        offsets[x - x.offset] = min(x.offset, offsets.get(x - x.offset, x.offset))
+    if all(abs(offset) <= _FAR for offset in offsets.values()):
+        return terms
+    ring = terms[0].coefficient.ring
+    return combine(Term(t.coefficient).times(_product(*separated(t.factors, ring, offsets), ring)) for t in terms)
 
 
 def stretches(pieces: Pieces, region: Region) -> Pieces:

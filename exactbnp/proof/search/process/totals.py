@@ -10,11 +10,12 @@ from exactbnp.proof.kernel.budget import Stuck
 from exactbnp.proof.kernel.counts import CountTerm, size_names, terms_of, with_sizes, zero_terms
 from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.goal import Goal
+from exactbnp.proof.kernel.rational import Rational
 from exactbnp.proof.kernel.rules import Step
 from exactbnp.proof.kernel.terms import Term, combine, normal
 from exactbnp.proof.search.chain import Abandoned
 from exactbnp.proof.search.closed_form import Solver
-from exactbnp.proof.search.regions import in_the_large
+from exactbnp.proof.search.regions import in_the_large, slope_in
 from exactbnp.proof.search.term_formulas import terms_formula
 
 if TYPE_CHECKING:
@@ -40,10 +41,16 @@ def _terms(search: "Search", weight: Goal) -> list[Term]:
     return combine(map(normal, weight.scope.expand(weight.expr).get(None, [])))
 
 
+def _is_a_start(form: Rational, sizes: list[str]) -> bool:
+    return any(form.names == {size} and slope_in(form, size) > 0 for size in sizes)
+
+
 def _uses(search: "Search", goal: Goal, term: CountTerm) -> Iterator[Step]:
     sizes, wide = size_names(goal, len(term.sizes)), with_sizes(goal, len(term.sizes))
     guards = [(guard, form) for guard in term.guards if not wide.region.implies(form := wide.unsolved.integer(guard))]
-    if not (free := [size for size in sizes if not any(size in form.names for _, form in guards)]):
+    # A sum that only starts late, as at i = 2, is the whole one less some terms.
+    binding = [form for _, form in guards if not _is_a_start(form, sizes)]
+    if not (free := [size for size in sizes if not any(size in form.names for form in binding)]):
         return
     weight = wide.about(term.weight, wide.region.where(*(form for _, form in guards)))
     left = in_the_large(weight, partial(_terms, search))
@@ -60,6 +67,6 @@ def _uses(search: "Search", goal: Goal, term: CountTerm) -> Iterator[Step]:
             # The rule sums over the last size, so this one changes places with it.
             swap = {size: ex.Symbol(sizes[-1]), sizes[-1]: ex.Symbol(size)}
             a, b = (show(ex.substitute(terms_formula(combine(parts)), swap)) for parts in (plus, times))
-            kept = [show(ex.substitute(guard, swap)) for guard, _ in guards]
+            kept = [show(ex.substitute(guard, swap)) for guard, form in guards if size not in form.names]
             yield {"degree": len(sizes), "guards": kept, "plus": a, "times": b}
         left = others

@@ -24,6 +24,7 @@ from exactbnp.proof.search.regions import in_the_large, seems_true
 from exactbnp.proof.search.term_formulas import formula_of, term_formula
 from exactbnp.proof.search.trees import Path, sum_at
 
+_MAX_LEFT_OUT = 3
 # The arguments of V: a number of individuals, and a number of species.
 _Place = tuple[Rational, Rational]
 
@@ -35,9 +36,10 @@ def with_rows_named(rows: RowSums, chain: Chain) -> Chain:
             here = chain.goal.part(path)
             shift, multiples = _read(rows, here, total)
             guarded = [_zero_below_its_rows(each, here) for each in multiples]
-            require(seems_true(here.about(ex.subtract(total, total_of(guarded)))), "it is not the whole row")
+            value = ex.add(total_of(guarded), *map(ex.negate, _left_out(total, shift, guarded, here)))
+            require(seems_true(here.about(ex.subtract(total, value))), "it is not the whole row")
             side = partial(_by_reindexing, rows=rows, shift=shift, multiples=guarded)
-            chain = chain.then({"rule": "rewrite", "path": path, "to": show(total_of(guarded))}, side)
+            chain = chain.then({"rule": "rewrite", "path": path, "to": show(value)}, side)
     return chain
 
 
@@ -60,6 +62,18 @@ def _row_sums(expr: Expr) -> list[tuple[Path, ex.Sum]]:
     sums = ((path, node) for path, node in ex.paths(expr) if isinstance(node, ex.Sum) and not has_counts(node))
     innermost = ((path, node) for path, node in sums if not any(isinstance(x, ex.Sum) for x in ex.walk(node.body)))
     return [(path, node) for path, node in innermost if any(ex.is_call(x, "S", "C", "lah") for x in ex.walk(node))]
+
+
+def _left_out(total: ex.Sum, shift: Expr, multiples: Sequence[Multiple], here: Goal) -> Iterator[Expr]:
+    """The few terms by which the sum stops short of its row, as the formula of 2012 does."""
+    for _, row, _ in multiples[:1]:
+        start = ex.add(row.J, shift)
+        before = here.unsolved.integer(ex.subtract(total.lower, start)).integer or 0
+        after = here.unsolved.integer(ex.subtract(ex.add(start, row.d), total.upper)).integer or 0
+        require(max(before, after) <= _MAX_LEFT_OUT, "it is not the whole row")
+        indices = [ex.add(total.lower, ex.number(-1 - i)) for i in range(before)]
+        indices += [ex.add(total.upper, ex.number(1 + i)) for i in range(after)]
+        yield from (ex.substitute(total.body, {total.index: index}) for index in indices)
 
 
 def _zero_below_its_rows(multiple: Multiple, here: Goal) -> Multiple:
@@ -136,7 +150,8 @@ def _without_v(rows: RowSums, inner: Goal, total: ex.Sum, body: Expr) -> Iterato
 
 
 def _terms(within: Goal, expr: Expr) -> list[Term]:
-    return in_the_large(within, lambda goal: replace(goal.unsolved, region=goal.region).expand(expr).get(None, []))
+    pieces = in_the_large(within, lambda goal: replace(goal.unsolved, region=goal.region).expand(expr))
+    return list(map(normal, pieces.get(None, [])))
 
 
 def _in_falling_factorials(polynomial: Rational, name: str, column: Rational) -> Iterator[Rational]:
