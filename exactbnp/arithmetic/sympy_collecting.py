@@ -6,6 +6,7 @@ Each step holds wherever the formula has a value, so none divides by anything th
 from collections import defaultdict
 
 import sympy
+from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Expr
 
 # Factoring is slow past this many different sums in one coefficient, as when a long product was written out.
@@ -73,11 +74,41 @@ def _with_quotients_cancelled(term: Expr) -> Expr:
 def _factored(coefficient: Expr) -> Expr:
     if len(coefficient.atoms(sympy.Add)) > _MOST_SUMS:
         return coefficient
-    factors = list(sympy.Mul.make_args(sympy.factor(coefficient)))
+    factors = list(sympy.Mul.make_args(in_factors(coefficient)))
     # sympy prefers -(alpha - 1) to 1 - alpha.
     if factors[0].is_Number and factors[0] < 0:
-        for place, factor in enumerate(factors):
-            if factor.is_Add and any(term.could_extract_minus_sign() for term in factor.args):
-                factors[0], factors[place] = -factors[0], -factor
+        for place, part in enumerate(factors):
+            if part.is_Add and any(term.could_extract_minus_sign() for term in part.args):
+                factors[0], factors[place] = -factors[0], -part
                 break
     return sympy.prod(reversed(factors))
+
+
+def in_factors(formula: Expr) -> Expr:
+    """As `sympy.factor`, by FLINT. sympy's own method draws random points, and now and then runs for many minutes."""
+    parts = []
+    for part in sympy.Mul.make_args(sympy.together(formula)):
+        base, power = part.as_base_exp()
+        parts += [x**power for x in _irreducible(base)] if base.is_Add and power.is_Integer else [part]
+    numbers, others = sympy.sift(parts, lambda x: bool(x.is_Rational), binary=True)
+    number, product = sympy.Mul(*numbers), sympy.Mul(*others)
+    # sympy would multiply a number into a single sum.
+    return (
+        sympy.Mul(number, product, evaluate=False) if product.is_Add and abs(number) not in (0, 1) else number * product
+    )
+
+
+def _irreducible(total: Expr) -> list[Expr]:
+    """Its factors as a polynomial in its symbols and in whatever else it holds."""
+    ring, polynomial = sympy.sring(total, domain=sympy.QQ)
+    if not ring.symbols or not polynomial:
+        return [polynomial.as_expr()]
+    context = fmpq_mpoly_ctx.get(("x", len(ring.symbols)), "lex")
+    terms = {powers: fmpq(int(x.numerator), int(x.denominator)) for powers, x in polynomial.terms()}
+    content, factors = context.from_dict(terms).factor()
+
+    def number(x: fmpq) -> Expr:
+        return sympy.Rational(int(x.p), int(x.q))
+
+    polynomials = (({tuple(map(int, powers)): number(x) for powers, x in f.terms()}, times) for f, times in factors)
+    return [number(content), *(ring.from_dict(each).as_expr() ** times for each, times in polynomials)]

@@ -12,6 +12,7 @@ from sympy import Expr, gamma
 
 from exactbnp.arithmetic.convert import describe, parameter, to_sympy
 from exactbnp.arithmetic.sympy_base import bound
+from exactbnp.arithmetic.sympy_collecting import in_factors
 from exactbnp.arithmetic.sympy_notation import use_the_notation_of_the_papers
 from exactbnp.errors import InputError, UndecidedError
 
@@ -103,7 +104,7 @@ def _first_nonzero(growths: list[_Growth], m: sympy.Symbol) -> Expr | None:
             # A rational function of unrelated Gamma values is zero only if it cancels.
             parts = sympy.Add.make_args(_at_common_arguments(coefficient))
             if (reduced := reduce(lambda x, y: sympy.cancel(x + y), parts, sympy.S.Zero)) != 0:
-                forms = sympy.factor_terms(coefficient), sympy.factor(reduced)
+                forms = sympy.factor_terms(coefficient), in_factors(reduced)
                 return min(forms, key=sympy.count_ops) * m**top * sympy.log(m) ** power
 
 
@@ -180,7 +181,7 @@ def _growth(term: Expr, m: sympy.Symbol, orders: int) -> _Growth:
         elif base.is_rational_function(m) and power.is_Integer:
             for part, times in zip(sympy.together(base).as_numer_denom(), (power, -power), strict=True):
                 lead, *rest = sympy.Poly(part, m).all_coeffs()
-                exponent, constant = exponent + len(rest) * times, constant * sympy.factor(lead) ** times
+                exponent, constant = exponent + len(rest) * times, constant * in_factors(lead) ** times
                 series *= (1 + sum(x / lead * _SMALL**k for k, x in enumerate(rest[: orders - 1], 1))) ** times
         elif base == m and not power.has(m):
             exponent += power

@@ -76,7 +76,9 @@ def decide(statement: Statement, seconds: float, persist: bool = True) -> Verdic
         with suppress(OutOfTime), time_limit(seconds * _SHARE_FOR_PROOF):
             first = islice(refuter.ascending(), min(_FIRST_POINTS, 1 + 3 * len(claim.integers)))
             refute(chain([corner(claim, claim.region)], first), seconds)
-            refute(refuter.far(_FIRST_CONSTANTS), seconds * _SHARE_FOR_DETOUR)
+            # Far out, an enumeration of the draws costs more than a proof.
+            is_dear = isinstance(claim, ProcessClaim)
+            refute(refuter.far(_FIRST_CONSTANTS), _SECONDS_FOR_NEAR_POINTS if is_dear else seconds * _SHARE_FOR_DETOUR)
             if not refuter.undefined:
                 if verdict := by_proof(claim, seconds, search):
                     return _unless_false_elsewhere(verdict, statement)

@@ -40,7 +40,7 @@ from exactbnp.theorems.counterexamples import with_enumeration
 from exactbnp.theorems.steps_in_words import steps_of
 
 _SHARE_FOR_ONE_SUM = 0.2
-_LARGEST_WRITTEN_OUT = 2
+_LARGEST_WRITTEN_OUT = 7
 
 
 def of_the_process(statement: Statement, equal_to: Callable[[sympy.Expr], Statement], seconds: float) -> Derivation:

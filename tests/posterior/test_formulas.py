@@ -5,6 +5,7 @@ import pytest
 import sympy
 
 import exactbnp as eb
+from exactbnp.arithmetic.sympy_collecting import in_factors
 
 alpha, theta, n, j, m, k = sympy.symbols("alpha theta n j m k")
 OPEN = eb.PitmanYor(alpha, theta).given(eb.SymbolicSample(n, j))
@@ -64,3 +65,21 @@ def test_sums_over_an_open_sample_and_cancelling_terms():
 def test_other_growth_is_undecided(formula):
     with pytest.raises(eb.UndecidedError):
         eb.leading_term(formula, m)
+
+
+def test_a_leading_term_needs_no_product_as_long_as_the_sample():
+    """K / m^alpha has in the limit the mean (j + theta/alpha) Gamma(theta + n) / Gamma(theta + n + alpha)."""
+    alpha, theta = sympy.symbols("alpha theta")
+    post = eb.PitmanYor(alpha, theta).given(eb.Sample.from_frequencies({1: 5, 10**6: 1}))
+    n = post.sample.n
+    mean = (6 + theta / alpha) * sympy.gamma(theta + n) / sympy.gamma(theta + n + alpha)
+    assert sympy.cancel(eb.leading_term(post.expected_new_species(m), m) / (mean * m**alpha)) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["6*x**2*y - 6*y", "x/(2*y + 2) + 1/(y + 1)**2", "2*x + 4", "(x + 1)**2 - x**2 - 2*x - 1", "gamma(x)**2 - pi**2/4"],
+)
+def test_factoring_agrees_with_sympys_own(text):
+    formula = sympy.parse_expr(text)
+    assert in_factors(formula) == sympy.factor(formula)

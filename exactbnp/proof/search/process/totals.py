@@ -12,7 +12,7 @@ from exactbnp.proof.kernel.formula_text import show
 from exactbnp.proof.kernel.goal import Goal
 from exactbnp.proof.kernel.rational import Rational
 from exactbnp.proof.kernel.rules import Step
-from exactbnp.proof.kernel.terms import Term, combine, normal
+from exactbnp.proof.kernel.terms import Term, combine, normal, separated
 from exactbnp.proof.search.chain import Abandoned
 from exactbnp.proof.search.closed_form import Solver
 from exactbnp.proof.search.regions import in_the_large, slope_in
@@ -34,11 +34,16 @@ def totals(search: "Search", goal: Goal) -> list[Step]:
     return records
 
 
-def _terms(search: "Search", weight: Goal) -> list[Term]:
-    """With its sum closed, if it is one. Otherwise the terms that are in no sum."""
+def _terms(search: "Search", free: list[str], weight: Goal) -> list[Term]:
+    """With its sum closed, if it is one. Otherwise the terms that are in no sum, and rational in a `free` size."""
     if isinstance(weight.expr, ex.Sum):
         return next((solution.terms for solution in Solver(search).solutions(weight)), [])
-    return combine(map(normal, weight.scope.expand(weight.expr).get(None, [])))
+
+    def is_rational(term: Term) -> bool:
+        factors = separated(term.factors, weight.ring)[1]
+        return not set(free) <= {name for factor in factors for x in factor.args for name in x.names}
+
+    return combine(map(normal, filter(is_rational, weight.scope.expand(weight.expr).get(None, []))))
 
 
 def _is_a_start(form: Rational, sizes: list[str]) -> bool:
@@ -53,7 +58,7 @@ def _uses(search: "Search", goal: Goal, term: CountTerm) -> Iterator[Step]:
     if not (free := [size for size in sizes if not any(size in form.names for form in binding)]):
         return
     weight = wide.about(term.weight, wide.region.where(*(form for _, form in guards)))
-    left = in_the_large(weight, partial(_terms, search))
+    left = in_the_large(weight, partial(_terms, search, free))
     for size in free:
         i, plus, times, others = wide.ring.symbols[size], [], [], []
         for part in left:
