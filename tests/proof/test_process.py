@@ -141,6 +141,7 @@ def test_bad_input_says_what_is_wrong(lhs, options, message):
     [
         ("E(D(k))", (), "pitman-yor"),
         ("Cov(M(1), M(2))", (), "pitman-yor"),
+        ("Cov(M(k), M(l))", (), "gibbs"),
         ("Var(K)", ("n = 0",), "pitman-yor"),
         ("E(K)", (), "dirichlet"),
         ("E(R)", (), "gibbs"),

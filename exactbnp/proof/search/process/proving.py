@@ -19,7 +19,12 @@ from exactbnp.proof.search.process.points import with_points_picked
 from exactbnp.proof.search.process.row_sums import RowSums
 from exactbnp.proof.search.process.summing import with_paths_summed
 from exactbnp.proof.search.process.totals import totals
-from exactbnp.proof.search.process.written_sums import has_row_sums, with_rows_named, with_rows_summed
+from exactbnp.proof.search.process.written_sums import (
+    has_row_sums,
+    with_rows_named,
+    with_rows_summed,
+    without_rows_times_zero,
+)
 from exactbnp.proof.search.regions import bisect
 from exactbnp.proof.search.routes import routes
 from exactbnp.proof.search.strategy import THIN, Search
@@ -79,16 +84,19 @@ def _by_summing(goal: Goal, rows: RowSums, tags: Mapping[str, Tags], names_writt
         chain = with_rows_named(rows, chain) if names_written_sums else chain
     except Unsettled as sign:
         return rows.search.by_cases(goal, sign, lambda case: _by_summing(case, rows, tags, names_written_sums))
-    return chain.closed_by(partial(_by_counts, search=rows.search))
+    return chain.closed_by(partial(_by_counts, rows=rows, names_written_sums=names_written_sums))
 
 
-def _by_counts(goal: Goal, search: Search) -> Step:
+def _by_counts(goal: Goal, rows: RowSums, names_written_sums: bool) -> Step:
     try:
-        step: Step = {"rule": "counts", "totals": totals(search, goal)}
-        coefficients = apply_to_sample(goal, step)
+        step: Step = {"rule": "counts", "totals": totals(rows.search, goal)}
+        chains = [Chain(coefficient) for coefficient, _ in apply_to_sample(goal, step)]
     except Unsettled as sign:
-        return search.by_cases(goal, sign, partial(_by_counts, search=search))
-    return step | {"then": [_by_any_route(coefficient, search) for coefficient, _ in coefficients]}
+        return rows.search.by_cases(goal, sign, lambda case: _by_counts(case, rows, names_written_sums))
+    if names_written_sums:
+        # More is known of a sum in one case of the sizes than in all of them.
+        chains = [with_rows_named(rows, without_rows_times_zero(rows, chain)) for chain in chains]
+    return step | {"then": [chain.closed_by(partial(_by_any_route, search=rows.search)) for chain in chains]}
 
 
 def _by_any_route(goal: Goal, search: Search) -> Step:

@@ -35,11 +35,24 @@ def with_rows_named(rows: RowSums, chain: Chain) -> Chain:
         with suppress(Stuck, Abandoned):
             here = chain.goal.part(path)
             shift, multiples = _read(rows, here, total)
+            beyond = (ex.subtract(row.N, ex.add(row.J, row.d)) for _, row, _ in multiples)
+            require(all(here.region.implies(here.unsolved.integer(x)) for x in beyond), "it may run past the row of V")
             guarded = [_zero_below_its_rows(each, here) for each in multiples]
             value = ex.add(total_of(guarded), *map(ex.negate, _left_out(total, shift, guarded, here)))
             require(seems_true(here.about(ex.subtract(total, value))), "it is not the whole row")
             side = partial(_by_reindexing, rows=rows, shift=shift, multiples=guarded)
             chain = chain.then({"rule": "rewrite", "path": path, "to": show(value)}, side)
+    return chain
+
+
+def without_rows_times_zero(rows: RowSums, chain: Chain) -> Chain:
+    """A sum that runs past the row of V has no name. In a true claim, a factor beside it is then zero."""
+    for path, _ in reversed(_row_sums(chain.goal.expr)):
+        with suppress(Stuck, Abandoned):
+            parent = chain.goal.part(path[:-1])
+            others = parent.about(ex.replaced(parent.expr, path[-1:], ex.number(1)) if path else parent.expr)
+            if ex.is_call(parent.expr, "*") and not has_row_sums(others.expr) and not others.residue:
+                chain = chain.then({"rule": "rewrite", "path": path[:-1], "to": "0"}, rows.search.prove)
     return chain
 
 
@@ -144,9 +157,10 @@ def _without_v(rows: RowSums, inner: Goal, total: ex.Sum, body: Expr) -> Iterato
     lower, upper = map(inner.unsolved.integer, (total.lower, total.upper))
     within = inner.about(body, inner.region.where(index - lower, upper - index))
     for term in _terms(within, ex.rewrite(body, marked)):
-        if (found := next((pair for pair in quotients(term) if is_plain(pair[1])), None)) is None:
-            raise Stuck("a term is not a polynomial times V and S")
-        yield found
+        # Gnedin's V at two places may differ by a polynomial, so the plainest quotient counts.
+        plain = [pair for pair in quotients(term) if is_plain(pair[1])]
+        require(bool(plain), "a term is not a polynomial times V and S")
+        yield min(plain, key=lambda pair: max(pair[1].coefficient.coefficients([name])))
 
 
 def _terms(within: Goal, expr: Expr) -> list[Term]:
