@@ -207,3 +207,9 @@ def test_the_judge_sees_a_wrong_verdict():
 def test_a_few_trials_of_the_campaign(seed):
     case, _, _, fault = trials.trial(seed, seconds=1.0)
     assert not fault, case
+
+
+@pytest.mark.parametrize(("statement", "quantity"), [("E(K)", "expected-species"), ("Var(K)", "species-variance")])
+def test_the_librarys_own_formulas_before_any_data_are_proved(statement, quantity):
+    formula = eb.compute(quantity, eb.Gibbs(sympy.Symbol("alpha"), eb.GibbsV), n=sympy.Symbol("m"))
+    assert eb.prove(statement, formula, hypotheses="n = 0", prior="gibbs").status == "proved"

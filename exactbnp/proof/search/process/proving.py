@@ -20,6 +20,7 @@ from exactbnp.proof.search.process.row_sums import RowSums
 from exactbnp.proof.search.process.summing import with_paths_summed
 from exactbnp.proof.search.process.totals import totals
 from exactbnp.proof.search.process.written_sums import (
+    from_no_individual,
     has_row_sums,
     with_rows_named,
     with_rows_summed,
@@ -36,7 +37,9 @@ def proofs(claim: ProcessClaim, search: Search, seconds: float) -> Step:
     """The fields of the certificate that hold proofs, and the discount. Raises Stuck if it finds none."""
     goal = claim.goal()
     rule = list(map(search.prove_or_widen, claim.goals_of_the_rule(goal)))
-    return {"discount": claim.discount, "rule": rule, "proof": _proof(claim, goal, search, seconds)}
+    chain = Chain(goal) if claim.has_sample else from_no_individual(_rows(claim, goal, search), Chain(goal))
+    proof = chain.closed_by(lambda restated: _proof(claim, restated, search, seconds))
+    return {"discount": claim.discount, "rule": rule, "proof": proof}
 
 
 def _proof(claim: ProcessClaim, goal: Goal, search: Search, seconds: float) -> Step:

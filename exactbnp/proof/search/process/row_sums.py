@@ -174,6 +174,8 @@ class RowSums:
         elif not picked and not here.scope.rational(gap):
             # Here the sum runs over all ways to go on from N - d individuals in J species.
             r, value, bounds = "N - d - J*alpha", self._formula("V(N - d, J)"), ["d", "J - 1", "N - J - d"]
+            if not here.scope.rational(ex.add(total.J, total.N, ex.negate(total.d))):
+                value, bounds = ex.number(1), ["d - 1", "J", "-J", "N - d", "d - N"]
         elif self.writes_out:
             value, bounds, route = (
                 self._from_column_0(picked),

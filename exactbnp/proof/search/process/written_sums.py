@@ -45,6 +45,18 @@ def with_rows_named(rows: RowSums, chain: Chain) -> Chain:
     return chain
 
 
+def from_no_individual(rows: RowSums, chain: Chain) -> Chain:
+    """The library starts from one individual: its S(d, l, alpha, 1 - alpha) is S(d + 1, l + 1, alpha)."""
+    for path, node in list(ex.paths(chain.goal.expr)):
+        with suppress(Stuck, Abandoned):
+            if ex.is_call(node, "S"):
+                (d, l, alpha, r), one = ex.children(node), ex.number(1)
+                require(chain.goal.part(path).scope.rational(ex.add(r, alpha)).integer == 1, "it is another number")
+                to = show(ex.call("S", ex.add(d, one), ex.add(l, one), alpha))
+                chain = chain.then({"rule": "rewrite", "path": path, "to": to}, rows.search.prove_or_widen)
+    return chain
+
+
 def without_rows_times_zero(rows: RowSums, chain: Chain) -> Chain:
     """A sum that runs past the row of V has no name. In a true claim, a factor beside it is then zero."""
     for path, _ in reversed(_row_sums(chain.goal.expr)):
