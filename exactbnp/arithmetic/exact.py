@@ -95,16 +95,16 @@ class Exact(Numeric):
 EXACT = Exact()
 
 
-def unscale(downwards: Iterable[Raw], scale: int, exponent: int = 0) -> list[mpq]:
-    """The fractions T / scale^e for e = exponent, exponent + 1, ..., in lowest terms.
+def unscale(downwards: Iterable[Raw], scale: int) -> list[mpq]:
+    """The fractions T / scale^e for e = 0, 1, 2, ..., in lowest terms.
 
     Only primes of the scale can cancel, so a gcd with a small power of it finds the whole common factor.
     """
     if scale == 1:
         return list(map(mpq, downwards))
-    fractions, denominator = [], int(mpz(scale) ** exponent)
+    fractions, denominator = [], 1
     first_try = max(2, 64 // scale.bit_length())
-    for e, integer in enumerate(downwards, exponent):
+    for e, integer in enumerate(downwards):
         power = min(e, first_try)
         # A common factor that already divides the power below would be no larger in any power above.
         while scale ** max(power - 1, 0) % (common := gcd(integer, scale**power)) and power < e:

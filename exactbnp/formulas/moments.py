@@ -176,6 +176,7 @@ class Expansion:
 
 @cache
 def _open_index(place: int) -> Size:
+    """One symbol for each place, which is only the key of the cache."""
     import sympy
 
     return sympy.Dummy("i", integer=True)

@@ -20,15 +20,15 @@ def _range(known: Point, low: mpq, high: mpq | None = None) -> Range:
     return Range(low, high, rule="0 < b < a < b M" + (others and f", with {others}"))
 
 
-def _as(known: Point) -> Range:
+def _range_of_a(known: Point) -> Range:
     return _range(known, known.get("b", mpq(0)), known["b"] * known["M"] if {"b", "M"} <= known.keys() else None)
 
 
-def _bs(known: Point) -> Range:
+def _range_of_b(known: Point) -> Range:
     return _range(known, known["a"] / known["M"] if {"a", "M"} <= known.keys() else mpq(0), known.get("a"))
 
 
-def _sizes(known: Point) -> Range:
+def _range_of_M(known: Point) -> Range:
     return _range(known, known["a"] / known["b"] if {"a", "b"} <= known.keys() else mpq(1))
 
 
@@ -59,9 +59,9 @@ class StirlingGamma(LatentPrior):
     """
 
     alpha = mpq(0)
-    a: Scalar = parameter("b times the mean number of species among M", _as)
-    b: Scalar = parameter("Precision, between a / M and a", _bs, held=lambda n: 1)
-    M: Size = parameter("Reference sample size", _sizes, whole=True, held=lambda n: n)
+    a: Scalar = parameter("b times the mean number of species among M", _range_of_a)
+    b: Scalar = parameter("Precision, between a / M and a", _range_of_b, held=lambda n: 1)
+    M: Size = parameter("Reference sample size", _range_of_M, whole=True, held=lambda n: n)
 
     def numerator(self, j: int) -> RisingProduct:
         return RisingProduct((Rising(1, 1, self.M - 1, -self.b),), power=self.a - self.b + j - 2)
