@@ -1,4 +1,4 @@
-"""Tables of correctly rounded doubles beside a hand-tuned exact triangle, and the time of an audit."""
+"""Tables of correctly rounded doubles beside a tuned exact triangle, and the time of an audit."""
 
 import math
 

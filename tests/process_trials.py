@@ -23,6 +23,7 @@ from exactbnp.proof.kernel.budget import OutOfTime, time_limit
 from exactbnp.proof.prover import by_proof
 
 # For each prior, true statements as [lhs, rhs, hypotheses...]. Those under "gibbs" hold under every family.
+# True statements, model-written and model-labelled.
 CLAIMS = json.loads((Path(__file__).parent / "proof" / "process_claims.json").read_text())
 FAMILIES = {family.name: family for family in all_families()}
 SAMPLES = [(), (1,), (2,), (1, 1), (2, 1), (3, 1, 1), (2, 2, 1, 1)]

@@ -1,4 +1,4 @@
-"""Hand-made false certificates, aimed at each rule of version 2, at lemmas and at declarations."""
+"""Model-written false certificates, aimed at each rule of version 2, at lemmas and at declarations."""
 
 import re
 

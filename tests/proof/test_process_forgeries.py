@@ -1,4 +1,4 @@
-"""Hand-made false certificates, aimed at each rule and field of version 3. All are sealed afresh."""
+"""Model-written false certificates, aimed at each rule and field of version 3. All are sealed afresh."""
 
 import json
 from pathlib import Path
