@@ -94,12 +94,12 @@ def bell(n, x=1):
 
 @lru_cache(maxsize=100_000)
 def nearly(function, *args):
-    with mpmath.workdps(70):
-        return mpq(mpmath.nstr(function(*(mpmath.mpf(int(x.numerator)) / int(x.denominator) for x in args)), 60))
+    with mpmath.workdps(130):
+        return mpq(mpmath.nstr(function(*(mpmath.mpf(int(x.numerator)) / int(x.denominator) for x in args)), 120))
 
 
 def polygamma(p, x):
-    """To 60 digits on (0, 1], and from there by exact steps, so that what follows from the recurrence holds exactly."""
+    """To 120 digits on (0, 1], and from there by exact steps, so that what the recurrence gives holds exactly."""
     if x.denominator == 1 and x <= 0:
         raise NoValue
     p, start = natural(p), x - ceil(x) + 1
@@ -383,7 +383,7 @@ def is_genuine(claim, verdict):
         return left == verdict.lhs_value != verdict.rhs_value == right
     pairs = (left, verdict.lhs_value), (right, verdict.rhs_value)
     are_near = all(abs(float(x) - float(reported)) <= 1e-9 * (1 + abs(x)) for x, reported in pairs)
-    return are_near and abs(left - right) > 1e-45 * abs(left)
+    return are_near and abs(left - right) > 1e-105 * abs(left)
 
 
 def false_lemma(certificate):
