@@ -213,3 +213,7 @@ def test_a_few_trials_of_the_campaign(seed):
 def test_the_librarys_own_formulas_before_any_data_are_proved(statement, quantity):
     formula = eb.compute(quantity, eb.Gibbs(sympy.Symbol("alpha"), eb.GibbsV), n=sympy.Symbol("m"))
     assert eb.prove(statement, formula, hypotheses="n = 0", prior="gibbs").status == "proved"
+
+
+def test_a_sum_whose_terms_are_zero_in_the_large_is_no_obstacle():
+    assert eb.prove("Pr(0 < K <= 1)", "Pr(K = 1)", prior="gibbs").status == "proved"

@@ -177,7 +177,7 @@ def _without_v(rows: RowSums, inner: Goal, total: ex.Sum, body: Expr) -> Iterato
 
 def _terms(within: Goal, expr: Expr) -> list[Term]:
     pieces = in_the_large(within, lambda goal: replace(goal.unsolved, region=goal.region).expand(expr))
-    return list(map(normal, pieces.get(None, [])))
+    return [term for term in map(normal, pieces.get(None, [])) if term.coefficient]
 
 
 def _in_falling_factorials(polynomial: Rational, name: str, column: Rational) -> Iterator[Rational]:
