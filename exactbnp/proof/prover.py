@@ -66,9 +66,16 @@ def decide(statement: Statement, seconds: float, persist: bool = True) -> Verdic
         yield from islice(refuter.ascending(), _NEAR_POINTS)
 
     def refute(points: Iterable[Point], limit: float) -> None:
+        refuted = None
         with suppress(OutOfTime), time_limit(limit):
-            if (refuted := refuter.search(points)) is not None:
-                raise _Refuted(refuted)
+            refuted = refuter.search(points)
+        if refuted is not None and refuted.counterexample and limit <= _SECONDS_FOR_NEAR_POINTS:
+            # So short a time may have ended the way down to the smallest counterexample.
+            with suppress(OutOfTime):
+                smaller = refuter.search([tuple(refuted.counterexample[name] for name in claim.integers)])
+                refuted = refuted if smaller is None else smaller
+        if refuted is not None:
+            raise _Refuted(refuted)
 
     search = Search(when_slow=lambda: refute(where_it_failed(), _SECONDS_FOR_NEAR_POINTS))
     reason = f"the search took more than {seconds:g} s"

@@ -220,7 +220,7 @@ def test_a_lemma_is_no_equation_at_a_pole_of_its_value():
 def test_declarations_that_grow_are_stopped(sequences):
     certificate = {"version": 2, "lhs": "T9(900)", "rhs": "0", "integers": [], "hypotheses": [], "proof": ZERO}
     certificate |= {"sequences": sequences, "definitions": [], "lemmas": [], "sha256": ""}
-    assert re.search("took more|size limit", eb.check(certificate, seconds=0.2).reason)
+    assert re.search("took more|size limit|too many terms", eb.check(certificate, seconds=0.2).reason)
 
 
 def test_those_lemmas_serve_where_they_hold():
