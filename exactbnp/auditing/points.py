@@ -1,6 +1,5 @@
 """Find values that meet hypotheses, by moving one name at a time to where a comparison changes its sign."""
 
-import operator
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,12 +15,11 @@ from exactbnp.families import Parameter, Range
 from exactbnp.proof.kernel import expression as ex
 from exactbnp.proof.kernel.expression import Expr
 from exactbnp.proof.kernel.parser import Relation
-from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined
+from exactbnp.proof.refutation.evaluation import COMPARE, Evaluator, NotExact, Undefined
 
 Point = dict[str, mpq]
 NO_VALUE = (Undefined, NotExact, InputError)
 
-_COMPARE = {">=": operator.ge, ">": operator.gt, "==": operator.eq, "!=": operator.ne}
 _MAX_MOVES = 30
 _RUNGS = [mpq(4) ** power for power in range(-3, 7)]
 _LADDER = [*(-x for x in reversed(_RUNGS)), mpq(0), *_RUNGS]
@@ -29,7 +27,7 @@ _LADDER = [*(-x for x in reversed(_RUNGS)), mpq(0), *_RUNGS]
 
 def holds(relation: Relation, point: Point, evaluator: Evaluator) -> bool:
     with suppress(*NO_VALUE):
-        return bool(_COMPARE[relation.sign](evaluator.value(relation.difference, point), 0))
+        return bool(COMPARE[relation.sign](evaluator.value(relation.difference, point), 0))
     return False
 
 

@@ -1,6 +1,5 @@
 """The smallest sample and prior at which a claim about the process fails, by enumeration. Trusted for refutations."""
 
-import operator
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -32,14 +31,12 @@ from exactbnp.proof.kernel.theory import Theory
 from exactbnp.proof.meaning_of_v import MeaningOfV
 from exactbnp.proof.refutation.balls import BallEvaluator
 from exactbnp.proof.refutation.counterexample import Point, Refuter
-from exactbnp.proof.refutation.evaluation import Arbitrary, Evaluator, NotExact, Undefined, Value
+from exactbnp.proof.refutation.evaluation import COMPARE, Arbitrary, Evaluator, NotExact, Undefined, Value
 from exactbnp.proof.statement import INFINITY, Statement
 
 _MAX_SAMPLES = 30
 _MAX_SIZE = 60
 _POINTS_WITHOUT_A_PROOF = 300
-_COMPARE = {"=": operator.eq, "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le}
-_COMPARE |= {">": operator.gt, ">=": operator.ge}
 
 
 class _Walk:
@@ -75,8 +72,8 @@ class _ByEnumeration(BallEvaluator):
         return mpq(enumerated.value_in(self._state, INDEXED[name][1](self.whole(index))))
 
     def apply(self, head: str, args: list[Value]) -> Value:
-        if head in _COMPARE:
-            return mpq(_COMPARE[head](self.whole(args[0] - args[1]), 0))
+        if head in COMPARE:
+            return mpq(COMPARE[head](self.whole(args[0] - args[1]), 0))
         return super().apply(head, args)
 
     def value(self, expr: Expr, point: Mapping[str, Value]) -> Value:

@@ -16,7 +16,7 @@ from exactbnp.proof.kernel.claim import Claim, Verdict
 from exactbnp.proof.kernel.rational import INDICES
 from exactbnp.proof.kernel.region import Region
 from exactbnp.proof.refutation.balls import BallEvaluator
-from exactbnp.proof.refutation.evaluation import Evaluator, NotExact, Undefined, Value
+from exactbnp.proof.refutation.evaluation import COMPARE, Evaluator, NotExact, Undefined, Value
 from exactbnp.proof.refutation.priors import ANY_GIBBS_PRIOR, SomePrior
 
 Point = tuple[int, ...]
@@ -25,7 +25,6 @@ Point = tuple[int, ...]
 _CUSTOMARY = {"alpha": "1/2", "sigma": "1/2", "theta": "1", "n": "5", "j": "2", "i": "1"}
 _PLAIN = ("2", "1/3", "3", "1/2", "5", "3/2", "7", "1/5", "4", "2/3")
 _NOT_COUNTS = ("1/2", "-1", "3/2", "-2", "1/3", "-1/2", "-3", "7/2")
-_COMPARE = {">=": operator.ge, ">": operator.gt, "==": operator.eq, "!=": operator.ne}
 _SECONDS_TO_SHRINK = 1.0
 _CONSTANTS = frozenset({"pi", "Pi", "\N{GREEK SMALL LETTER PI}", "EulerGamma"})
 
@@ -129,7 +128,7 @@ class Refuter:
     def _meets_hypotheses(self, values: dict[str, Value]) -> bool:
         with suppress(Undefined, NotExact):
             return all(
-                _COMPARE[sign](self.evaluator.value(difference, values), 0) for difference, sign in self.claim.relations
+                COMPARE[sign](self.evaluator.value(difference, values), 0) for difference, sign in self.claim.relations
             )
         return False
 

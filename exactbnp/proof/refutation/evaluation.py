@@ -35,6 +35,16 @@ _MAX_CALL_DEPTH = 25
 
 Value = Any  # gmpy2.mpq
 
+COMPARE: dict[str, Callable[[Value, Value], bool]] = {
+    "=": operator.eq,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
 
 class Undefined(Exception):
     """The formula has no value at the point."""
